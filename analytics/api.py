@@ -13,8 +13,8 @@ from analytics.kinds import KINDS
 from analytics.models import Report
 from analytics.selectors import get_report, reports_of, traces_behind
 from analytics.services import delete_report, start_report
+from annotations.base_view import ProjectAPI
 from annotations.models import Trace
-from annotations.projects.door import ProjectAPI
 from jobs.api import JobSerializer, accepted
 from tenants.rest.pagination import NewestFirst
 from tenants.roles import MANAGE, RESULTS

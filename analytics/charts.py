@@ -6,7 +6,7 @@ from typing import Any
 
 from matplotlib.ticker import MaxNLocator
 
-from analytics.tables import SHARE, Cell, Table
+from analytics.tables import SHARE, Table, TableCell
 
 # The plot's edges inside the view box of `analytics/draw/axes.html`.
 LEFT, RIGHT, TOP, BOTTOM = 52, 548, 12, 200
@@ -95,7 +95,7 @@ def _zoomed(shares: Sequence[float]) -> Axes:
     return axes
 
 
-def bars(table: Table) -> list[tuple[str, Sequence[Cell], list[str]]]:
+def bars(table: Table) -> list[tuple[str, Sequence[TableCell], list[str]]]:
     """Each row with, if the table has bars, where its bar and its interval end, in percent."""
     if table.draw != "bars":
         return [(name, row, []) for name, row in table.rows]

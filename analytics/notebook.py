@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from analytics.stats.cases import NO_VALUE, OTHER, Case, Marks, categories_in, largest_groups
+from analytics.stats.cases import NO_VALUE, OTHER, Marks, RatedTrace, categories_in, largest_groups
 from analytics.stats.errors import errors
 from annotations.schemes.base import sign
 from traceformats.steptext import as_text
@@ -57,7 +57,7 @@ def process_reward_stats(
     return errors(cases) | {"group_by": group_by}
 
 
-def _case(key: int, lines: list[Line], group_by: str | None) -> Case:
+def _case(key: int, lines: list[Line], group_by: str | None) -> RatedTrace:
     marks = [_marks(line) for line in lines]
     pairs = list(zip(lines, marks, strict=True))
     votes = [m for line, m in pairs if line.get("kind", "human") == "human" and m.counts]
@@ -68,7 +68,7 @@ def _case(key: int, lines: list[Line], group_by: str | None) -> Case:
     trace = lines[0].get("trace") or {}
     value = trace.get(group_by) if group_by in ("agent_model", "task_id") else None
     group = as_text(value or trace.get("metadata", {}).get(group_by)) or NO_VALUE
-    return Case(key, max(len(said.scores) for said in marks), None, group, final, marks=votes)
+    return RatedTrace(key, max(len(said.scores) for said in marks), None, group, final, marks=votes)
 
 
 def _marks(line: Line) -> Marks:

@@ -14,15 +14,15 @@ from django.utils.translation import gettext as _
 from analytics.stats.cases import (
     NO_VALUE,
     OTHER,
-    Case,
     Evidence,
     Marks,
+    RatedTrace,
     categories_in,
     largest_groups,
 )
 from annotations.models import Annotation, Assignment, Kind, Origin, Purpose, Source, Trace
 from annotations.models.quality import Decision, Review
-from annotations.projects.selectors import rules_of
+from annotations.rules import rules_of
 from jobs.runner import Run
 from tenants.errors import Invalid
 from tenants.models import Project
@@ -100,7 +100,7 @@ class Scope:
         group_by: str | None = None,
         categories: bool = False,
         effort: bool = False,
-    ) -> Iterator[Case]:
+    ) -> Iterator[RatedTrace]:
         """`effort` adds time, reviews, and work that is no vote."""
         traces = self.traces.annotate(group=_group(group_by or "agent_model"))
         with self.reading():
@@ -119,7 +119,7 @@ class Scope:
             for pk, steps, task, group, origin, *final in rows:
                 group = (group or NO_VALUE) if (group or NO_VALUE) in named else OTHER
                 adjudicated = origin == Origin.ADJUDICATED
-                yield Case(pk, steps, task, group, _final(*final), adjudicated, marks[pk])
+                yield RatedTrace(pk, steps, task, group, _final(*final), adjudicated, marks[pk])
             last, done = rows[-1][0], done + len(rows)
             self.run.progress(0.9 * done / max(sizes.total(), done))
 

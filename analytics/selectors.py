@@ -10,7 +10,7 @@ from analytics.scope import COLUMNS, work_in
 from analytics.stats.cases import Evidence
 from analytics.tables import Table
 from annotations.models import Trace
-from annotations.traces.selectors import traces_of
+from annotations.visibility import traces_of
 from tenants.models import Membership, Project
 from tenants.roles import MANAGE
 

@@ -10,10 +10,10 @@ from analytics.models import Report
 from analytics.scope import COLUMNS, PEOPLE, named_sources, pick_sources, work_in
 from jobs.models import Job
 from jobs.services import start_job
+from tenants import audit
 from tenants.errors import Invalid
 from tenants.models import Membership, Project
 from tenants.roles import MANAGE
-from tenants.services import audit
 
 
 def start_report(member: Membership, project: Project, kind: str, options: dict[str, Any]) -> Job:

@@ -14,7 +14,7 @@ HEAT_LEVELS = 5
 
 
 @dataclass
-class Cell:
+class TableCell:
     value: Any
     style: str = COUNT
     behind: Sequence[Any] = ()  # the figure whose traces explain it; see `Evidence`
@@ -44,8 +44,8 @@ class Cell:
         return urlencode({"of": self.behind}, doseq=True)
 
 
-def figure(result: Result, name: str, style: str, *behind: Any) -> Cell:
-    return Cell(
+def figure(result: Result, name: str, style: str, *behind: Any) -> TableCell:
+    return TableCell(
         result[name],
         style,
         behind if result[name] is not None else (),
@@ -55,8 +55,8 @@ def figure(result: Result, name: str, style: str, *behind: Any) -> Cell:
     )
 
 
-def count(number: int, *behind: Any) -> Cell:
-    return Cell(number, COUNT, behind if number else ())
+def count(number: int, *behind: Any) -> TableCell:
+    return TableCell(number, COUNT, behind if number else ())
 
 
 @dataclass
@@ -67,7 +67,7 @@ class Table:
     title: str
     note: str
     columns: Sequence[str]  # the first is the heading of the rows' names
-    rows: Sequence[tuple[str, Sequence[Cell]]]
+    rows: Sequence[tuple[str, Sequence[TableCell]]]
     draw: str = "table"
     half: bool = False  # two of these share a line
     folded: list["Table"] = field(default_factory=list)
@@ -91,13 +91,13 @@ class Table:
         return len(self.rows) > 1 and len({tuple(c.n for c in row) for _, row in self.rows}) == 1
 
 
-def tiles(key: str, title: str, note: str, cells: Mapping[str, Cell]) -> Table:
+def tiles(key: str, title: str, note: str, cells: Mapping[str, TableCell]) -> Table:
     rows = [(name, [cell]) for name, cell in cells.items()]
     return Table(key, title, note, ("", "value"), rows, "tiles")
 
 
 def matrix(
-    key: str, title: str, note: str, corner: str, cells: dict[str, dict[str, Cell]]
+    key: str, title: str, note: str, corner: str, cells: dict[str, dict[str, TableCell]]
 ) -> Table:
     """Counts, shaded by their share of the row."""
     for row in cells.values():

@@ -12,7 +12,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotations.projects.door import ProjectAPI
+from annotations.base_view import ProjectAPI
 from exports.downloads import download
 from exports.formats import FORMATS
 from exports.models import Export

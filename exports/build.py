@@ -9,13 +9,13 @@ from django.core.files import File
 from django.core.files.storage import default_storage
 from django.utils import timezone
 
-from annotations.projects.selectors import rules_of
+from annotations.rules import rules_of
 from exports.formats import FORMATS
-from exports.freezing import freeze
 from exports.models import Entry, Export
 from exports.selectors import files_of
+from exports.snapshot_reader import SnapshotReader
+from exports.snapshots import freeze
 from exports.store import delete_folder
-from exports.thawing import Thaw
 from exports.writing.format import Written, write
 from jobs.runner import Run, Stopped
 from tenants.bulk import batches
@@ -36,7 +36,7 @@ def run(run: Run) -> dict[str, Any]:
         options = format.read_options(export.options)
         if not export.frozen_at:
             freeze(export, rules_of(export.project), options)
-        thaw = Thaw(export.project, options, export.setting)
+        thaw = SnapshotReader(export.project, options, export.setting)
     if not export.folder:
         with TemporaryDirectory(prefix="export-") as name:
             snapshot = thaw.snapshot(_entries(run, export))

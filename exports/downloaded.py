@@ -13,7 +13,7 @@ import msgspec
 from annotations.schemes import OUTCOME_SCORES
 from annotations.schemes.base import sign
 from exports.formats.annotations import LABELED, UNLABELED
-from exports.writing.cases import Case, Mark, Verdict
+from exports.writing.cases import ExportedLabels, ExportedTrace, Mark
 from exports.writing.format import MANIFEST, Snapshot
 from exports.writing.options import Options
 from traceformats.steptext import as_text
@@ -54,7 +54,7 @@ class _Line(msgspec.Struct):
     suggestion_shown: bool = False
     labeled_at: datetime | None = None
     scheme_version: int | None = None
-    verdict: Verdict | None = None
+    verdict: ExportedLabels | None = None
     status: str = "open"
     purpose: str = "work"
     scheme: str | None = None
@@ -127,13 +127,13 @@ def _decode(text: bytes) -> _Line:
     return line
 
 
-def _verdict(shapes: list[_Shape]) -> Verdict:
+def _verdict(shapes: list[_Shape]) -> ExportedLabels:
     """For a line that someone wrote without one."""
     labels = next((shape.labels for shape in shapes if shape.mode), [])
     scores = msgspec.convert(labels, list[float | None])
     polarities: list[int | None] = [None if score is None else sign(score) for score in scores]
     outcomes = (str(shape.label) for shape in shapes)
-    return Verdict(
+    return ExportedLabels(
         labels=[None] * len(scores),
         scores=scores,
         polarities=polarities,
@@ -174,14 +174,14 @@ def _images(place: Place, hashes: list[str]) -> dict[str, bytes]:
     return {sha256: base64.b64decode(data) for sha256, data in _line(place).images.items()}
 
 
-def _case(found: _Found) -> Case:
+def _case(found: _Found) -> ExportedTrace:
     lines, first = [_line(place) for place in found.places], found.places[0]
     marks = [
         Mark(
             line.source or "",
             line.kind,
             line.annotations or {},
-            line.verdict or Verdict(),
+            line.verdict or ExportedLabels(),
             line.counts,
             line.final,
             line.reason,
@@ -193,4 +193,6 @@ def _case(found: _Found) -> Case:
         if line.kind
     ]
     read, images = partial(_body, first), partial(_images, first)
-    return Case(lines[0].id, found.task, read, images, marks, lines[0].status, lines[0].purpose)
+    return ExportedTrace(
+        lines[0].id, found.task, read, images, marks, lines[0].status, lines[0].purpose
+    )

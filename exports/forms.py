@@ -8,8 +8,8 @@ from django.utils.translation import gettext as _
 
 from annotations.models import Kind, Rules
 from exports.formats import FORMATS
-from exports.freezing import public_name
 from exports.selectors import exports_of
+from exports.snapshots import public_name
 from exports.writing.options import ALL, EVERYTHING, FINAL
 from judges.models import PANEL
 from tenants.models import Membership

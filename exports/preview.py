@@ -13,9 +13,9 @@ from django.db.models import Count, Exists, OuterRef
 
 from annotations.models import Annotation, Rules, Trace
 from exports.formats import FORMATS
-from exports.freezing import entry_rows, left_out, setting_of
 from exports.models import Entry
-from exports.thawing import Thaw
+from exports.snapshot_reader import SnapshotReader
+from exports.snapshots import entry_rows, left_out, setting_of
 from exports.writing.format import write
 from exports.writing.options import EVERYTHING, Options, Training
 
@@ -23,14 +23,14 @@ SAMPLE, ROWS = 300, 3
 
 
 @dataclass
-class Preview:
+class ExportPreview:
     file: str
     rows: list[Any]
     stats: dict[str, Any]
     not_tried: int  # labeled traces beyond the sample, which `stats` does not cover
 
 
-def preview(rules: Rules, format: str, options: Options) -> Preview:
+def preview(rules: Rules, format: str, options: Options) -> ExportPreview:
     if isinstance(options, Training):
         options = options.model_copy(update={"container": "jsonl", "split": 0.0})
     traces = Trace.objects.filter(project_id=rules.project_id).annotate(reason=left_out(options))
@@ -43,13 +43,13 @@ def preview(rules: Rules, format: str, options: Options) -> Preview:
         Entry(**{name.removeprefix("entry_"): value for name, value in row.items()})
         for row in entry_rows(candidates, format, options)[:SAMPLE]
     ]
-    thaw = Thaw(rules.project, options, setting_of(rules, options))
+    thaw = SnapshotReader(rules.project, options, setting_of(rules, options))
     thaw.left_out.update(counts)
     with TemporaryDirectory(prefix="preview-") as folder:
         written = write(format, FORMATS[format], options, thaw.snapshot([entries]), Path(folder))
         name = next(f["name"] for f in written.files if f["name"].endswith((".jsonl", ".csv")))
         rows = _first_rows(Path(folder) / name)
-    return Preview(name, rows, written.stats, wanted - counts["unlabeled"] - len(entries))
+    return ExportPreview(name, rows, written.stats, wanted - counts["unlabeled"] - len(entries))
 
 
 def _first_rows(path: Path) -> list[Any]:

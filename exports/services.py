@@ -11,18 +11,18 @@ from django.utils.translation import gettext as _
 
 from annotations.models import Kind, Source
 from exports.formats import FORMATS
-from exports.freezing import public_name
 from exports.models import Export
 from exports.selectors import exports_of
+from exports.snapshots import public_name
 from exports.store import delete_folder
 from exports.writing.options import ALL, EVERYTHING, FINAL, OptionError, Options
 from jobs.models import UNFINISHED
 from jobs.services import cancel_job, start_job
+from tenants import audit
 from tenants.commits import after_commit
 from tenants.errors import Conflict, Invalid
 from tenants.models import Membership, Project
 from tenants.roles import MANAGE
-from tenants.services import audit
 
 EXPIRED_PER_SWEEP = 20
 

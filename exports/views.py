@@ -5,7 +5,7 @@ from django.shortcuts import render
 from django.utils.translation import gettext as _
 
 from annotations.models import Rules
-from annotations.projects.selectors import rules_of
+from annotations.rules import rules_of
 from exports import wording
 from exports.api import origin_of
 from exports.downloads import download_all

@@ -3,11 +3,11 @@ from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotations.projects.door import ProjectAPI
+from annotations.base_view import ProjectAPI
 from jobs.api import JobSerializer, accepted
 from jobs.models import State
 from judges import selectors, serializers, services
-from judges.replies import Status
+from judges.replies import ReplyStatus
 from tenants.errors import Invalid
 from tenants.rest.pagination import NewestFirst
 from tenants.roles import MANAGE
@@ -95,14 +95,14 @@ class Replies(LeadAPI):
     serializer_class = serializers.ReplySerializer
 
     @extend_schema(
-        parameters=[OpenApiParameter("status", str, description=", ".join(Status))],
+        parameters=[OpenApiParameter("status", str, description=", ".join(ReplyStatus))],
         responses=serializer_class(many=True),
     )
     def get(self, request: Request, pk: int) -> Response:
         replies = selectors.get_run(self.project, pk).replies.select_related("trace")
         status = request.query_params.get("status")
-        if status and status not in list(Status):
-            raise Invalid({"status": f"Choose one of: {', '.join(Status)}."})
+        if status and status not in list(ReplyStatus):
+            raise Invalid({"status": f"Choose one of: {', '.join(ReplyStatus)}."})
         return self.listing(replies.filter(status=status) if status else replies)
 
 

@@ -13,7 +13,7 @@ from pydantic import BaseModel, Field
 from annotations.schemes import StepScheme
 from judges.models import JudgeRun
 from judges.prompt import messages, reply_schema
-from judges.replies import Judgement, Status, read_reply, storable
+from judges.replies import Judgement, ReplyStatus, read_reply, storable
 from traceformats.trace import Trace
 
 BYTES_PER_TOKEN = 3  # on the careful side for English and code
@@ -48,7 +48,7 @@ class _Completion(BaseModel):
 
 
 @dataclass
-class Question:
+class JudgeRequest:
     messages: list[dict[str, str]]
     steps: int
 
@@ -81,19 +81,19 @@ class Endpoint:
             http_client=openai.DefaultHttpxClient(follow_redirects=False),
         )
 
-    def question(self, trace: Trace) -> Question:
-        return Question(
+    def question(self, trace: Trace) -> JudgeRequest:
+        return JudgeRequest(
             messages(self.run.prompt, self.config, self.scheme, trace), len(trace.steps)
         )
 
-    def too_long(self, question: Question) -> Judgement | None:
+    def too_long(self, question: JudgeRequest) -> Judgement | None:
         limit, needed = self.run.context_tokens, question.tokens + self.run.reply_tokens
         if limit is None or needed <= limit:
             return None
         text = f"With its reply it needs about {needed:,} tokens, and the context holds {limit:,}."
-        return Judgement(Status.TOO_LONG, text)
+        return Judgement(ReplyStatus.TOO_LONG, text)
 
-    def ask(self, question: Question) -> Judgement:
+    def ask(self, question: JudgeRequest) -> Judgement:
         run = self.run
         options: dict[str, Any] = {"model": run.model, "messages": question.messages}
         options["max_completion_tokens"] = run.reply_tokens
@@ -108,41 +108,41 @@ class Endpoint:
         except openai.APIStatusError as error:
             return self._rejected(error.status_code, error.response.text)
         except openai.APITimeoutError:
-            return Judgement(Status.FAILED, "The endpoint did not answer in time.")
+            return Judgement(ReplyStatus.FAILED, "The endpoint did not answer in time.")
         except openai.APIConnectionError:
-            return Judgement(Status.FAILED, "The endpoint could not be reached.")
+            return Judgement(ReplyStatus.FAILED, "The endpoint could not be reached.")
         try:
             # Pydantic's own parser would refuse a reply that ends in half an emoji.
             completion = _Completion.model_validate(json.loads(body))
         except (ValueError, RecursionError):
-            return Judgement(Status.FAILED, "The endpoint's answer is not a chat completion.")
+            return Judgement(ReplyStatus.FAILED, "The endpoint's answer is not a chat completion.")
         return self._read(question, completion)
 
     def _rejected(self, code: int, body: str) -> Judgement:
         if code < 400:
             text = "The endpoint redirects, which is never followed. Give the final address."
-            return Judgement(Status.FAILED, text, fatal=True)
+            return Judgement(ReplyStatus.FAILED, text, fatal=True)
         said = storable(body.replace(self._key, "[key]") if self._key else body, 500)
         text = f"The endpoint answered {code}: {said}"
         if code == 413 or (code in (400, 422, 500) and _TOO_LONG.search(body)):
-            return Judgement(Status.TOO_LONG, text)
+            return Judgement(ReplyStatus.TOO_LONG, text)
         if code == 400 and "content_filter" in body:
-            return Judgement(Status.REFUSED, text)
-        return Judgement(Status.FAILED, text, fatal=code in _SAME_FOR_EVERY_TRACE)
+            return Judgement(ReplyStatus.REFUSED, text)
+        return Judgement(ReplyStatus.FAILED, text, fatal=code in _SAME_FOR_EVERY_TRACE)
 
-    def _read(self, question: Question, completion: _Completion) -> Judgement:
+    def _read(self, question: JudgeRequest, completion: _Completion) -> Judgement:
         choice, usage = completion.choices[0], completion.usage or _Usage()
         text, read = choice.message.content or "", usage.prompt_tokens or 0
         # A word is at least one token, so a server that read fewer has shortened the prompt.
         if SMALLEST_CONTEXT <= read < question.words:
             why = f"The server read only {read:,} tokens of a prompt of {question.words:,} words."
-            found = Judgement(Status.TOO_LONG, why)
+            found = Judgement(ReplyStatus.TOO_LONG, why)
         elif choice.message.refusal or choice.finish_reason == "content_filter":
             said = storable(choice.message.refusal or text)
-            found = Judgement(Status.REFUSED, "The model refused.", said)
+            found = Judgement(ReplyStatus.REFUSED, "The model refused.", said)
         elif choice.finish_reason in ("length", "abort", "error"):
             why = "The reply was cut off. Allow more tokens per reply, or a larger context."
-            found = Judgement(Status.CUT_OFF, why, storable(text))
+            found = Judgement(ReplyStatus.CUT_OFF, why, storable(text))
         else:
             found = read_reply(text, self.scheme, question.steps)
         written = usage.completion_tokens or len(text.encode(errors="replace")) // BYTES_PER_TOKEN

@@ -3,7 +3,7 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from annotations.quality.forms import Share
+from annotations.quality.forms import Percentage
 from judges.models import Judge
 from judges.selectors import model_sources, panel_members
 from judges.serializers import MAX_BUDGET
@@ -49,7 +49,7 @@ class BudgetForm(forms.Form):
 
 class SuggestionsForm(forms.Form):
     source = forms.ChoiceField(label=_("Suggest the labels of"), required=False)
-    blind_share = Share(
+    blind_share = Percentage(
         label=_("Blind share (%)"),
         help_text=_("This share of traces gets none. The labelers report compares the two."),
     )
@@ -67,13 +67,13 @@ class TriageForm(forms.Form):
         widget=forms.CheckboxSelectMultiple,
         help_text=_("With none ticked: all of them."),
     )
-    audit_share = Share(
+    audit_share = Percentage(
         label=_("Audit share (%)"),
         help_text=_(
             "This share of people's work is drawn at random, to keep the estimates honest."
         ),
     )
-    doubt_confidence = Share(
+    doubt_confidence = Percentage(
         label=_("Second look from (%)"),
         help_text=_("The confidence with which the panel must contradict a final label."),
     )

@@ -7,7 +7,7 @@ from django.utils.translation import gettext_lazy as _
 from annotations.models import Revision, SchemeVersion, Source, Trace
 from annotations.models.rules import between
 from jobs.models import Job
-from judges.replies import Status
+from judges.replies import ReplyStatus
 from tenants.fields import JSONText
 from tenants.models import Project, TenantModel
 
@@ -81,7 +81,7 @@ class JudgeRun(Asking):
 class Reply(TenantModel):
     run = models.ForeignKey(JudgeRun, models.CASCADE, related_name="replies", db_index=False)
     trace = models.ForeignKey(Trace, models.CASCADE, related_name="+")
-    status = models.CharField(max_length=16, choices=[(s.value, s.value) for s in Status])
+    status = models.CharField(max_length=16, choices=[(s.value, s.value) for s in ReplyStatus])
     detail = JSONText(default="")  # what went wrong
     text = JSONText(default="")  # as the model wrote it; kept for trials and faults
     steps = JSONText(default=list)  # for trials: each step's label and reason

@@ -10,7 +10,7 @@ from annotations.schemes import OUTCOME_SCORES, Config, StepScheme, first_error,
 MAX_REASON, MAX_TEXT = 2000, 20_000
 
 
-class Status(StrEnum):
+class ReplyStatus(StrEnum):
     ANSWERED = "answered"
     PARTIAL = "partial"
     MALFORMED = "malformed"
@@ -22,7 +22,7 @@ class Status(StrEnum):
 
 @dataclass
 class Judgement:
-    status: Status
+    status: ReplyStatus
     detail: str = ""
     text: str = ""
     labels: dict[int, str] = field(default_factory=dict)  # by step, from 0
@@ -61,7 +61,7 @@ def _answer_in(text: str) -> dict[str, Any]:
 
 def read_reply(text: str, scheme: StepScheme, total: int) -> Judgement:
     def malformed(why: object) -> Judgement:
-        return Judgement(Status.MALFORMED, f"The reply cannot be read: {why}.", storable(text))
+        return Judgement(ReplyStatus.MALFORMED, f"The reply cannot be read: {why}.", storable(text))
 
     try:
         answer = _answer_in(text)
@@ -71,7 +71,7 @@ def read_reply(text: str, scheme: StepScheme, total: int) -> Judgement:
     # A model that counts from 0, or invents a step, may have shifted all of its labels.
     if answer["steps"].keys() - steps.keys():
         return malformed(f"it names a step outside 1 to {total}")
-    found = Judgement(Status.ANSWERED, text=storable(text))
+    found = Judgement(ReplyStatus.ANSWERED, text=storable(text))
     for number, entry in answer["steps"].items():
         label = entry.get("label") if isinstance(entry, dict) else None
         if isinstance(label, str) and label in scheme.by_value:
@@ -86,7 +86,7 @@ def read_reply(text: str, scheme: StepScheme, total: int) -> Judgement:
         if missing and (first is None or missing[0] < first):
             return malformed(f"step {missing[0] + 1} has no label, and may hold the first error")
     elif missing:
-        found.status = Status.PARTIAL
+        found.status = ReplyStatus.PARTIAL
         found.detail = f"{len(missing)} of {total} steps got none of the project's labels."
     if isinstance(outcome := answer.get("outcome"), str) and outcome in OUTCOME_SCORES:
         found.outcome = outcome

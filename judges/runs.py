@@ -7,13 +7,13 @@ from typing import Any
 from django.conf import settings
 from django.db.models import Exists, F, OuterRef, QuerySet
 
-from annotations.labels.record import Answer, record
-from annotations.labels.settle import lock_traces
 from annotations.models import Trace
+from annotations.revisions import NewRevision, record
+from annotations.work.settle import lock_traces
 from jobs.runner import Run, Stopped
-from judges.endpoint import Endpoint, Question
+from judges.endpoint import Endpoint, JudgeRequest
 from judges.models import JudgeRun, Reply
-from judges.replies import Judgement, Status, stored_content
+from judges.replies import Judgement, ReplyStatus, stored_content
 from judges.selectors import reply_counts, step_scheme
 from tenants.bulk import batches
 from tenants.errors import Refused
@@ -54,11 +54,11 @@ class Session:
         run = self.run
         traces = Trace.objects.filter(project_id=run.project_id, total_steps__gt=0)
         replies = Reply.objects.filter(trace=OuterRef("pk"))
-        traces = traces.exclude(Exists(replies.filter(run=run).exclude(status=Status.FAILED)))
+        traces = traces.exclude(Exists(replies.filter(run=run).exclude(status=ReplyStatus.FAILED)))
         if run.trial:
             return traces.filter(pk__in=self.attempt.job.params["traces"])
         alike = run.judge.runs.filter(prompt_version=run.prompt_version, trial=False)
-        return traces.exclude(Exists(replies.filter(run__in=alike, status=Status.ANSWERED)))
+        return traces.exclude(Exists(replies.filter(run__in=alike, status=ReplyStatus.ANSWERED)))
 
     def work(self) -> dict[str, Any]:
         pool = ThreadPoolExecutor(self.width, "judge")
@@ -81,7 +81,7 @@ class Session:
             "out_of_budget": not within_budget,
         }
 
-    def _questions(self) -> Iterator[tuple[Trace, Question]]:
+    def _questions(self) -> Iterator[tuple[Trace, JudgeRequest]]:
         for batch in batches(self.run.org_id, self.left().select_related("body"), 50):
             for trace in batch:
                 question = self.endpoint.question(trace.content)
@@ -114,7 +114,7 @@ class Session:
         for future in finished:
             found = future.result()
             self._store(self.asked.pop(future)[0], found)
-            self.failures = self.failures + 1 if found.status == Status.FAILED else 0
+            self.failures = self.failures + 1 if found.status == ReplyStatus.FAILED else 0
             if found.fatal or self.failures >= min(FAILURES_IN_A_ROW, self.total):
                 self.trouble = found.detail
 
@@ -122,7 +122,7 @@ class Session:
         self.attempt.progress(self.done / max(self.total, 1))
 
     def _store(self, trace: Trace, found: Judgement) -> None:
-        run, shown = self.run, self.run.trial or found.status != Status.ANSWERED
+        run, shown = self.run, self.run.trial or found.status != ReplyStatus.ANSWERED
         self.done += 1
         run.tokens += found.tokens
         steps = [
@@ -137,7 +137,7 @@ class Session:
                 return
             reply["text"] = found.text if shown else ""
             Reply.objects.update_or_create(run=run, trace=trace, defaults=reply)
-            if not run.trial and found.status != Status.FAILED:
+            if not run.trial and found.status != ReplyStatus.FAILED:
                 config, scheme = self.endpoint.config, self.endpoint.scheme
                 content = stored_content(config, scheme, trace.total_steps, found)
-                record(run.judge.source, run.version, Answer(trace.pk, content))
+                record(run.judge.source, run.version, NewRevision(trace.pk, content))

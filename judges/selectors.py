@@ -6,13 +6,13 @@ from django.db.models import Count, F, Q, QuerySet
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 
+from annotations.guidelines.services import current_guidelines
 from annotations.models import Kind, Rules, Source
-from annotations.quality.guidelines import current_guidelines
 from annotations.schemes import Config, StepScheme
 from jobs.models import Job
 from judges.models import PANEL, Judge, JudgeRun, PanelScore
 from judges.prompt import default_prompt
-from judges.replies import Status
+from judges.replies import ReplyStatus
 from tenants.errors import Conflict
 from tenants.models import Project
 
@@ -48,7 +48,7 @@ def get_run(project: Project, pk: int) -> JudgeRun:
 
 def reply_counts(run: JudgeRun) -> dict[str, int]:
     counts = dict(run.replies.values_list("status").annotate(Count("pk")))
-    return {status.value: counts.get(status, 0) for status in Status}
+    return {status.value: counts.get(status, 0) for status in ReplyStatus}
 
 
 def model_sources(project: Project) -> QuerySet[Source]:

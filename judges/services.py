@@ -7,18 +7,18 @@ from django.db.models import F, Max, Q
 from django.forms.models import model_to_dict
 from django.utils.translation import gettext as _
 
-from annotations.labels.record import get_source
 from annotations.models import Kind, Rules, Trace
-from annotations.projects.selectors import rules_of
+from annotations.revisions import get_source
+from annotations.rules import rules_of
 from jobs.models import UNFINISHED, Job
 from jobs.services import start_job
 from judges.models import PANEL, Judge, JudgeRun, PanelScore
 from judges.selectors import model_sources, panel_members, project_prompt, step_scheme, triage_jobs
+from tenants import audit
 from tenants.errors import Conflict, Invalid
 from tenants.models import Membership, Project
 from tenants.outbound import check_url
 from tenants.secrets import encrypt
-from tenants.services import audit
 
 ASKING = (
     *("base_url", "model", "prompt", "temperature", "structured"),

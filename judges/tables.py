@@ -3,7 +3,7 @@
 from django.utils.translation import gettext as _
 
 from analytics.stats.bootstrap import Result
-from analytics.tables import SHARE, Cell, Table, figure, tiles
+from analytics.tables import SHARE, Table, TableCell, figure, tiles
 
 
 def triage_tables(result: Result) -> list[Table]:
@@ -15,7 +15,7 @@ def triage_tables(result: Result) -> list[Table]:
         _("Expected on unlabeled steps"): figure(result, "accuracy", SHARE),
         _("Panel, on labeled steps"): figure(result, "held_out_accuracy", SHARE),
         _("Best judge: %s") % result["best_judge"]: figure(result, "best_judge_accuracy", SHARE),
-        _("Traces waiting"): Cell(result["waiting_traces"]),
+        _("Traces waiting"): TableCell(result["waiting_traces"]),
     }
     curve = Table(
         "curve",
@@ -27,7 +27,10 @@ def triage_tables(result: Result) -> list[Table]:
         ),
         (_("Steps labeled by people"), _("Expected accuracy")),
         [
-            (f"{point['effort']:.0%}", [Cell(point["accuracy"], SHARE, interval=point["interval"])])
+            (
+                f"{point['effort']:.0%}",
+                [TableCell(point["accuracy"], SHARE, interval=point["interval"])],
+            )
             for point in result["curve"]
         ],
         "lines",

@@ -11,13 +11,13 @@ from django.db import connection
 from django.utils.translation import gettext as _
 
 from analytics.stats.bootstrap import Array, Ratios, Result, merged
-from annotations.labels.record import Answer, get_source, record_many
-from annotations.labels.settle import lock_traces
 from annotations.models import Annotation, Kind, Purpose, Rules, Source, Status, Trace
-from annotations.projects.selectors import rules_of
-from annotations.queue.cursor import rewind_to
+from annotations.revisions import NewRevision, get_source, record_many
+from annotations.rules import rules_of
 from annotations.schemes import StepScheme
 from annotations.suggestions import lot
+from annotations.work.cursor import rewind_to
+from annotations.work.settle import lock_traces
 from jobs.runner import Run
 from judges import replies
 from judges.models import PANEL, PanelScore
@@ -173,14 +173,14 @@ class Writer:
         steps, values = self._steps(number), list(self.scheme.by_value)
         labels, said = self.panel.labels[steps], self.panel.votes.said[steps]
         backing, answers = (said == labels[:, None]).sum(axis=1), (said != UNKNOWN).sum(axis=1)
-        found = replies.Judgement(replies.Status.ANSWERED)
+        found = replies.Judgement(replies.ReplyStatus.ANSWERED)
         for step, label in enumerate(labels):
             found.labels[step] = values[label]
             found.reasons[step] = f"{backing[step]} of {answers[step]} judges gave this label."
         return replies.stored_content(self.rules.config, self.scheme, len(labels), found)
 
     def _store(self, source: Source, numbers: list[int], audited: Array) -> None:
-        answers = [Answer(int(self.judged.pks[n]), self._content(n)) for n in numbers]
+        answers = [NewRevision(int(self.judged.pks[n]), self._content(n)) for n in numbers]
         recorded = record_many(source, self.rules.version, answers)
         scores = []
         for number, answer, written in zip(numbers, answers, recorded, strict=True):

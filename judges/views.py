@@ -11,12 +11,12 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils.translation import gettext_lazy as _
 
-from annotations.projects.selectors import rules_of
+from annotations.rules import rules_of
 from jobs.models import State
 from judges import selectors, services
 from judges.forms import BudgetForm, JudgeForm, SuggestionsForm, TriageForm
 from judges.models import JudgeRun, Reply
-from judges.replies import Status
+from judges.replies import ReplyStatus
 from judges.tables import triage_tables
 from tenants.errors import Invalid
 from tenants.pages import PageRequest, page, to
@@ -24,13 +24,13 @@ from tenants.paging import paginate
 from tenants.roles import MANAGE
 
 STATUSES = {
-    Status.ANSWERED: _("Answered"),
-    Status.PARTIAL: _("Partly answered"),
-    Status.MALFORMED: _("Unreadable"),
-    Status.CUT_OFF: _("Cut off"),
-    Status.REFUSED: _("Refused"),
-    Status.TOO_LONG: _("Too long"),
-    Status.FAILED: _("No reply"),
+    ReplyStatus.ANSWERED: _("Answered"),
+    ReplyStatus.PARTIAL: _("Partly answered"),
+    ReplyStatus.MALFORMED: _("Unreadable"),
+    ReplyStatus.CUT_OFF: _("Cut off"),
+    ReplyStatus.REFUSED: _("Refused"),
+    ReplyStatus.TOO_LONG: _("Too long"),
+    ReplyStatus.FAILED: _("No reply"),
 }
 
 
@@ -106,7 +106,9 @@ def run(request: PageRequest, pk: int) -> HttpResponse:
             services.resume_run(request.member, found, **form.cleaned_data)
             return to(request, "judge-run", pk=pk)
     replies = found.replies.select_related("trace__final")
-    listing = paginate(request, replies if found.trial else replies.exclude(status=Status.ANSWERED))
+    listing = paginate(
+        request, replies if found.trial else replies.exclude(status=ReplyStatus.ANSWERED)
+    )
     counts, job = selectors.reply_counts(found), found.job
     shown = [_shown(found, reply) for reply in listing.rows]
     compared = [label == final for row in shown for label, _why, final in row["steps"] if final]
@@ -115,7 +117,9 @@ def run(request: PageRequest, pk: int) -> HttpResponse:
         "compared": len(compared),
         "run": found,
         "form": form,
-        "counts": [(STATUSES[s], counts[s]) for s in Status if counts[s] or s == Status.ANSWERED],
+        "counts": [
+            (STATUSES[s], counts[s]) for s in ReplyStatus if counts[s] or s == ReplyStatus.ANSWERED
+        ],
         "listing": listing,
         "replies": shown,
         "resumable": job.finished and (job.state != State.SUCCEEDED or job.result["left"]),
@@ -131,7 +135,7 @@ def _shown(run: JudgeRun, reply: Reply) -> dict[str, Any]:
         (labels.get(step["label"]), step["reason"], labels.get(final or ""))
         for step, final in (zip_longest(reply.steps, finals) if answered else ())
     ]
-    return {"reply": reply, "status": STATUSES[Status(reply.status)], "steps": steps}
+    return {"reply": reply, "status": STATUSES[ReplyStatus(reply.status)], "steps": steps}
 
 
 @page(MANAGE, ["GET", "POST"])

@@ -4,12 +4,12 @@ import logging
 from collections.abc import Callable
 
 from annotations.assigning.batches import notice_finished_batches
-from annotations.projects.services import fold_tallies
-from annotations.queue.leases import expire_leases, rules_with_overdue_leases
+from annotations.progress import fold_tallies
+from annotations.work.leases import expire_leases, rules_with_overdue_leases
 from exports.services import expire_exports
 from jobs.services import rescue_jobs
 from jobs.webhooks.sending import retry_deliveries
-from prmplatform.people.erase import resume_erasures
+from prmplatform.projects.erase import resume_erasures
 from tenants.models import Organization
 from tenants.rest.idempotency import forget_old_keys
 from tenants.rls import tenant

@@ -15,14 +15,15 @@ PREFIXES = {
 }
 FEATURES = [
     "annotations.labeling",
-    "annotations.queue",
     "annotations.display",
     "annotations.traces",
-    "annotations.projects",
     "annotations.importing",
     "annotations.assigning",
     "annotations.adjudication",
+    "annotations.review",
     "annotations.quality",
+    "annotations.guidelines",
+    "annotations.pay",
     "jobs",
     "jobs.webhooks",
     "exports",

@@ -6,15 +6,15 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client, TestCase
 
 from annotations.models import Trace
-from annotations.projects.selectors import rules_of
-from annotations.projects.services import create_project
-from annotations.queue.claims import next_assignment
-from annotations.queue.work import submit
+from annotations.rules import rules_of
 from annotations.traces.store import store_traces
+from annotations.work.queue import next_assignment
+from annotations.work.submit import submit
+from prmplatform.people.services.accounts import add_member
+from prmplatform.people.services.tokens import create_token
+from prmplatform.projects.services import create_project
 from tenants.models import ProjectAccess
 from tenants.rls import tenant
-from tenants.services.accounts import add_member
-from tenants.services.tokens import create_token
 from traceformats.reading import read_record
 
 PASSWORD = "a long test password"

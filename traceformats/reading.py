@@ -14,7 +14,7 @@ from traceformats.detection import Items, UnknownFormat, detect, format_of
 from traceformats.jsonstream import Record, read_records
 from traceformats.limits import BadRecord, Limits, Refusal
 from traceformats.registry import FORMATS
-from traceformats.source import Format, Source, parse_options
+from traceformats.source import Format, RecordContext, parse_options
 from traceformats.trace import Parsed, Problem, Trace
 
 __all__ = ["Limits", "Reading", "Refusal", "read_record", "read_traces"]
@@ -90,7 +90,9 @@ class Reading:
             return _not_an_object(record)
         if not (self._chosen or format.gather):
             format = self._own_format(record, format)
-        source = Source(member.name, record.line, self._options, self._limits, member.neighbour)
+        source = RecordContext(
+            member.name, record.line, self._options, self._limits, member.neighbour
+        )
         try:
             trace, reference = format.read(record.value, source)
             _check(trace, self._limits)

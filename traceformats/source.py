@@ -55,7 +55,7 @@ def raster_type(data: bytes) -> str | None:
 
 
 @dataclass
-class Source:
+class RecordContext:
     """The surroundings of one record, and the pictures and warnings met while reading it."""
 
     name: str
@@ -117,6 +117,6 @@ class Format:
     title: str
     # Whether a record of the file, as it stands there, belongs to this format.
     matches: Callable[[Json], bool]
-    read: Callable[[Json, Source], Found]
+    read: Callable[[Json, RecordContext], Found]
     # Turns the file's records into one per trace, where that is not what they are already.
     gather: Callable[[Iterable[Record], Limits], Iterator[Record | Problem]] | None = None

@@ -4,7 +4,7 @@ from django.utils.translation import gettext_lazy
 from analytics.scope import Scope
 from analytics.stats.agreement import agreement
 from analytics.stats.bootstrap import Result
-from analytics.tables import COEFFICIENT, SHARE, Cell, Table, count, figure, matrix, tiles
+from analytics.tables import COEFFICIENT, SHARE, Table, TableCell, count, figure, matrix, tiles
 from annotations.models import Kind, Status
 
 TITLE = gettext_lazy("Agreement")
@@ -28,7 +28,7 @@ def build(scope: Scope) -> Result:
     return result | {"mode": scheme.mode if scheme else None}
 
 
-def first_error_cells(result: Result) -> dict[str, Cell]:
+def first_error_cells(result: Result) -> dict[str, TableCell]:
     behind = "first_error_differs"
     return {
         _("Same first error"): figure(result, "first_error_exact_agreement", SHARE, behind),
@@ -109,9 +109,9 @@ def _disputed(result: Result) -> Table:
         (
             row["id"],
             [
-                Cell(row["disputed_steps"] / row["n_steps"], SHARE, page=("trace", row["pk"])),
-                Cell(row["disputed_steps"]),
-                Cell(str(Status(row["status"]).label), page=("adjudicate", row["pk"])),
+                TableCell(row["disputed_steps"] / row["n_steps"], SHARE, page=("trace", row["pk"])),
+                TableCell(row["disputed_steps"]),
+                TableCell(str(Status(row["status"]).label), page=("adjudicate", row["pk"])),
             ],
         )
         for row in result["most_disputed"]
@@ -133,10 +133,10 @@ def _pairs(result: Result) -> Table:
         name, behind = " · ".join(pair["sources"]), ("pair", *pair["sources"])
         raw = figure(pair, "percent_agreement", SHARE, *behind)
         kappa = figure(pair, "cohen_kappa", COEFFICIENT, *behind)
-        rows.append((name, [raw, kappa, Cell(pair["n_traces"])]))
+        rows.append((name, [raw, kappa, TableCell(pair["n_traces"])]))
         if pair["confusion"] and index < PAIR_MATRICES:
             cells = {
-                a: {b: Cell(n) if a == b else count(n, *behind) for b, n in row.items()}
+                a: {b: TableCell(n) if a == b else count(n, *behind) for b, n in row.items()}
                 for a, row in pair["confusion"].items()
             }
             note = _("Rows: %(rows)s. Columns: %(columns)s.")
@@ -153,7 +153,7 @@ def _pairs(result: Result) -> Table:
     )
 
 
-def _part(part: Result, *behind: str) -> list[Cell]:
+def _part(part: Result, *behind: str) -> list[TableCell]:
     return [
         figure(part, "percent_agreement", COEFFICIENT, *behind),
         figure(part, "alpha_nominal", COEFFICIENT, *behind),

@@ -4,7 +4,7 @@ from django.utils.translation import gettext_lazy
 from analytics.scope import Scope
 from analytics.stats.best_of_n import best_of_n
 from analytics.stats.bootstrap import Result
-from analytics.tables import SHARE, Cell, Table, figure, tiles
+from analytics.tables import SHARE, Table, TableCell, figure, tiles
 from annotations.models import Kind
 
 TITLE = gettext_lazy("Best of N")
@@ -35,10 +35,10 @@ def tables(result: Result) -> list[Table]:
         "bars",
     )
     basis = {
-        _("Tasks"): Cell(result["n_tasks"]),
-        _("Traces with a final outcome"): Cell(result["n_traces"]),
-        _("Of those, judged"): Cell(result["judged_traces"]),
-        _("Tasks with one trace"): Cell(result["single_trace_tasks"]),
+        _("Tasks"): TableCell(result["n_tasks"]),
+        _("Traces with a final outcome"): TableCell(result["n_traces"]),
+        _("Of those, judged"): TableCell(result["judged_traces"]),
+        _("Tasks with one trace"): TableCell(result["single_trace_tasks"]),
     }
     note = _("A task with one trace offers no choice, and pulls every way of picking together.")
     return [picks, tiles("basis", _("What was compared"), note, basis)]

@@ -6,7 +6,7 @@ from analytics.kinds import agreement, errors
 from analytics.kinds.labelers import NO_GOLD
 from analytics.scope import Scope
 from analytics.stats.bootstrap import Ratios, Result
-from analytics.tables import SHARE, Cell, Table, figure, tiles
+from analytics.tables import SHARE, Table, TableCell, figure, tiles
 from annotations.models import Kind, Origin, Purpose, Status
 from annotations.models.quality import Decision, GoldResult, Review
 
@@ -49,12 +49,12 @@ def build(scope: Scope) -> Result:
 def tables(result: Result) -> list[Table]:
     status, mistakes = result["status"], result["errors"]
     cells = {
-        _("Traces"): Cell(sum(status.values())),
-        _("With a final label"): Cell(sum(result["origins"].values())),
-        _("Their steps"): Cell(result["steps"]),
-        _("Still disputed"): Cell(status.get(Status.DISPUTED, 0)),
-        _("Flagged as broken"): Cell(status.get(Status.FLAGGED, 0)),
-        _("Labelers"): Cell(result["labelers"]),
+        _("Traces"): TableCell(sum(status.values())),
+        _("With a final label"): TableCell(sum(result["origins"].values())),
+        _("Their steps"): TableCell(result["steps"]),
+        _("Still disputed"): TableCell(status.get(Status.DISPUTED, 0)),
+        _("Flagged as broken"): TableCell(status.get(Status.FLAGGED, 0)),
+        _("Labelers"): TableCell(result["labelers"]),
     }
     if "gold" in result:
         cells[_("Accuracy on gold, whole project")] = figure(result["gold"], "gold_accuracy", SHARE)
@@ -66,7 +66,7 @@ def tables(result: Result) -> list[Table]:
             "a reviewer decided. Reference: it came with the data, and nobody here voted."
         ),
         (_("Origin"), _("Traces")),
-        [(str(Origin(k).label), [Cell(n)]) for k, n in sorted(result["origins"].items())],
+        [(str(Origin(k).label), [TableCell(n)]) for k, n in sorted(result["origins"].items())],
         "bars",
         half=True,
     )
@@ -75,7 +75,10 @@ def tables(result: Result) -> list[Table]:
         _("The labels"),
         _("Version %s of the project's scheme.") % result["scheme_version"],
         (_("Label"), _("Shown as"), _("Score")),
-        [(k["label"], [Cell(k["display"]), Cell(k["score"], "{:g}")]) for k in result["scale"]],
+        [
+            (k["label"], [TableCell(k["display"]), TableCell(k["score"], "{:g}")])
+            for k in result["scale"]
+        ],
         half=True,
     )
     reviews = Table(
@@ -83,7 +86,7 @@ def tables(result: Result) -> list[Table]:
         _("Reviews"),
         _("What reviewers decided on the annotations that they checked."),
         (_("Decision"), _("Annotations")),
-        [(str(Decision(k).label), [Cell(n)]) for k, n in sorted(result["reviews"].items())],
+        [(str(Decision(k).label), [TableCell(n)]) for k, n in sorted(result["reviews"].items())],
         "bars",
     )
     return [

@@ -5,7 +5,7 @@ from analytics.kinds.agreement import first_error_cells
 from analytics.scope import Scope
 from analytics.stats.bootstrap import MIN_TRACES, Result
 from analytics.stats.errors import errors
-from analytics.tables import MEAN, SHARE, Cell, Table, count, figure, tiles
+from analytics.tables import MEAN, SHARE, Table, TableCell, count, figure, tiles
 from annotations.models import Kind
 
 TITLE = gettext_lazy("Errors")
@@ -20,7 +20,7 @@ def build(scope: Scope) -> Result:
     return errors(cases, scope.evidence) | {"group_by": group_by}
 
 
-def _error_free(part: Result, *behind: str) -> Cell:
+def _error_free(part: Result, *behind: str) -> TableCell:
     cell = figure(part, "all_correct_pct", SHARE, *behind)
     if cell.value is not None:
         cell.value = round(cell.value / 100, 8)
@@ -28,7 +28,7 @@ def _error_free(part: Result, *behind: str) -> Cell:
     return cell
 
 
-def _first_error(part: Result, *behind: str) -> Cell:
+def _first_error(part: Result, *behind: str) -> TableCell:
     """Pages count steps from 1."""
     cell = figure(part, "avg_first_error_step", MEAN, *behind)
     if cell.value is not None:
@@ -120,10 +120,10 @@ def groups(result: Result) -> Table:
 def _curves(result: Result) -> Table:
     largest = sorted(result["groups"].items(), key=lambda item: -item[1]["total_traces"])
 
-    def point(name: str, curve: list[Result], step: int) -> Cell:
+    def point(name: str, curve: list[Result], step: int) -> TableCell:
         if step >= len(curve):
-            return Cell(None)
-        return Cell(curve[step]["mean"], MEAN, ("group", name), n=curve[step]["n"])
+            return TableCell(None)
+        return TableCell(curve[step]["mean"], MEAN, ("group", name), n=curve[step]["n"])
 
     # One runaway trace would otherwise set the scale of the whole chart.
     reached = [point["n"] for point in result["reward_curve"]]

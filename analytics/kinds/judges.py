@@ -4,7 +4,7 @@ from django.utils.translation import gettext_lazy
 from analytics.scope import Scope
 from analytics.stats.bootstrap import Result
 from analytics.stats.judges import leaderboard
-from analytics.tables import SHARE, Cell, Table, count, figure, matrix
+from analytics.tables import SHARE, Table, TableCell, count, figure, matrix
 from annotations.models import Kind
 
 TITLE = gettext_lazy("Judges")
@@ -23,7 +23,7 @@ def build(scope: Scope) -> Result:
 def _board(key: str, title: str, note: str, judges: Result, group: str | None = None) -> Table:
     partial = any(row["judged_traces"] < row["n_traces"] for row in judges.values())
 
-    def cells(name: str, row: Result) -> list[Cell]:
+    def cells(name: str, row: Result) -> list[TableCell]:
         def behind(*figure: str) -> tuple[str, ...]:
             return figure if group is None else ("missed_in", name, group)
 
@@ -35,7 +35,7 @@ def _board(key: str, title: str, note: str, judges: Result, group: str | None = 
             figure(row, "recall_negative", SHARE, *behind("missed", name)),
             count(row["unanswered_steps"], *behind("missed", name)),
         ]
-        judged = [Cell(row["judged_traces"]), figure(row, "step_acc_judged", SHARE)]
+        judged = [TableCell(row["judged_traces"]), figure(row, "step_acc_judged", SHARE)]
         return found + judged if partial else found
 
     columns = [_("Judge"), _("Step accuracy"), _("First-error accuracy")]

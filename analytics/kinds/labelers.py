@@ -10,7 +10,7 @@ from analytics.scope import Scope
 from analytics.stats.bootstrap import Ratios, Result, merged
 from analytics.stats.cases import Marks
 from analytics.stats.labelers import Work, labelers
-from analytics.tables import MEAN, SHARE, Cell, Table, count, figure
+from analytics.tables import MEAN, SHARE, Table, TableCell, count, figure
 from annotations.models import Kind, Purpose, Source
 from annotations.models.quality import Decision, GoldResult, Review
 
@@ -96,9 +96,9 @@ def _judgement(people: Result) -> Table:
                 figure(person, "agreement_with_final", SHARE, "overruled", name),
                 *([figure(person, "gold_accuracy", SHARE, "gold", name)] if gold else []),
                 figure(person, "leniency", "{:+.1%}", "leaning", name),
-                Cell(person["reviewed"]),
+                TableCell(person["reviewed"]),
                 count(person["rework"], "sent_back", name),
-                Cell(", ".join(words[flag] for flag in person["flags"]), tone="warn"),
+                TableCell(", ".join(words[flag] for flag in person["flags"]), tone="warn"),
             ],
         )
         for name, person in people.items()
@@ -126,8 +126,8 @@ def _pace(people: Result) -> Table:
             name,
             [
                 count(person["traces"], "labeled_by", name),
-                Cell(person["steps"]),
-                Cell(round(person["active_seconds"] / 3600, 4), MEAN),
+                TableCell(person["steps"]),
+                TableCell(round(person["active_seconds"] / 3600, 4), MEAN),
                 figure(person, "seconds_per_step", MEAN, "labeled_by", name),
                 figure(person, "share_negative", SHARE, "labeled_by", name),
             ],

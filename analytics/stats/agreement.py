@@ -7,7 +7,7 @@ from datetime import date, timedelta
 import numpy as np
 
 from analytics.stats.bootstrap import Array, Result, merged
-from analytics.stats.cases import Case, Evidence, Marks
+from analytics.stats.cases import Evidence, Marks, RatedTrace
 from analytics.stats.coefficients import (
     FirstErrorAgreement,
     Units,
@@ -35,7 +35,7 @@ class Ratings:
         self.suggested = array("b")
         self._units = 0
 
-    def add(self, case: Case, marks: list[Marks]) -> None:
+    def add(self, case: RatedTrace, marks: list[Marks]) -> None:
         for said in marks:
             source = self.sources[said.source]
             for step, (label, score) in enumerate(zip(said.labels, said.scores, strict=True)):
@@ -51,7 +51,7 @@ class Ratings:
 
 
 def agreement(
-    cases: Iterable[Case], sources: Sequence[str], evidence: Evidence | None = None
+    cases: Iterable[RatedTrace], sources: Sequence[str], evidence: Evidence | None = None
 ) -> Result:
     evidence = evidence or Evidence()
     ratings, first_errors, equal = Ratings(sources), FirstErrorAgreement(), 0

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
 from analytics.stats.bootstrap import Ratios, Result
-from analytics.stats.cases import Case, Evidence, Marks
+from analytics.stats.cases import Evidence, Marks, RatedTrace
 from annotations.schemes.outcome import OUTCOME_SCORES
 
 # What each way of picking looks at, in order. Looking at nothing is a random pick.
@@ -27,7 +27,7 @@ class Candidate(NamedTuple):
     share_positive: float
 
 
-def best_of_n(cases: Iterable[Case], evidence: Evidence | None = None) -> Result:
+def best_of_n(cases: Iterable[RatedTrace], evidence: Evidence | None = None) -> Result:
     """`marks` holds the one judge's annotation, if any. Tasks are what is resampled."""
     evidence = evidence or Evidence()
     tasks: defaultdict[Hashable, list[Candidate]] = defaultdict(list)
@@ -59,7 +59,7 @@ def best_of_n(cases: Iterable[Case], evidence: Evidence | None = None) -> Result
     }
 
 
-def _outcome(said: Marks, case: Case) -> int:
+def _outcome(said: Marks, case: RatedTrace) -> int:
     if said.outcome:
         return OUTCOME_SCORES[said.outcome]
     last = said.polarity(case.steps - 1) if case.steps else None

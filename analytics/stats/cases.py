@@ -40,7 +40,7 @@ class Marks:
 
 
 @dataclass(slots=True)
-class Case:
+class RatedTrace:
     """A trace, its final label, and the annotations of the sources under study."""
 
     key: int

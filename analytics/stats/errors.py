@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import accumulate
 
 from analytics.stats.bootstrap import Ratios, Result, merged
-from analytics.stats.cases import Case, Evidence, Marks
+from analytics.stats.cases import Evidence, Marks, RatedTrace
 from analytics.stats.coefficients import FirstErrorAgreement
 
 NO_FINAL = "No trace has final step labels yet."
@@ -17,7 +17,7 @@ def tenth_of(first_error: int, steps: int) -> str:
     return TENTHS[10 * first_error // steps]
 
 
-class Tally:
+class ErrorCounts:
     def __init__(self) -> None:
         self.ratios = Ratios(
             {
@@ -69,11 +69,11 @@ class Tally:
         }
 
 
-def errors(cases: Iterable[Case], evidence: Evidence | None = None) -> Result:
+def errors(cases: Iterable[RatedTrace], evidence: Evidence | None = None) -> Result:
     """`marks` are the votes: they give the first-error agreement, on disputed traces too."""
     evidence = evidence or Evidence()
-    whole, first_errors = Tally(), FirstErrorAgreement()
-    groups: defaultdict[str, Tally] = defaultdict(Tally)
+    whole, first_errors = ErrorCounts(), FirstErrorAgreement()
+    groups: defaultdict[str, ErrorCounts] = defaultdict(ErrorCounts)
     for case in cases:
         votes = [said for said in case.marks if said.rated]
         if len(votes) > 1 and not first_errors.compare(votes):
@@ -88,7 +88,7 @@ def errors(cases: Iterable[Case], evidence: Evidence | None = None) -> Result:
     }
 
 
-def _note(evidence: Evidence, case: Case, final: Marks) -> None:
+def _note(evidence: Evidence, case: RatedTrace, final: Marks) -> None:
     evidence.add(case.key, "final")
     evidence.add(case.key, "group", case.group)
     if (first := final.first_error) is None:

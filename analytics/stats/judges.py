@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
 from analytics.stats.bootstrap import Ratios, Result
-from analytics.stats.cases import Case, Evidence, Marks
+from analytics.stats.cases import Evidence, Marks, RatedTrace
 from analytics.stats.errors import NO_FINAL
 
 POLARITIES = {1: "positive", 0: "neutral", -1: "negative"}
@@ -55,7 +55,7 @@ class Score:
 
 
 def leaderboard(
-    cases: Iterable[Case],
+    cases: Iterable[RatedTrace],
     sources: Sequence[str],
     *,
     grouped: bool = False,

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from statistics import median
 
 from analytics.stats.bootstrap import MIN_TRACES, Ratios, Result, merged, undefine
-from analytics.stats.cases import Case, Evidence, Marks
+from analytics.stats.cases import Evidence, Marks, RatedTrace
 
 # A person is lenient or strict when the whole interval of their leniency lies beyond this.
 LENIENCY_MARGIN = 0.05
@@ -65,7 +65,7 @@ class Work:
 
 
 def labelers(
-    cases: Iterable[Case],
+    cases: Iterable[RatedTrace],
     in_period: Callable[[Marks], bool] = lambda said: True,
     model: str | None = None,
     evidence: Evidence | None = None,
@@ -103,7 +103,7 @@ def labelers(
     }
 
 
-def _compare(case: Case, said: Marks, peers: list[Marks]) -> dict[str, tuple[float, float]]:
+def _compare(case: RatedTrace, said: Marks, peers: list[Marks]) -> dict[str, tuple[float, float]]:
     rated = len(said.polarities) - said.polarities.count(None)
     others = [case.final] if case.final and case.adjudicated else peers
     parts: dict[str, tuple[float, float]] = {

@@ -3,11 +3,11 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotations.adjudication import services
-from annotations.adjudication.selectors import disputes_for, overruled
-from annotations.projects.door import ProjectAPI
-from annotations.queue.api import ActivitySerializer, SubmitSerializer
+from annotations.base_view import ProjectAPI
+from annotations.labeling.api import ActivitySerializer, SubmitSerializer
 from annotations.traces.serializers import TraceDetailSerializer, TraceSerializer
+from annotations.work import decisions
+from annotations.work.disputes import disputes_for, overruled
 from tenants.rest.fields import Text
 from tenants.rest.pagination import NewestFirst
 from tenants.roles import LABEL, MANAGE, REVIEW
@@ -61,7 +61,7 @@ class NextDispute(ProjectAPI):
     @extend_schema(request=PassOverSerializer, responses={200: HearingSerializer, 204: None})
     def post(self, request: Request) -> Response:
         """Lease a dispute: the same one until it is decided."""
-        hearing = services.next_dispute(self.rules, self.member, **self.valid(PassOverSerializer))
+        hearing = decisions.next_dispute(self.rules, self.member, **self.valid(PassOverSerializer))
         return Response(self.get_serializer(hearing).data) if hearing else Response(status=204)
 
 
@@ -71,12 +71,12 @@ class Lease(ProjectAPI):
     @extend_schema(request=ActivitySerializer, responses=LeaseSerializer)
     def put(self, request: Request, pk: int) -> Response:
         """Take or renew the lease on a trace."""
-        hearing = services.hold(self.rules, self.member, pk, **self.valid(ActivitySerializer))
+        hearing = decisions.hold(self.rules, self.member, pk, **self.valid(ActivitySerializer))
         return Response(LeaseSerializer(hearing).data)
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, pk: int) -> Response:
-        services.let_go(self.rules, self.member, pk)
+        decisions.let_go(self.rules, self.member, pk)
         return Response(status=204)
 
 
@@ -87,13 +87,13 @@ class Adjudication(ProjectAPI):
     def post(self, request: Request, pk: int) -> Response:
         """Decide a trace. 409 while another reviewer holds it."""
         body = self.valid(DecisionSerializer)
-        content = services.adjudicate(self.rules, self.member, pk, body.pop("annotations"), **body)
+        content = decisions.adjudicate(self.rules, self.member, pk, body.pop("annotations"), **body)
         return Response({"annotations": content})
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, pk: int) -> Response:
         """Reopen the decision. It stays in the trace's history."""
-        services.reopen(self.rules, self.member, pk)
+        decisions.reopen(self.rules, self.member, pk)
         return Response(status=204)
 
 
@@ -105,7 +105,7 @@ class Reference(ProjectAPI):
         """Set a trace's ground truth."""
         body = self.valid(DecisionSerializer)
         answers, reason = body["annotations"], body["reason"]
-        content = services.set_reference(self.rules, self.member, pk, answers, reason)
+        content = decisions.set_reference(self.rules, self.member, pk, answers, reason)
         return Response({"annotations": content})
 
 

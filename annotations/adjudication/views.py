@@ -11,18 +11,18 @@ from django.template.loader import render_to_string
 from django.utils.safestring import mark_safe
 from django.utils.translation import gettext as _
 
-from annotations.adjudication import services
-from annotations.adjudication.comparison import agreed_answer, answers_under, places
-from annotations.adjudication.selectors import disputes_for, live_hearings, may_rule_on, overruled
+from annotations.display.comparison import agreed_answer, answers_under, places
 from annotations.display.opinions import Opinion, opinions_on
 from annotations.display.render import Footer
 from annotations.display.stored import render_stored, renderer_for
 from annotations.labeling.editor import editor_data
 from annotations.labeling.workspace import address
 from annotations.models import Annotation, Kind, Origin
-from annotations.projects.selectors import rules_of
+from annotations.rules import rules_of
 from annotations.suggestions import suggestion_on
-from annotations.traces.selectors import get_trace
+from annotations.visibility import get_trace
+from annotations.work import decisions
+from annotations.work.disputes import disputes_for, live_hearings, may_rule_on, overruled
 from tenants.pages import PageRequest, page, to
 from tenants.paging import paginate
 from tenants.roles import LABEL, MANAGE, REVIEW
@@ -47,9 +47,9 @@ def next_dispute(request: PageRequest) -> HttpResponse:
     """Lease a dispute and go to it. Past the last one, begin again with those passed over."""
     rules, after = rules_of(request.project), request.POST.get("after", "")
     position = int(after) if after.isascii() and after.isdigit() and len(after) < 19 else 0
-    hearing = services.next_dispute(rules, request.member, position)
+    hearing = decisions.next_dispute(rules, request.member, position)
     if hearing is None and position:
-        hearing = services.next_dispute(rules, request.member)
+        hearing = decisions.next_dispute(rules, request.member)
     if hearing is None:
         messages.success(request, _("No dispute is waiting for you."))
         return to(request, "disputes")
@@ -100,7 +100,7 @@ def _compared(opinions: list[Opinion]) -> list[Opinion]:
 
 @page(REVIEW, ["POST"])
 def reopen(request: PageRequest, pk: int) -> HttpResponse:
-    services.reopen(rules_of(request.project), request.member, pk)
+    decisions.reopen(rules_of(request.project), request.member, pk)
     messages.success(request, _("The decision is set aside, and the votes count again."))
     return to(request, "adjudicate", pk=pk)
 

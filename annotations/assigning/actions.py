@@ -7,13 +7,13 @@ from typing import Any
 from django.db.models import F, QuerySet
 from django.utils.translation import gettext_lazy as _
 
-from annotations.labels.settle import settle
 from annotations.models import Annotation, Assignment, Kind, Purpose, Rules, Stage, Trace
 from annotations.models.queue import HOLDING, PASSED, WAITING
-from annotations.quality.gold import set_purpose
-from annotations.quality.results import regrade
-from annotations.queue.cursor import rewind_for
 from annotations.traces.removal import delete_traces
+from annotations.work.cursor import rewind_for
+from annotations.work.grading import regrade
+from annotations.work.purposes import set_purpose
+from annotations.work.settle import settle
 from tenants.models import Membership
 
 

@@ -8,11 +8,11 @@ from rest_framework.response import Response
 from annotations.assigning import batches, bulk
 from annotations.assigning.actions import ACTIONS
 from annotations.assigning.selectors import in_progress, passed_on
+from annotations.base_view import ProjectAPI
 from annotations.models import Assignment, Batch, Purpose
 from annotations.models.traces import MAX_PRIORITY
-from annotations.projects.api import CountsSerializer
-from annotations.projects.door import ProjectAPI
-from annotations.projects.selectors import Progress, progress_by_batch
+from annotations.progress import Progress, progress_by_batch
+from annotations.traces.serializers import CountsSerializer
 from jobs.api import JobSerializer, accepted
 from tenants.errors import Invalid
 from tenants.rest.pagination import NewestFirst

@@ -9,12 +9,12 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from annotations.models import Batch, Status
-from annotations.projects.selectors import Progress, progress_by_batch
+from annotations.progress import Progress, progress_by_batch
 from jobs.webhooks.events import emit
 from jobs.webhooks.models import Event
+from tenants import audit
 from tenants.errors import Invalid
 from tenants.models import Membership, Project
-from tenants.services import audit
 
 
 def get_batch(project: Project, pk: int) -> Batch:

@@ -7,20 +7,20 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from annotations.assigning.actions import ACTIONS, Selection
-from annotations.labels.settle import lock_traces
 from annotations.models import Batch, Rules, Trace
-from annotations.projects.selectors import rules_of
+from annotations.rules import rules_of
 from annotations.traces.filters import filter_traces
-from annotations.traces.selectors import traces_of
+from annotations.visibility import traces_of
+from annotations.work.settle import lock_traces
 from jobs.models import Job
 from jobs.runner import Run
 from jobs.services import start_job
+from tenants import audit
 from tenants.errors import Invalid
 from tenants.models import Membership, Project, Team
 from tenants.rls import tenant
 from tenants.roles import LABEL
 from tenants.selectors import members_of
-from tenants.services import audit
 
 MAX_CHOSEN = 1000
 

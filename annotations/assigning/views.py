@@ -19,9 +19,10 @@ from annotations.assigning.selectors import passed_on
 from annotations.models import Assignment, Batch, Trace
 from annotations.models.queue import HOLDING
 from annotations.models.traces import SavedFilter
-from annotations.projects.selectors import progress_of, rules_of
+from annotations.progress import progress_of
+from annotations.rules import rules_of
 from annotations.traces.filters import filter_traces
-from annotations.traces.selectors import traces_of
+from annotations.visibility import traces_of
 from jobs.selectors import jobs_of
 from tenants.errors import Invalid
 from tenants.pages import PageRequest, page, to

@@ -24,7 +24,7 @@ _WRITERS = ("create", "str_replace", "insert", "touch", "rm", "tee", "sed -i")
 
 
 @dataclass
-class Reading:
+class CallDisplay:
     blocks: list[Block] = field(default_factory=list)
     path: str = ""
     subject: str = ""
@@ -52,7 +52,7 @@ def _is_edit(arguments: Any) -> bool:
     return _get(arguments, _OLD) is not None and _get(arguments, _NEW) is not None
 
 
-def _add_patch(reading: Reading, patch: str) -> None:
+def _add_patch(reading: CallDisplay, patch: str) -> None:
     reading.blocks.append(Block("diff", patch))
     reading.files |= dict.fromkeys(code.patched_files(patch), True)
 
@@ -81,7 +81,7 @@ def _files_named_in(command: str) -> dict[str, bool]:
     return files
 
 
-def _read_command(reading: Reading, command: str) -> None:
+def _read_command(reading: CallDisplay, command: str) -> None:
     reading.blocks.append(Block("shell", command.strip("\n")))
     reading.result_kind = "terminal"
     reading.files |= _files_named_in(command)
@@ -91,7 +91,7 @@ def _read_command(reading: Reading, command: str) -> None:
         reading.files |= dict.fromkeys(code.patched_files(command), True)
 
 
-def _read_file_arguments(reading: Reading, arguments: tree.Fields) -> None:
+def _read_file_arguments(reading: CallDisplay, arguments: tree.Fields) -> None:
     language = code.language_of(reading.path)
     edits = [arguments] if _is_edit(arguments) else []
     listed = dict(arguments).get("edits")
@@ -115,7 +115,7 @@ def _read_file_arguments(reading: Reading, arguments: tree.Fields) -> None:
             reading.files[reading.path] = bool(reading.blocks)
 
 
-def _read_arguments(reading: Reading, name: str, arguments: tree.Fields) -> None:
+def _read_arguments(reading: CallDisplay, name: str, arguments: tree.Fields) -> None:
     for key in _PATHS:
         if path := _get(arguments, (key,)):
             _take(arguments, (key,))
@@ -139,8 +139,8 @@ def _read_arguments(reading: Reading, name: str, arguments: tree.Fields) -> None
         reading.result_kind = "terminal"
 
 
-def read_call(call: Call) -> Reading:
-    reading = Reading()
+def read_call(call: Call) -> CallDisplay:
+    reading = CallDisplay()
     written = call.arguments
     arguments = tree.parse(written, keep=_SOURCE_KEYS)
     if isinstance(arguments, tree.Fields):

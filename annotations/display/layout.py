@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 
 from annotations.display import code, tree
 from annotations.display.blocks import Block, Kind, output_block, value_block
-from annotations.display.calls import Reading, read_call
+from annotations.display.calls import CallDisplay, read_call
 from traceformats.trace import Image, Message, Result, Step, Trace
 
 _CALL_LIKE = re.compile(r"[\w.]+[(\[].*[)\]]\s*\Z", re.DOTALL)
@@ -107,7 +107,7 @@ class Layout:
         return {name: title for name, title, present in offered if present}
 
     @cached_property
-    def readings(self) -> list[list[Reading]]:
+    def readings(self) -> list[list[CallDisplay]]:
         return [[read_call(call) for call in step.calls] for step in self.trace.steps]
 
     @cached_property

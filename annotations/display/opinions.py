@@ -14,7 +14,7 @@ from annotations.display.text import escape, reveal
 from annotations.models import Annotation, Kind, Rules, Trace
 from annotations.schemes import Label
 from annotations.schemes.questions import Question
-from annotations.traces.selectors import annotations_of, is_blind, source_name
+from annotations.visibility import annotations_of, is_blind, source_name
 from tenants.models import Membership
 
 _WORDS = re.compile(r"\w+|\s+|.", re.DOTALL)

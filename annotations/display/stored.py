@@ -8,8 +8,8 @@ from django.utils.safestring import SafeString
 from annotations.display.layout import Layout
 from annotations.display.render import Renderer
 from annotations.models import Rules, Trace
-from annotations.projects.selectors import rules_of
-from annotations.traces.selectors import get_trace, is_blind
+from annotations.rules import rules_of
+from annotations.visibility import get_trace, is_blind
 from tenants.models import Membership, Project
 from tenants.pages import PageRequest
 

@@ -6,8 +6,8 @@ from django.utils.translation import gettext as _
 
 from annotations.display.opinions import opinions_on, step_footers
 from annotations.display.stored import image_response, renderer_for
-from annotations.projects.selectors import rules_of
-from annotations.traces.selectors import get_trace, is_blind
+from annotations.rules import rules_of
+from annotations.visibility import get_trace, is_blind
 from tenants.errors import Invalid
 from tenants.pages import PageRequest, page
 from tenants.roles import ANYONE, MANAGE, REVIEW

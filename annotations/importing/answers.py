@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
-from annotations.labels.record import Answer, derive, get_source, record_many
-from annotations.labels.settle import lock_traces, settle
 from annotations.models import Annotation, Kind, Purpose, Rules, Source, Trace
+from annotations.revisions import NewRevision, derive, get_source, record_many
 from annotations.schemes import Config, ConfigError, parse_config
 from annotations.traces.store import content_of
+from annotations.work.settle import lock_traces, settle
 from tenants.errors import Invalid
 from tenants.models import Membership
 from traceformats.limits import BadRecord
@@ -22,7 +22,7 @@ MAX_SOURCE_NAME = 254
 
 
 @dataclass
-class Line:
+class LabelLine:
     """One source's labels for one trace: from an export, or an AgentProcessBench line."""
 
     number: int
@@ -38,19 +38,21 @@ class Line:
 
 
 @dataclass
-class Outcome:
+class LabelCounts:
     created: int = 0
     unchanged: int = 0
     problems: list[Problem] = field(default_factory=list)
 
 
-def from_export(item: Parsed, said: Exported) -> Line:
-    return Line(said.line, item.trace.id, said.source, said.kind, said, item.file, item.purpose)
+def from_export(item: Parsed, said: Exported) -> LabelLine:
+    return LabelLine(
+        said.line, item.trace.id, said.source, said.kind, said, item.file, item.purpose
+    )
 
 
-def store_answers(rules: Rules, lines: Sequence[Line], by: Membership | None) -> Outcome:
+def store_answers(rules: Rules, lines: Sequence[LabelLine], by: Membership | None) -> LabelCounts:
     """A source's later line for a trace revises its earlier one."""
-    outcome = Outcome()
+    outcome = LabelCounts()
     if not lines:
         return outcome
     ids = {line.trace_id for line in lines if "\0" not in line.trace_id}
@@ -62,7 +64,7 @@ def store_answers(rules: Rules, lines: Sequence[Line], by: Membership | None) ->
         if line.kind != Kind.MODEL and line.trace_id in traces
     }
     locked = lock_traces(rules.project_id, [trace.pk for trace in traces.values()])
-    by_source: dict[tuple[str, str], list[tuple[Line, Answer]]] = defaultdict(list)
+    by_source: dict[tuple[str, str], list[tuple[LabelLine, NewRevision]]] = defaultdict(list)
     for line in lines:
         if line.kind == Kind.CONSENSUS:  # it follows from the votes, and `settle` finds it again
             outcome.unchanged += 1
@@ -79,7 +81,7 @@ def store_answers(rules: Rules, lines: Sequence[Line], by: Membership | None) ->
     return outcome
 
 
-def _answer(rules: Rules, line: Line, trace: Trace | None) -> Answer:
+def _answer(rules: Rules, line: LabelLine, trace: Trace | None) -> NewRevision:
     if line.kind not in Kind.values:
         raise BadRecord(f"The kind must be one of: {', '.join(Kind.values)}.")
     if not 0 < len(line.source) <= MAX_SOURCE_NAME or "\0" in line.source:
@@ -88,7 +90,7 @@ def _answer(rules: Rules, line: Line, trace: Trace | None) -> Answer:
         raise BadRecord(f'The project has no trace with the id "{line.trace_id[:200]}".')
     if isinstance(said := line.said, Exported):
         content = _exported_content(rules.config, said, trace)
-        answer = Answer(
+        answer = NewRevision(
             trace.pk, content, said.counts, said.reason, said.suggestion_shown, said.labeled_at
         )
     elif not rules.config.step_scheme:
@@ -97,7 +99,7 @@ def _answer(rules: Rules, line: Line, trace: Trace | None) -> Answer:
         labels = read_labels(said, trace.content.steps)
         # That a model gave no answer is itself a result, which its scores must count.
         to_content = Config.from_labels if line.kind == Kind.MODEL else content_of
-        answer = Answer(trace.pk, to_content(rules.config, labels, trace.content))
+        answer = NewRevision(trace.pk, to_content(rules.config, labels, trace.content))
     if not answer.content and isinstance(said, dict) and line.kind != Kind.MODEL:
         raise BadRecord("The line has no labels that this project's schemes can hold.")
     if line.kind == Kind.HUMAN and trace.purpose not in (Purpose.WORK, line.purpose):
@@ -136,13 +138,13 @@ def _source(rules: Rules, kind: str, name: str) -> Source:
 def _record(
     rules: Rules,
     source: Source,
-    said: list[tuple[Line, Answer]],
+    said: list[tuple[LabelLine, NewRevision]],
     by: Membership | None,
-    outcome: Outcome,
+    outcome: LabelCounts,
 ) -> None:
     if source.member_id:
         said = _without_own_work(source, said, outcome)
-    rounds: list[list[Answer]] = []  # `record_many` takes one answer per trace
+    rounds: list[list[NewRevision]] = []  # `record_many` takes one answer per trace
     seen: dict[int, int] = defaultdict(int)
     for _, answer in said:
         if seen[answer.trace_pk] == len(rounds):
@@ -156,8 +158,8 @@ def _record(
 
 
 def _without_own_work(
-    source: Source, said: list[tuple[Line, Answer]], outcome: Outcome
-) -> list[tuple[Line, Answer]]:
+    source: Source, said: list[tuple[LabelLine, NewRevision]], outcome: LabelCounts
+) -> list[tuple[LabelLine, NewRevision]]:
     """A file never revises what a member of the project has answered."""
     own = Annotation.objects.filter(source=source, trace_id__in=[a.trace_pk for _, a in said])
     answered = dict(own.values_list("trace_id", "current__content"))

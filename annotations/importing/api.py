@@ -8,13 +8,13 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from annotations.base_view import ProjectAPI
 from annotations.importing import serializers
 from annotations.importing.preview import preview_files
 from annotations.importing.selectors import get_import, imports_of
 from annotations.importing.services import read_options, start_import, start_label_import
 from annotations.importing.undo import undo_import
 from annotations.importing.uploads import check_size, save_upload
-from annotations.projects.door import ProjectAPI
 from jobs.api import JobSerializer, accepted
 from tenants.errors import Refused
 from tenants.rest.media import JSONParser

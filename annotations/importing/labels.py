@@ -7,11 +7,11 @@ from typing import IO, Any
 
 from django.conf import settings
 
-from annotations.importing.answers import Line, from_export, store_answers
+from annotations.importing.answers import LabelLine, from_export, store_answers
 from annotations.importing.batches import Counts, batched, refresh_statistics, with_upload
 from annotations.importing.uploads import Upload
 from annotations.models import Kind
-from annotations.projects.selectors import rules_of
+from annotations.rules import rules_of
 from annotations.traces.store import store_traces
 from jobs.runner import Run
 from tenants.models import Project
@@ -21,7 +21,7 @@ from traceformats.jsonstream import Record, read_records
 from traceformats.limits import BadRecord, Refusal
 from traceformats.readers import annotations as export
 from traceformats.readers.agentprocessbench import record_id
-from traceformats.source import Options, Source
+from traceformats.source import Options, RecordContext
 from traceformats.trace import Parsed, Problem
 from traceformats.values import mapping, text
 
@@ -98,15 +98,15 @@ def _store(
 
 def _read(
     record: Record, params: dict[str, Any], keeps_sources: bool
-) -> tuple[Parsed | None, list[Line]]:
+) -> tuple[Parsed | None, list[LabelLine]]:
     value, source, kind = mapping(record.value), params["source"], params["kind"]
     if "step_labels" in value:
         if not source:
             raise Refusal("These label lines do not say who gave them: give a source and a kind.")
-        return None, [Line(record.line, record_id(value), source, kind, value)]
+        return None, [LabelLine(record.line, record_id(value), source, kind, value)]
     if "annotations" not in value:
         raise BadRecord(_NO_LABELS)
-    around = Source("", record.line, Options(), settings.IMPORT_LIMITS)
+    around = RecordContext("", record.line, Options(), settings.IMPORT_LIMITS)
     parsed = around.parsed(record, *export.FORMAT.read(value, around))
     lines = [from_export(parsed, said) for said in parsed.annotations]
     if not keeps_sources:
@@ -114,7 +114,7 @@ def _read(
     return parsed if parsed.trace.steps else None, lines
 
 
-def _renamed(line: Line, source: str, kind: str) -> Line:
+def _renamed(line: LabelLine, source: str, kind: str) -> LabelLine:
     if line.kind == Kind.CONSENSUS:
         return line
     if line.kind == Kind.MODEL and kind == Kind.HUMAN:

@@ -31,7 +31,7 @@ class FilePreview:
 
 
 @dataclass
-class Preview:
+class ImportPreview:
     files: list[FilePreview] = field(default_factory=list)
     traces: list[Parsed] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
@@ -46,9 +46,9 @@ class Preview:
 
 def preview_files(
     files: Iterable[tuple[str, IO[bytes]]], format: str | None, options: dict[str, str]
-) -> Preview:
+) -> ImportPreview:
     """Closes each file when it has been looked at."""
-    preview = Preview()
+    preview = ImportPreview()
     for name, content in islice(files, MOST_FILES):
         preview.files.append(found := FilePreview(name))
         with content:
@@ -65,7 +65,7 @@ def preview_files(
     return preview
 
 
-def _add_first(preview: Preview, items: Iterable[Parsed | Problem], name: str) -> None:
+def _add_first(preview: ImportPreview, items: Iterable[Parsed | Problem], name: str) -> None:
     for item in items:
         if len(preview.traces) == _TRACES:
             return
@@ -76,7 +76,7 @@ def _add_first(preview: Preview, items: Iterable[Parsed | Problem], name: str) -
             preview.traces.append(item)
 
 
-def _add_fields(preview: Preview, content: IO[bytes], name: str) -> None:
+def _add_fields(preview: ImportPreview, content: IO[bytes], name: str) -> None:
     with suppress(Refusal):
         for member in islice(members(content, name, settings.IMPORT_LIMITS), 1):
             for record in islice(read_records(member.file, settings.IMPORT_LIMITS), 1):

@@ -9,9 +9,9 @@ from annotations.importing.uploads import Upload, save_upload
 from annotations.models import Kind, Rules
 from jobs.models import Job
 from jobs.services import start_job
+from tenants import audit
 from tenants.errors import Invalid
 from tenants.models import Membership
-from tenants.services import audit
 from traceformats.limits import Refusal
 from traceformats.source import parse_options
 

@@ -14,11 +14,11 @@ from annotations.importing.batches import (
     refresh_statistics,
     with_upload,
 )
-from annotations.importing.standing import restore_standing
+from annotations.importing.trace_status import restore_status
 from annotations.importing.undo import remove_traces
 from annotations.importing.uploads import Upload
 from annotations.models import Rules
-from annotations.projects.selectors import rules_of
+from annotations.rules import rules_of
 from annotations.traces.store import Packed, pack, store_packed
 from jobs.runner import Run
 from tenants.errors import Conflict, Refused
@@ -117,7 +117,7 @@ def _store(
             counts.warn(Problem(file=item.file, line=item.line, message=message))
     answers = [from_export(item, said) for item in stored.accepted for said in item.annotations]
     counts.reject(store_answers(rules, answers, run.job.created_by).problems)
-    restore_standing(rules, stored.accepted, run.job)
+    restore_status(rules, stored.accepted, run.job)
 
 
 def _take_back(run: Run) -> str:

@@ -7,9 +7,9 @@ from django.utils.translation import gettext as _
 from annotations.models import Annotation, Assignment, Kind, Stage, Trace
 from annotations.traces.removal import delete_traces
 from jobs.models import Job
+from tenants import audit
 from tenants.errors import Conflict
 from tenants.models import Membership
-from tenants.services import audit
 
 
 def remove_traces(job: Job) -> int:

@@ -15,7 +15,7 @@ from annotations.importing.services import read_options, start_import, start_lab
 from annotations.importing.undo import undo_import
 from annotations.importing.uploads import Upload, discard_upload, get_upload, save_upload
 from annotations.models import Rules
-from annotations.projects.selectors import rules_of
+from annotations.rules import rules_of
 from tenants.errors import Invalid
 from tenants.pages import PageRequest, page, to
 from tenants.paging import paginate

@@ -1,1 +1,1 @@
-"""The labeling page, and the editor that other pages borrow."""
+"""The labeling page and its routes, and the editor that other pages borrow."""

@@ -5,15 +5,15 @@ from django.utils.translation import gettext as _
 from django_htmx.http import HttpResponseClientRedirect, trigger_client_event
 
 from annotations.display import render_markdown
+from annotations.guidelines.services import versions_of
 from annotations.labeling.forms import posted
 from annotations.labeling.workspace import address, show_no_work, show_work
 from annotations.models import Labeler, Purpose, Rules
-from annotations.projects.selectors import rules_of
-from annotations.quality.guidelines import versions_of
-from annotations.queue import work
-from annotations.queue.claims import NoWork, next_assignment
-from annotations.queue.selectors import assignments_of, get_assignment
+from annotations.rules import rules_of
 from annotations.schemes import AnswerError
+from annotations.work import submit as work
+from annotations.work.assignments import assignments_of, get_assignment
+from annotations.work.queue import NoWork, next_assignment
 from tenants.errors import Invalid
 from tenants.pages import PageRequest, page
 from tenants.paging import paginate
@@ -85,7 +85,7 @@ def draft(request: PageRequest, pk: int) -> HttpResponse:
 def pass_on(request: PageRequest, pk: int, flag: bool) -> HttpResponse:
     rules, sent = rules_of(request.project), posted(request)
     seconds = sent["active_seconds"]
-    work.pass_on(rules, request.member, pk, sent["reason"], flag=flag, active_seconds=seconds)
+    work.skip_or_flag(rules, request.member, pk, sent["reason"], flag=flag, active_seconds=seconds)
     return _show_next(request, rules)
 
 

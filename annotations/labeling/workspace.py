@@ -14,11 +14,11 @@ from django_htmx.http import replace_url
 from annotations.display.stored import render_stored
 from annotations.labeling.editor import editor_data, json_text
 from annotations.models import Assignment, Decision, Labeler, Purpose, Rules, Stage
-from annotations.models.queue import INDUCTION, PASSED
-from annotations.quality.selectors import review_of
-from annotations.queue.claims import NoWork
-from annotations.queue.work import may_revise
+from annotations.models.queue import ONBOARDING, PASSED
 from annotations.suggestions import show_suggestion
+from annotations.work.feedback import review_of
+from annotations.work.queue import NoWork
+from annotations.work.submit import may_revise
 from tenants.pages import PageRequest
 
 
@@ -65,7 +65,7 @@ def show_work(
             "url": url,
             "guidelines_url": guidelines and address(request, "label-guidelines", guidelines),
             "read_only": read_only,
-            "can_undo": assignment.purpose not in INDUCTION,
+            "can_undo": assignment.purpose not in ONBOARDING,
             # With the time, since a restored database can hand out the same number again.
             "draft_key": f"{assignment.pk}:{_milliseconds(assignment.created_at)}",
             "now": _milliseconds(timezone.now()),

@@ -26,7 +26,7 @@ HOLDING = (Stage.ASSIGNED, Stage.LEASED, Stage.RETURNED)
 WAITING = (*HOLDING, Stage.EXPIRED)
 PASSED = (Stage.SKIPPED, Stage.FLAGGED)
 # Served before any work, openly and with no lease. An answer to one is final.
-INDUCTION = (Purpose.PRACTICE, Purpose.TEST)
+ONBOARDING = (Purpose.PRACTICE, Purpose.TEST)
 
 
 class Assignment(TenantModel):

@@ -5,7 +5,7 @@ from functools import cached_property
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from annotations.traces.bodies import unpack
+from annotations.models.bodies import unpack
 from jobs.models import Job
 from tenants.constraints import Immutable
 from tenants.models import Project, Team, TenantModel

@@ -15,14 +15,14 @@ from annotations.models import (
     Stage,
     Trace,
 )
-from annotations.quality.answers import has_answer
+from annotations.work.known_answers import has_answer
 from tenants.models import Membership, Project
 from tenants.roles import LABEL
 from tenants.selectors import members_of
 
 
 @dataclass
-class Standing:
+class LabelerStatus:
     member: Membership
     labeler: Labeler  # unsaved for someone who has not begun
     gold_traces: int = 0
@@ -43,10 +43,12 @@ def get_person(project: Project, pk: int) -> Membership:
     return get_object_or_404(people_in(project), pk=pk)
 
 
-def standings(project: Project, people: list[Membership]) -> list[Standing]:
+def statuses(project: Project, people: list[Membership]) -> list[LabelerStatus]:
     theirs = {"project": project, "member__in": people}
     labelers = {labeler.member_id: labeler for labeler in Labeler.objects.filter(**theirs)}
-    rows = {person.pk: Standing(person, labelers.get(person.pk) or Labeler()) for person in people}
+    rows = {
+        person.pk: LabelerStatus(person, labelers.get(person.pk) or Labeler()) for person in people
+    }
     gold = GoldResult.objects.filter(**theirs, purpose=Purpose.GOLD)
     for pk, count, mean in gold.values_list("member").annotate(Count("pk"), Avg("score")):
         rows[pk].gold_traces, rows[pk].gold_accuracy = count, mean

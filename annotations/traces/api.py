@@ -4,12 +4,12 @@ from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from annotations.base_view import ProjectAPI
 from annotations.models import Trace
 from annotations.models.traces import TASK_PREVIEW
-from annotations.projects.door import ProjectAPI
 from annotations.traces.filters import TraceFilter, filter_traces
-from annotations.traces.selectors import get_trace, traces_of
 from annotations.traces.serializers import TraceDetailSerializer, TraceSerializer
+from annotations.visibility import get_trace, traces_of
 from tenants.roles import ANYONE
 
 

@@ -6,7 +6,7 @@ from rest_framework import serializers
 
 from annotations.models import Annotation, Kind, Status, Trace
 from annotations.models.traces import TASK_PREVIEW
-from annotations.traces.selectors import annotations_of, is_blind, source_name
+from annotations.visibility import annotations_of, is_blind, source_name
 from tenants.roles import MANAGE, Role
 from traceformats.steptext import field_text
 from traceformats.trace import Step
@@ -129,3 +129,11 @@ class TraceDetailSerializer(TraceSerializer, WorkTraceSerializer):
             # An answer to gold does not count, and saying so would give it away.
             annotation.counts = annotation.counts or blind
         return list(AnnotationSerializer(found, many=True, context=self.context).data)
+
+
+class CountsSerializer(serializers.Serializer):
+    total = serializers.IntegerField()
+    open = serializers.IntegerField()
+    disputed = serializers.IntegerField()
+    flagged = serializers.IntegerField()
+    final = serializers.IntegerField()

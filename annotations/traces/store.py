@@ -12,12 +12,11 @@ from django.core.files.storage import default_storage
 from django.db import connection
 from django.utils import timezone
 
-from annotations.labels.record import Answer, get_source, record_many
-from annotations.models import Kind, Origin, Purpose, Rules, Status, Trace
+from annotations.models import Kind, Origin, Purpose, Rules, Status, Trace, bodies
 from annotations.models.traces import TASK_PREVIEW
-from annotations.queue.cursor import rewind_to
+from annotations.revisions import REFERENCE, NewRevision, get_source, record_many
 from annotations.schemes import Config
-from annotations.traces import bodies
+from annotations.work.cursor import rewind_to
 from jobs.models import Job
 from tenants.bulk import insert_rows, reserve_ids
 from tenants.fields import printable
@@ -27,7 +26,6 @@ from traceformats.trace import Labels, Parsed, Problem
 
 MAX_ID = 500
 MAX_FACETS, MAX_FACET_LENGTH = 30, 100
-REFERENCE = "reference"
 
 
 @dataclass
@@ -143,7 +141,7 @@ def _record_references(rules: Rules, items: dict[int, Parsed]) -> dict[int, int]
     """The revision of each trace's reference: its final label, since nobody has voted yet."""
     config = rules.config
     answers = [
-        Answer(pk, content)
+        NewRevision(pk, content)
         for pk, item in items.items()
         if item.reference and config.step_scheme
         if (content := content_of(config, item.reference, item.trace))

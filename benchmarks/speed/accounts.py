@@ -5,8 +5,8 @@ import json
 from django.conf import settings
 from django.test import Client
 
-from tenants.services.accounts import add_member
-from tenants.services.tokens import create_token
+from prmplatform.people.services.accounts import add_member
+from prmplatform.people.services.tokens import create_token
 
 
 def print_accounts(org: str, labelers: int) -> None:

@@ -9,7 +9,7 @@ import msgspec
 from pydantic import Field
 
 from exports.writing import translatable as _
-from exports.writing.cases import Case, Row
+from exports.writing.cases import ExportedTrace, Row
 from exports.writing.format import OWN_CODE, Format
 from exports.writing.options import EVERYTHING, Name, Options
 from exports.writing.output import Output, Stream
@@ -65,7 +65,7 @@ def _record(row: Row) -> dict[str, Any]:
     }
 
 
-def _images(case: Case) -> dict[str, str]:
+def _images(case: ExportedTrace) -> dict[str, str]:
     found = case.read_images(sorted({image.sha256 for image in _images_of(case.trace)}))
     return {sha256: base64.b64encode(data).decode() for sha256, data in found.items()}
 

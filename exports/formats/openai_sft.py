@@ -6,7 +6,7 @@ from exports.writing import translatable as _
 from exports.writing.cases import Row
 from exports.writing.chat import Json
 from exports.writing.dataset import PROVENANCE, Dataset, provenance
-from exports.writing.examples import Lesson, lessons
+from exports.writing.examples import TrainingExample, lessons
 from exports.writing.format import TRAINERS, Format, always
 from exports.writing.options import Reasoning, Supervised
 from exports.writing.output import Output
@@ -20,7 +20,7 @@ class OpenAIOptions(Supervised):
     reasoning: Reasoning = "inline"
 
 
-def _messages(lesson: Lesson) -> Iterator[Json]:
+def _messages(lesson: TrainingExample) -> Iterator[Json]:
     polarities = dict(enumerate(lesson.row.verdict.polarities))
     last = max(lesson.corrected, default=lesson.chat.last)
     for index, turn in enumerate(lesson.chat.turns[: last + 1]):

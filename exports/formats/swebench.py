@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from exports.writing import translatable as _
-from exports.writing.cases import Row, Verdict
+from exports.writing.cases import ExportedLabels, Row
 from exports.writing.format import BENCHMARKS, Format
 from exports.writing.options import Options
 from exports.writing.output import Output, encode
@@ -14,7 +14,7 @@ PREDICTIONS = "predictions.jsonl"
 NOTE = "`resolved` is a judgement of the trace. Only the harness's tests make a leaderboard result."
 
 
-def _resolved(verdict: Verdict) -> bool | None:
+def _resolved(verdict: ExportedLabels) -> bool | None:
     if verdict.outcome:
         return verdict.outcome == "success"
     if verdict.first_error is not None:

@@ -13,7 +13,7 @@ from traceformats.trace import Trace
 _TRACE = msgspec.json.Decoder(Trace)
 
 
-class Verdict(msgspec.Struct):
+class ExportedLabels(msgspec.Struct):
     """An annotation in the terms of every scheme. The lists go by step."""
 
     labels: list[str | None] = []
@@ -38,7 +38,7 @@ class Mark:
     source: str
     kind: str
     content: dict[str, Any]
-    verdict: Verdict
+    verdict: ExportedLabels
     counts: bool = True
     final: bool = False
     reason: str = ""
@@ -64,7 +64,7 @@ class Mark:
 
 
 @dataclass
-class Case:
+class ExportedTrace:
     """A trace with its annotations, oldest first."""
 
     id: str
@@ -87,7 +87,7 @@ class Case:
 class Row:
     """A trace with one annotation that was chosen for the export."""
 
-    case: Case
+    case: ExportedTrace
     mark: Mark
     is_new: bool = True
     counted: bool = False  # kept by the ledger
@@ -97,7 +97,7 @@ class Row:
         return self.case.trace
 
     @property
-    def verdict(self) -> Verdict:
+    def verdict(self) -> ExportedLabels:
         return self.mark.verdict
 
     @property

@@ -2,7 +2,7 @@
 
 from datetime import date
 
-from exports.writing.cases import Case, Mark, Row, Verdict
+from exports.writing.cases import ExportedLabels, ExportedTrace, Mark, Row
 from exports.writing.options import ALL, EVERYTHING, FINAL, Options
 
 
@@ -10,7 +10,9 @@ class LeftOut(Exception):
     """Its argument is one of the ledger's reasons."""
 
 
-def choose(case: Case, options: Options, *, edits: bool, adjudicate_edits: bool) -> list[Row]:
+def choose(
+    case: ExportedTrace, options: Options, *, edits: bool, adjudicate_edits: bool
+) -> list[Row]:
     """With `edits`, those that count stand in for the final label. Raises `LeftOut`."""
     if options.labels != FINAL:
         marks = _named(case, options.labels)
@@ -30,22 +32,22 @@ def choose(case: Case, options: Options, *, edits: bool, adjudicate_edits: bool)
     return [Row(case, mark, _is_new(case, mark, options, is_final)) for mark in marks]
 
 
-def _votes(case: Case) -> list[Mark]:
+def _votes(case: ExportedTrace) -> list[Mark]:
     # Answers to gold never count, yet they are what someone who asks for gold is after.
     work = case.purpose == "work"
     return [mark for mark in case.marks if mark.kind == "human" and (mark.counts or not work)]
 
 
-def _named(case: Case, labels: str) -> list[Mark]:
+def _named(case: ExportedTrace, labels: str) -> list[Mark]:
     if labels == ALL:
         return _votes(case)
     if labels == EVERYTHING:
         in_force = [mark for mark in case.marks if mark.kind != "consensus" or mark.final]
-        return in_force or [Mark("", "", {}, Verdict(), counts=False, known=case.known)]
+        return in_force or [Mark("", "", {}, ExportedLabels(), counts=False, known=case.known)]
     return [mark for mark in case.marks if mark.source == labels][:1]
 
 
-def _editors(case: Case, adjudicate_edits: bool) -> list[Mark]:
+def _editors(case: ExportedTrace, adjudicate_edits: bool) -> list[Mark]:
     if case.status == "flagged":
         raise LeftOut("flagged")
     for mark in case.marks:
@@ -57,7 +59,7 @@ def _editors(case: Case, adjudicate_edits: bool) -> list[Mark]:
     return [mark for mark in _votes(case) if mark.edits]
 
 
-def _final(case: Case, edits: bool) -> list[Mark]:
+def _final(case: ExportedTrace, edits: bool) -> list[Mark]:
     final = [mark for mark in case.marks if mark.final or mark.fills]
     if final or case.status == "final":
         return final
@@ -66,7 +68,7 @@ def _final(case: Case, edits: bool) -> list[Mark]:
     raise LeftOut("unedited" if edits else case.status)
 
 
-def _passes(case: Case, mark: Mark, options: Options, is_final: bool) -> bool:
+def _passes(case: ExportedTrace, mark: Mark, options: Options, is_final: bool) -> bool:
     behind = [mark, *_votes(case)] if is_final else [mark]
     if options.labeler and all(one.source != options.labeler for one in behind):
         return False
@@ -76,7 +78,7 @@ def _passes(case: Case, mark: Mark, options: Options, is_final: bool) -> bool:
     return bool(days) and (options.from_ or date.min) <= max(days) <= (options.to or date.max)
 
 
-def _is_new(case: Case, mark: Mark, options: Options, is_final: bool) -> bool:
+def _is_new(case: ExportedTrace, mark: Mark, options: Options, is_final: bool) -> bool:
     if is_final:
         return not mark.was_final
     return not mark.known or (options.labels == EVERYTHING and mark.final != mark.was_final)

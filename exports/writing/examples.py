@@ -11,7 +11,7 @@ from exports.writing.output import Output
 
 
 @dataclass
-class Lesson:
+class TrainingExample:
     row: Row
     chat: Chat  # with the edits applied
     original: Chat
@@ -21,7 +21,7 @@ class Lesson:
 
 def corrections(
     row: Row, out: Output, options: Conversational, *, verbatim: bool = False
-) -> Lesson | None:
+) -> TrainingExample | None:
     """Ends at the first edited call: the recorded results after it answer the old one."""
     trace, edits = row.trace, row.mark.edits
     if not edits:
@@ -44,12 +44,12 @@ def corrections(
     if not corrected:
         return None
     out.counts.update(original.losses)
-    return Lesson(row, chat, original, corrected)
+    return TrainingExample(row, chat, original, corrected)
 
 
 def lessons(
     rows: Iterator[Row], out: Output, options: Supervised, *, verbatim: bool = False
-) -> Iterator[Lesson]:
+) -> Iterator[TrainingExample]:
     for row in rows:
         if lesson := corrections(row, out, options, verbatim=verbatim):
             yield lesson
@@ -57,7 +57,7 @@ def lessons(
             if _is_faultless(row):
                 chat = Chat(row.trace, options.reasoning, verbatim=verbatim)
                 out.counts.update(chat.losses)
-                yield Lesson(row, chat, chat, [])
+                yield TrainingExample(row, chat, chat, [])
             else:
                 out.ledger.leave(row.case, "has_error")
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from exports.writing import translatable as _
-from exports.writing.cases import Case, Row
+from exports.writing.cases import ExportedTrace, Row
 from exports.writing.choosing import LeftOut, choose
 from exports.writing.options import EVERYTHING, OptionError, Options
 from exports.writing.output import File, Output
@@ -53,7 +53,7 @@ class Format:
 class Snapshot:
     """The cases come task by task where a format pairs traces."""
 
-    cases: Iterable[Case]
+    cases: Iterable[ExportedTrace]
     schemes: dict[int, str]
     adjudicate_edits: bool = False
     # Traces that were never read, by reason. It is complete once the cases are used up.

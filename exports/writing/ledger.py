@@ -4,7 +4,7 @@ from collections import Counter
 from typing import Any
 
 from exports.writing import translatable as _
-from exports.writing.cases import Case, Row
+from exports.writing.cases import ExportedTrace, Row
 
 EXPORTED = "exported"
 REASONS = {
@@ -35,7 +35,7 @@ class Ledger:
         self.origins: Counter[str] = Counter()
         self.versions: set[int] = set()
 
-    def leave(self, case: Case, reason: str) -> None:
+    def leave(self, case: ExportedTrace, reason: str) -> None:
         """A trace of which any row was used stays exported."""
         if case.fate == EXPORTED:
             return

@@ -19,7 +19,7 @@ class Event(models.TextChoices):
     JOB_FAILED = "job.failed", _("A job has failed")
 
 
-class Outcome(models.TextChoices):
+class DeliveryOutcome(models.TextChoices):
     PENDING = "pending", _("Pending")
     DELIVERED = "delivered", _("Delivered")
     FAILED = "failed", _("Failed")
@@ -43,7 +43,9 @@ class Delivery(TenantModel):
     message_id = models.UUIDField(default=uuid.uuid4)
     event = models.CharField(max_length=32)
     payload = JSONText()
-    state = models.CharField(max_length=16, choices=Outcome.choices, default=Outcome.PENDING)
+    state = models.CharField(
+        max_length=16, choices=DeliveryOutcome.choices, default=DeliveryOutcome.PENDING
+    )
     attempts = JSONText(default=list)  # [{at, status, error}]
     next_attempt_at = models.DateTimeField(null=True, default=timezone.now)
     created_at = models.DateTimeField(auto_now_add=True, db_index=True)

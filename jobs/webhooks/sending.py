@@ -8,7 +8,7 @@ from celery import shared_task
 from django.utils import timezone
 from standardwebhooks import Webhook as Signer
 
-from jobs.webhooks.models import Delivery, Outcome, Webhook
+from jobs.webhooks.models import Delivery, DeliveryOutcome, Webhook
 from tenants.commits import after_commit
 from tenants.errors import Refused
 from tenants.outbound import check_url
@@ -45,9 +45,9 @@ def deliver(org_id: int, delivery_id: int) -> None:
     status, error = _post(delivery)
     attempts = [*delivery.attempts, {"at": now.isoformat(), "status": status, "error": error}]
     gone = status == 410  # the receiver's way to say that it wants no more
-    state, next_at = Outcome.FAILED if error else Outcome.DELIVERED, None
+    state, next_at = DeliveryOutcome.FAILED if error else DeliveryOutcome.DELIVERED, None
     if error and not gone and delivery.webhook.is_active and len(attempts) <= len(WAITS):
-        state, next_at = Outcome.PENDING, timezone.now() + WAITS[len(attempts) - 1]
+        state, next_at = DeliveryOutcome.PENDING, timezone.now() + WAITS[len(attempts) - 1]
     with tenant(org_id):
         row.update(state=state, attempts=attempts, next_attempt_at=next_at)
         if gone:

@@ -11,15 +11,15 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from jobs.webhooks.events import queue
-from jobs.webhooks.models import TEST_EVENT, Delivery, Event, Outcome, Webhook
+from jobs.webhooks.models import TEST_EVENT, Delivery, DeliveryOutcome, Event, Webhook
 from jobs.webhooks.sending import wake
+from tenants import audit
 from tenants.errors import Conflict, Invalid
 from tenants.models import Membership, Project
 from tenants.outbound import check_url
 from tenants.roles import OWN
 from tenants.secrets import encrypt
 from tenants.selectors import projects_of
-from tenants.services import audit
 
 MAX_WEBHOOKS = 100
 
@@ -105,7 +105,7 @@ def send_test(webhook: Webhook) -> Delivery:
 def send_again(webhook: Webhook, delivery_pk: int) -> Delivery:
     delivery = get_object_or_404(webhook.deliveries, pk=delivery_pk)
     _require_active(webhook)
-    delivery.state, delivery.next_attempt_at = Outcome.PENDING, timezone.now()
+    delivery.state, delivery.next_attempt_at = DeliveryOutcome.PENDING, timezone.now()
     delivery.save(update_fields=["state", "next_attempt_at"])
     wake(delivery)
     return delivery

@@ -9,7 +9,7 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.cache import never_cache
 
 from jobs.webhooks import services
-from jobs.webhooks.models import Event, Outcome, Webhook
+from jobs.webhooks.models import DeliveryOutcome, Event, Webhook
 from tenants.forms import explained_in
 from tenants.models import Membership, Project
 from tenants.pages import PageRequest, page, posted, to
@@ -74,7 +74,7 @@ def webhook(request: PageRequest, pk: int) -> HttpResponse:
             messages.success(request, _("Saved."))
             return to(request, "webhook", pk=pk)
     log = paginate(request, hook.deliveries.all(), 25, newest_first=True)
-    sending = any(row.state == Outcome.PENDING and not row.attempts for row in log.rows)
+    sending = any(row.state == DeliveryOutcome.PENDING and not row.attempts for row in log.rows)
     context = {"webhook": hook, "form": form, "log": log, "sending": sending}
     return render(request, "webhooks/detail.html", context)
 

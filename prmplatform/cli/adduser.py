@@ -20,8 +20,8 @@ def adduser(emails: tuple[str, ...], org: str, role: str, password: str | None) 
         from django.db import transaction
 
         from prmplatform.ops import database
+        from prmplatform.people.services.accounts import add_user
         from tenants.errors import Refused
-        from tenants.services.accounts import add_user
 
         database.migrate()
         lines = []

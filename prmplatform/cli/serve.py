@@ -60,8 +60,8 @@ def _create_demo() -> list[str]:
 
 
 def _create_first_owner() -> list[str]:
+    from prmplatform.people.services.accounts import add_user
     from tenants.models import User
-    from tenants.services.accounts import add_user
 
     if User.objects.exists():
         return ["Sign in with your account. `prmplatform adduser` makes another."]

@@ -5,7 +5,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotations.projects.api import CountsSerializer
+from annotations.traces.serializers import CountsSerializer
 from prmplatform.dashboards.overview import Overview, overview_of
 from tenants.rest.views import OrgAPI
 from tenants.roles import RESULTS

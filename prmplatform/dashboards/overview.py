@@ -5,7 +5,7 @@ from typing import Any
 
 from annotations.assigning.batches import batches_of
 from annotations.models import Assignment, Purpose, Stage
-from annotations.projects.selectors import Progress, progress_of
+from annotations.progress import Progress, progress_of
 from prmplatform.dashboards.pace import Pace, pace_of
 from tenants.models import Project
 

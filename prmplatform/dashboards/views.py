@@ -7,12 +7,13 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from analytics.selectors import reports_of
-from annotations.adjudication.selectors import overruled
 from annotations.assigning.selectors import passed_on
 from annotations.models import Stage
-from annotations.projects.selectors import progress_by_project, progress_of, rules_of
-from annotations.quality.selectors import own_figures, rework_of
-from annotations.queue.selectors import assignments_of
+from annotations.progress import progress_by_project, progress_of
+from annotations.rules import rules_of
+from annotations.work.assignments import assignments_of
+from annotations.work.disputes import overruled
+from annotations.work.feedback import own_figures, rework_of
 from jobs.models import State
 from prmplatform.dashboards.overview import overview_of
 from prmplatform.dashboards.pace import recent_workers

@@ -4,7 +4,7 @@ import random
 from typing import Any
 
 from annotations.schemes import Config
-from prmplatform.demo.runs import Run
+from prmplatform.demo.runs import DemoRun
 from traceformats.trace import Labels
 
 REASONS: dict[float, str] = {
@@ -14,7 +14,7 @@ REASONS: dict[float, str] = {
 }
 
 
-def answer(config: Config, run: Run, chance: random.Random, slips: float) -> dict[str, Any]:
+def answer(config: Config, run: DemoRun, chance: random.Random, slips: float) -> dict[str, Any]:
     """With probability `slips`, one step is misjudged."""
     if config.edit_scheme:
         edits = [
@@ -36,7 +36,7 @@ def answer(config: Config, run: Run, chance: random.Random, slips: float) -> dic
     return config.from_labels(labels, run.parsed.trace)
 
 
-def judgement(config: Config, run: Run, chance: random.Random, slips: float) -> dict[str, Any]:
+def judgement(config: Config, run: DemoRun, chance: random.Random, slips: float) -> dict[str, Any]:
     """A judge misjudges each step with probability `slips`, and gives a reason for each."""
     scores, notes = dict(run.truth.scores), {}
     for step, score in run.truth.scores.items():

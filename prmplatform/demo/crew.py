@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from django.contrib.auth.hashers import make_password
 
+from prmplatform.people.services.accounts import add_member
 from tenants.models import Membership, Organization, Team, TeamMember, User
 from tenants.rls import tenant
-from tenants.services.accounts import add_member
 
 ORG, DOMAIN = "demo", "demo.example"
 

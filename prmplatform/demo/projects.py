@@ -6,11 +6,11 @@ from decimal import Decimal
 from django.utils import timezone
 
 from analytics.services import start_report
+from annotations.guidelines.services import publish
 from annotations.models import Decision, Purpose, Review
-from annotations.quality import reviews
-from annotations.quality.guidelines import publish
-from annotations.quality.rates import set_rate
-from annotations.quality.settings import change_settings
+from annotations.pay.rates import set_rate
+from annotations.quality_settings import change_settings
+from annotations.work import reviews
 from judges.services import set_suggestions, start_triage
 from prmplatform.demo.crew import Crew
 from prmplatform.demo.invoices import invoices

@@ -16,7 +16,7 @@ AGENTS = ("demo-large", "demo-medium", "demo-small")
 
 
 @dataclass
-class Run:
+class DemoRun:
     parsed: Parsed
     truth: Labels
     rewrites: dict[int, str]  # what a wrong step should have been
@@ -27,7 +27,7 @@ def written(name: str) -> Any:
     return yaml.safe_load(source.read_text(encoding="utf-8"))
 
 
-def read_runs(script: Any) -> Iterator[Run]:
+def read_runs(script: Any) -> Iterator[DemoRun]:
     for task in script["tasks"]:
         for agent, names in zip(AGENTS, task["runs"], strict=True):
             steps = [task["steps"][name] for name in names]
@@ -38,7 +38,7 @@ def read_runs(script: Any) -> Iterator[Run]:
             notes = {i: step["why"] for i, step in enumerate(steps) if "why" in step}
             better = {i: task["steps"][s["better"]] for i, s in enumerate(steps) if "better" in s}
             truth = Labels(scores=scores, notes=notes, outcome=scores[len(steps) - 1])
-            yield Run(parsed, truth, {i: _action(step) for i, step in better.items()})
+            yield DemoRun(parsed, truth, {i: _action(step) for i, step in better.items()})
 
 
 def _call(step: dict[str, Any]) -> tuple[str, str]:

@@ -9,10 +9,8 @@ from typing import Any
 
 from django.utils import timezone
 
-from annotations.adjudication.services import adjudicate, set_reference
 from annotations.assigning.batches import save_batch
 from annotations.assigning.bulk import apply_to_chosen
-from annotations.labels.record import Answer, get_source, record_many
 from annotations.models import (
     Assignment,
     Batch,
@@ -24,16 +22,18 @@ from annotations.models import (
     Trace,
     WorkTime,
 )
-from annotations.projects.selectors import rules_of
-from annotations.projects.services import create_project
-from annotations.quality.gold import explain, set_purpose
-from annotations.queue.claims import next_assignment
-from annotations.queue.work import pass_on, submit
+from annotations.revisions import NewRevision, get_source, record_many
+from annotations.rules import rules_of
 from annotations.suggestions import show_suggestion
 from annotations.traces.store import store_traces
+from annotations.work.decisions import adjudicate, set_reference
+from annotations.work.purposes import explain, set_purpose
+from annotations.work.queue import next_assignment
+from annotations.work.submit import skip_or_flag, submit
 from prmplatform.demo.answers import answer, judgement
 from prmplatform.demo.crew import Crew
 from prmplatform.demo.runs import read_runs, written
+from prmplatform.projects.services import create_project
 from tenants.models import Membership, ProjectAccess
 
 DAYS_OF_WORK = 6
@@ -82,7 +82,7 @@ class Studio:
     def skip(self, member: Membership, reason: str, *, flag: bool = False) -> None:
         taken = next_assignment(self.rules, member)
         if isinstance(taken, Assignment):
-            pass_on(self.rules, member, taken.pk, reason, flag=flag)
+            skip_or_flag(self.rules, member, taken.pk, reason, flag=flag)
 
     def adjudicate(self, count: int) -> None:
         for trace in self.traces.filter(status=Status.DISPUTED)[:count]:
@@ -99,7 +99,7 @@ class Studio:
             for trace, hard in hardness.items():
                 run = self.runs[trace.external_id]
                 said = judgement(self.rules.config, run, self.chance, share * hard)
-                answers.append(Answer(trace.pk, said))
+                answers.append(NewRevision(trace.pk, said))
             record_many(source, self.rules.version, answers)
 
     def spread_over_days(self) -> None:

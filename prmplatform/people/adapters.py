@@ -11,10 +11,10 @@ from allauth.socialaccount.providers.base import AuthProcess
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest
 
+from prmplatform.people.services.invitations import open_invitations, sign_up
 from tenants import secrets
 from tenants.fields import printable
 from tenants.selectors import memberships_of
-from tenants.services.invitations import open_invitations, sign_up
 
 log = logging.getLogger(__name__)
 

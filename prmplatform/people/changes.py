@@ -5,10 +5,10 @@ from typing import Any
 
 from annotations.models import Trace
 from annotations.models.traces import MAX_PRIORITY
-from annotations.queue.cursor import rewind_to
-from annotations.queue.leases import free_lost_seats
+from annotations.work.cursor import rewind_to
+from annotations.work.leases import free_lost_seats
+from prmplatform.people.services import members, teams
 from tenants.models import Membership, Project, Team
-from tenants.services import members, teams
 
 
 def _free_seats(people: Iterable[Membership]) -> None:

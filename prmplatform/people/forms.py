@@ -6,11 +6,11 @@ from django.contrib.auth.password_validation import validate_password
 from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
-from tenants.invitees import MAX_BYTES, MAX_PEOPLE
+from prmplatform.people.invitees import MAX_BYTES, MAX_PEOPLE
+from prmplatform.people.services.teams import may_change
 from tenants.models import Membership, Team
 from tenants.roles import Role
 from tenants.selectors import people_in, projects_of
-from tenants.services.teams import may_change
 
 
 class Ticks(forms.ModelMultipleChoiceField):

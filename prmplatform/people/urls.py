@@ -3,9 +3,8 @@ from django.views.defaults import page_not_found
 
 from prmplatform.people.api import invitations as invitations_api
 from prmplatform.people.api import members as members_api
-from prmplatform.people.api import projects as projects_api
 from prmplatform.people.api import tokens as tokens_api
-from prmplatform.people.views import invitations, members, projects, sign_on, tokens
+from prmplatform.people.views import invitations, members, sign_on, tokens
 
 urlpatterns = [
     path("join/<slug:secret>/", invitations.join, name="join"),
@@ -33,11 +32,6 @@ org_pages = [
     path("settings/", members.settings, name="org-settings"),
     path("audit/", members.audit, name="audit"),
 ]
-project_pages = [
-    path("people/", projects.people, name="project-people"),
-    path("settings/archive/", projects.archive, name="project-archive"),
-    path("settings/erase/", projects.erase, name="project-erase"),
-]
 org_api = [
     path("", members_api.OrganizationDetail.as_view(), name="api-org"),
     path("me/", members_api.Me.as_view(), name="api-me"),
@@ -52,9 +46,4 @@ org_api = [
     ),
     path("tokens/", tokens_api.Tokens.as_view(), name="api-tokens"),
     path("tokens/<int:pk>/", tokens_api.TokenDetail.as_view(), name="api-token"),
-]
-project_api = [
-    path("access/", projects_api.Access.as_view(), name="api-access"),
-    path("archive/", projects_api.Archive.as_view(), name="api-archive"),
-    path("erase/", projects_api.Erase.as_view(), name="api-erase"),
 ]

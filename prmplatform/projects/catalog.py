@@ -28,7 +28,7 @@ class Setting:
 
 
 @dataclass(frozen=True)
-class Kind:
+class SchemeKind:
     title: Any
     model: Any
     groups: list[list[Setting]]
@@ -68,7 +68,7 @@ _OPTIONS = (
 )
 
 KINDS = {
-    "first_error": Kind(
+    "first_error": SchemeKind(
         _("First error"),
         FirstError,
         [
@@ -95,7 +95,7 @@ KINDS = {
         ],
         _preset("first_error"),
     ),
-    "per_step": Kind(
+    "per_step": SchemeKind(
         _("A label for every step"),
         PerStep,
         [
@@ -127,7 +127,7 @@ KINDS = {
             SHORTCUT,
         ),
     ),
-    "trajectory_edit": Kind(
+    "trajectory_edit": SchemeKind(
         _("Edits"),
         TrajectoryEdit,
         [
@@ -148,8 +148,8 @@ KINDS = {
         ],
         _preset("edit"),
     ),
-    "outcome": Kind(_("Outcome"), Outcome, [_REQUIRED], _question("outcome")),
-    "radio": Kind(
+    "outcome": SchemeKind(_("Outcome"), Outcome, [_REQUIRED], _question("outcome")),
+    "radio": SchemeKind(
         _("One choice"),
         Radio,
         [_REQUIRED],
@@ -157,7 +157,7 @@ KINDS = {
         "labels",
         _OPTIONS,
     ),
-    "multiselect": Kind(
+    "multiselect": SchemeKind(
         _("Several choices"),
         Multiselect,
         [_REQUIRED],
@@ -165,7 +165,7 @@ KINDS = {
         "labels",
         _OPTIONS,
     ),
-    "likert": Kind(
+    "likert": SchemeKind(
         _("Scale"),
         Likert,
         [
@@ -178,7 +178,7 @@ KINDS = {
         ],
         _question("likert"),
     ),
-    "text": Kind(
+    "text": SchemeKind(
         _("Free text"),
         Text,
         [[Setting("placeholder", _("Placeholder"))], _REQUIRED],
@@ -187,7 +187,7 @@ KINDS = {
 }
 
 
-def kind_of(block: Any) -> Kind | None:
+def kind_of(block: Any) -> SchemeKind | None:
     name = document.get(block, "annotation_type")
     if name == "process_reward":
         implied = "per_step" in block and "first_error" not in block

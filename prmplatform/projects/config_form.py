@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from annotations.schemes import ConfigError, Label
 from annotations.schemes.per_step import PerStep
 from prmplatform.projects import document
-from prmplatform.projects.catalog import COMMON, KINDS, SHORTCUT, Kind, Setting, kind_of
+from prmplatform.projects.catalog import COMMON, KINDS, SHORTCUT, SchemeKind, Setting, kind_of
 from prmplatform.projects.document import ROOT
 
 _TRUE = ("true", "yes", "on", "1", "t", "y")
@@ -22,7 +22,7 @@ _TRUE = ("true", "yes", "on", "1", "t", "y")
 class Card:
     """One scheme's part of the form."""
 
-    kind: Kind
+    kind: SchemeKind
     block: dict[str, Any]
     common: list[BoundField] = field(default_factory=list)
     groups: list[list[BoundField]] = field(default_factory=list)
@@ -65,7 +65,7 @@ def _written(setting: Setting, value: Any) -> Any:
     return value or None
 
 
-def _spell_out(kind: Kind, block: dict[str, Any]) -> None:
+def _spell_out(kind: SchemeKind, block: dict[str, Any]) -> None:
     """Rewrites the short and the older ways to say a thing as the one that the form edits."""
     if (required := document.get(block, "label_requirement.required")) is not None:
         block["required"] = required
@@ -120,7 +120,7 @@ class ConfigForm(forms.Form):
         self._targets[name] = target, setting
         return self[name]
 
-    def _card(self, prefix: str, kind: Kind, block: dict[str, Any]) -> Card:
+    def _card(self, prefix: str, kind: SchemeKind, block: dict[str, Any]) -> Card:
         def add(setting: Setting) -> BoundField:
             value = document.get(block, setting.place)
             shown = _default(kind.model, setting.place) if value is None else value
@@ -184,7 +184,7 @@ class ConfigForm(forms.Form):
                 if action == f"remove-label:{index}:{place}":
                     del card.labels[place]
 
-    def show(self, problems: list[document.Problem]) -> None:
+    def show(self, problems: list[document.ConfigProblem]) -> None:
         self.cleaned_data = {}
         for problem in problems:
             if problem.place in self.fields:

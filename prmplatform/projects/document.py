@@ -66,7 +66,7 @@ def put(block: dict[str, Any], place: str, value: Any) -> None:
 
 
 @dataclass
-class Problem:
+class ConfigProblem:
     place: str
     message: str
     line: int | None
@@ -92,7 +92,7 @@ def _line(root: yaml.Node, place: str) -> int:
     return line + 1
 
 
-def problems_in(text: str) -> list[Problem]:
+def problems_in(text: str) -> list[ConfigProblem]:
     try:
         parse_config(text)
     except ConfigError as error:
@@ -100,7 +100,7 @@ def problems_in(text: str) -> list[Problem]:
         placed = all(place.startswith(f"{ROOT}.") for place in error.errors)
         root = yaml.compose(text, TextLoader) if placed else None
         return [
-            Problem(place, message, _line(root, place) if root else None)
+            ConfigProblem(place, message, _line(root, place) if root else None)
             for place, message in error.errors.items()
         ]
     return []

@@ -6,8 +6,8 @@ from django.utils.translation import gettext_lazy as _
 
 from annotations.models import Rules
 from annotations.models.rules import MAX_OVERLAP
-from annotations.projects.services import RULE_FIELDS
 from prmplatform.projects.document import problems_in
+from prmplatform.projects.services import RULE_FIELDS
 from tenants.errors import Invalid
 from tenants.models import Membership
 from tenants.roles import Role

@@ -4,13 +4,12 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils.translation import gettext as _
 
-from annotations.projects.selectors import rules_of
-from annotations.projects.services import change_rules, create_project
+from annotations.rules import rules_of
 from prmplatform.projects.forms import MODES, NewProjectForm, SettingsForm, show_refusal
+from prmplatform.projects.services import change_rules, create_project, rename_project
 from tenants.errors import Invalid
 from tenants.pages import PageRequest, page, to
 from tenants.roles import MANAGE
-from tenants.services.projects import rename_project
 
 
 @page(MANAGE, ["GET", "POST"])

@@ -90,11 +90,11 @@ CONTENT_SECURITY_POLICY = {
 JOB_KINDS = {
     "import": "annotations.importing.traces.run",
     "label_import": "annotations.importing.labels.run",
-    "resettle": "annotations.projects.services.resettle",
+    "resettle": "prmplatform.projects.services.resettle",
     "bulk": "annotations.assigning.bulk.run",
     "export": "exports.build.run",
     "report": "analytics.build.run",
     "judge": "judges.runs.run",
     "triage": "judges.triage.run",
-    "erase": "prmplatform.people.erase.run",
+    "erase": "prmplatform.projects.erase.run",
 }

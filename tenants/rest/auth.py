@@ -1,7 +1,10 @@
 from copy import copy
+from datetime import timedelta
 from typing import Any
 
+from django.db.models import QuerySet
 from django.http import QueryDict
+from django.utils import timezone
 from drf_spectacular.authentication import SessionScheme
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from rest_framework.authentication import BaseAuthentication, SessionAuthentication
@@ -9,7 +12,8 @@ from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.request import Request
 
 from tenants.models import Token, User
-from tenants.services.tokens import find_token
+from tenants.prepared import prepared
+from tenants.secrets import digest
 
 
 class BearerToken(BaseAuthentication):
@@ -44,3 +48,24 @@ class BrowserSession(SessionAuthentication):
 
 class BrowserSessionSchema(SessionScheme):
     target_class = "tenants.rest.auth.BrowserSession"
+
+
+_LAST_USED_PRECISION = timedelta(minutes=5)
+
+
+@prepared
+def _token(hashed: str) -> QuerySet[Token]:
+    return Token.objects.select_related("member__user", "member__org").filter(
+        digest=hashed, member__is_active=True, member__user__is_active=True
+    )
+
+
+def find_token(secret: str) -> Token | None:
+    """The live token with this secret, with its membership, person and organization."""
+    now = timezone.now()
+    token = next(iter(_token(digest(secret))), None)
+    if token is None or token.expired:
+        return None
+    if not token.last_used_at or now - token.last_used_at > _LAST_USED_PRECISION:
+        Token.objects.filter(pk=token.pk).update(last_used_at=now)
+    return token

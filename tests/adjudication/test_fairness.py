@@ -1,15 +1,15 @@
-from annotations.adjudication.selectors import overruled
-from annotations.adjudication.services import adjudicate
-from annotations.labels.record import Answer, derive, get_source, record
 from annotations.models import Batch
-from annotations.projects.selectors import rules_of
+from annotations.revisions import NewRevision, derive, get_source, record
+from annotations.rules import rules_of
+from annotations.work.decisions import adjudicate
+from annotations.work.disputes import overruled
 from tests.world import first_error
 
 
 def test_a_reviewer_cannot_rule_on_labels_imported_under_their_address(world):
     project = world.project(traces=1)
     rules, trace = rules_of(project), world.trace(project)
-    vote = Answer(trace.pk, derive(rules.config, first_error(0), trace.content))
+    vote = NewRevision(trace.pk, derive(rules.config, first_error(0), trace.content))
     record(get_source(project, "human", "Reviewer@acme.test"), rules.version, vote)
     refused = world.api(world.reviewer).post(
         f"projects/p/traces/{trace.pk}/adjudication/", {"annotations": first_error(0)}

@@ -9,10 +9,10 @@ from datetime import UTC, datetime
 import pytest
 
 from analytics.kinds import KINDS
-from annotations.labels.record import Answer, get_source, record
 from annotations.models import Annotation, Assignment, Purpose, Source, Trace
 from annotations.models.quality import GoldResult, Review
-from annotations.projects.selectors import rules_of
+from annotations.revisions import NewRevision, get_source, record
+from annotations.rules import rules_of
 from tests.world import plain, rated
 
 PAGES = "/o/acme/p/p/reports/"
@@ -32,7 +32,7 @@ def report(api, kind, **options):
 def judge(project, name, trace, answers):
     rules = rules_of(project)
     content = rules.config.derive(answers, trace.content)
-    record(get_source(project, "model", name), rules.version, Answer(trace.pk, content))
+    record(get_source(project, "model", name), rules.version, NewRevision(trace.pk, content))
 
 
 @pytest.fixture

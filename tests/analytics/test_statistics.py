@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from analytics.stats.agreement import agreement
 from analytics.stats.best_of_n import best_of_n
 from analytics.stats.bootstrap import Ratios
-from analytics.stats.cases import Case, Evidence, Marks
+from analytics.stats.cases import Evidence, Marks, RatedTrace
 from analytics.stats.coefficients import FIRST_ERROR, ON_LABELS, ON_SCORES
 from analytics.stats.errors import errors
 from analytics.stats.judges import leaderboard
@@ -31,7 +31,9 @@ def marks(scores, source="", names=NAMES, **more):
 def agree(*traces, names=NAMES):
     """Each trace is a list of scores per labeler."""
     cases = [
-        Case(key, len(rows[0]), marks=[marks(row, f"p{i}", names) for i, row in enumerate(rows)])
+        RatedTrace(
+            key, len(rows[0]), marks=[marks(row, f"p{i}", names) for i, row in enumerate(rows)]
+        )
         for key, rows in enumerate(traces)
     ]
     return agreement(cases, [f"p{i}" for i in range(max(map(len, traces), default=0))])
@@ -100,7 +102,7 @@ def test_no_error_agrees_only_with_no_error():
 
 def test_a_label_that_was_rescored_is_still_the_same_label():
     old, new = (Marks(s, ["ok", "bad"], [x, -1], [1, -1]) for s, x in (("a", 1), ("b", 2)))
-    result = agreement([Case(0, 2, marks=[old, new])], ["a", "b"])
+    result = agreement([RatedTrace(0, 2, marks=[old, new])], ["a", "b"])
     assert result["alpha_nominal"] == 1 > result["alpha_interval"]
 
 
@@ -153,7 +155,9 @@ def test_agreement_over_time_goes_by_week_once_there_are_many_days():
     def case(day):
         when = date(2026, 1, 5) + timedelta(days=day)
         second = [1, -1] if day < 7 else [-1, 1]
-        return Case(day, 2, marks=[marks([1, -1], "a", day=when), marks(second, "b", day=when)])
+        return RatedTrace(
+            day, 2, marks=[marks([1, -1], "a", day=when), marks(second, "b", day=when)]
+        )
 
     result = agreement(map(case, range(35)), ["a", "b"])
     weeks = [(row["start"], row["percent_agreement"]) for row in result["over_time"]]
@@ -163,7 +167,7 @@ def test_agreement_over_time_goes_by_week_once_there_are_many_days():
 def test_step_zero_no_error_and_not_labeled_are_three_things():
     finals = [[-1, 1], [1, 1, 1], [None, None], [1, 0, 1, -1]]
     evidence = Evidence()
-    result = errors([Case(k, len(s), final=marks(s)) for k, s in enumerate(finals)], evidence)
+    result = errors([RatedTrace(k, len(s), final=marks(s)) for k, s in enumerate(finals)], evidence)
     assert (result["total_traces"], result["all_correct_count"]) == (3, 1)
     assert result["error_by_position"] == {"0": 1, "3": 1}
     assert result["error_by_relative_position"]["0.7"] == 1
@@ -175,8 +179,8 @@ def test_step_zero_no_error_and_not_labeled_are_three_things():
 
 def test_a_judges_silence_is_wrong_and_reads_as_no_error():
     cases = [
-        Case(0, 2, final=marks([1, 0]), marks=[marks([1, None], "j")]),
-        Case(1, 2, final=marks([1, -1])),
+        RatedTrace(0, 2, final=marks([1, 0]), marks=[marks([1, None], "j")]),
+        RatedTrace(1, 2, final=marks([1, -1])),
     ]
     judge = leaderboard(cases, ["j"])["judges"]["j"]
     assert (judge["step_acc"], judge["first_error_acc"]) == (0.25, 0.5)
@@ -186,7 +190,7 @@ def test_a_judges_silence_is_wrong_and_reads_as_no_error():
 
 def test_tied_picks_share_the_credit():
     def attempt(key, outcome, scores):
-        return Case(key, 2, "task", final=Marks(outcome=outcome), marks=[marks(scores)])
+        return RatedTrace(key, 2, "task", final=Marks(outcome=outcome), marks=[marks(scores)])
 
     result = best_of_n(
         [
@@ -203,14 +207,14 @@ def test_lenient_strict_and_fast_people_are_flagged_and_others_are_not():
     habits = {"fair": ([1, -1], 40), "soft": ([1, 1], 50), "hard": ([-1, -1], 60)}
     habits["quick"] = ([1, -1], 4)
     said = [marks(scores, name, seconds=seconds) for name, (scores, seconds) in habits.items()]
-    cases = [Case(k, 2, final=marks([1, -1]), adjudicated=True, marks=said) for k in range(6)]
+    cases = [RatedTrace(k, 2, final=marks([1, -1]), adjudicated=True, marks=said) for k in range(6)]
     flags = {name: person["flags"] for name, person in labelers(cases)["labelers"].items()}
     assert flags == {"fair": [], "soft": ["lenient"], "hard": ["strict"], "quick": ["fast"]}
     assert not any(person["flags"] for person in labelers(cases[:2])["labelers"].values())
 
 
 def test_a_lone_vote_is_not_counted_as_agreeing_with_itself():
-    case = Case(0, 2, final=marks([1, -1]), marks=[marks([1, -1], "a")])
+    case = RatedTrace(0, 2, final=marks([1, -1]), marks=[marks([1, -1], "a")])
     assert labelers([case])["labelers"]["a"]["agreement_with_final"] is None
     case.marks[0].accepted = True
     assert labelers([case])["labelers"]["a"]["agreement_with_final"] == 1

@@ -2,9 +2,10 @@ import pytest
 
 from annotations.assigning.batches import notice_finished_batches
 from annotations.models import Batch, Trace
-from annotations.projects.selectors import progress_of, rules_of
-from annotations.queue.claims import NoWork
-from annotations.queue.work import pass_on, submit
+from annotations.progress import progress_of
+from annotations.rules import rules_of
+from annotations.work.queue import NoWork
+from annotations.work.submit import skip_or_flag, submit
 from tenants.models import Team, TeamMember
 from tests.world import first_error, plain
 
@@ -65,7 +66,7 @@ def test_a_raised_priority_is_served_next_even_behind_a_labelers_place(world, pr
 
 def test_a_flag_reaches_the_lead_who_can_return_the_trace(world, project, act):
     held = world.take(project, world.labeler)
-    pass_on(rules_of(project), world.labeler, held.pk, "Cut off", flag=True)
+    skip_or_flag(rules_of(project), world.labeler, held.pk, "Cut off", flag=True)
     [row] = world.api(world.lead).get("projects/p/skips/").json()["results"]
     assert (row["trace_id"], row["stage"], row["reason"]) == ("t0", "flagged", "Cut off")
     act("requeue", "t0")

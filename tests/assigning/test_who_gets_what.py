@@ -2,15 +2,15 @@
 
 import pytest
 
-from annotations.adjudication.services import adjudicate
-from annotations.labels.record import Answer, derive, get_source, record
-from annotations.labels.settle import settle_ids
 from annotations.models import Assignment, Trace
-from annotations.projects.selectors import rules_of
-from annotations.projects.services import change_config, change_rules
-from annotations.queue.claims import NoWork
-from annotations.queue.work import pass_on, save_draft
+from annotations.revisions import NewRevision, derive, get_source, record
+from annotations.rules import rules_of
 from annotations.schemes import PRESETS
+from annotations.work.decisions import adjudicate
+from annotations.work.queue import NoWork
+from annotations.work.settle import settle_ids
+from annotations.work.submit import save_draft, skip_or_flag
+from prmplatform.projects.services import change_config, change_rules
 from tenants.models import Team, TeamMember
 from tests.quality.helpers import RIGHT, WRONG, configure, known, run_out
 
@@ -50,7 +50,7 @@ def test_an_assigned_trace_that_needs_no_more_votes_is_not_served(world, fate):
         adjudicate(rules_of(project), world.lead, world.trace(project).pk, RIGHT)
     elif fate == "flagged":
         held = world.take(project, world.labeler2)
-        pass_on(rules_of(project), world.labeler2, held.pk, "Cut off", flag=True)
+        skip_or_flag(rules_of(project), world.labeler2, held.pk, "Cut off", flag=True)
     else:
         world.label(project, world.labeler2, RIGHT)
         change_rules(world.lead, project, overlap=1)
@@ -91,7 +91,7 @@ def test_work_that_a_lead_took_back_cannot_be_regained_or_flagged(world):
 def test_someone_who_failed_the_test_cannot_vote_on_traces_that_they_once_held(world):
     project = world.project(traces=2)
     skipped = world.take(project, world.labeler)
-    pass_on(rules_of(project), world.labeler, skipped.pk, "")
+    skip_or_flag(rules_of(project), world.labeler, skipped.pk, "")
     held = world.take(project, world.labeler)
     run_out(held)
     known(world, project, "test")
@@ -115,7 +115,7 @@ def test_a_mistyped_filter_never_selects_every_trace(world, mistake):
 @pytest.mark.parametrize(("wanted", "id"), [("true", "t0"), ("1", "t0"), ("False", "t1")])
 def test_the_filter_for_skips(world, wanted, id):
     project = world.project(traces=2)
-    pass_on(rules_of(project), world.labeler, world.take(project, world.labeler).pk, "")
+    skip_or_flag(rules_of(project), world.labeler, world.take(project, world.labeler).pk, "")
     found = world.api(world.lead).get("projects/p/traces/", {"skipped": wanted}).json()
     assert [row["id"] for row in found["results"]] == [id]
 
@@ -134,7 +134,7 @@ def test_a_draft_keeps_its_labels_when_its_trace_is_assigned_to_its_writer_again
 def test_nobody_is_given_a_trace_on_which_their_vote_was_imported(world):
     project = world.project(traces=2, overlap=2)
     rules, trace = rules_of(project), world.trace(project)
-    vote = Answer(trace.pk, derive(rules.config, RIGHT, trace.content))
+    vote = NewRevision(trace.pk, derive(rules.config, RIGHT, trace.content))
     record(get_source(project, "human", "labeler@acme.test"), rules.version, vote)
     settle_ids(rules, [trace.pk])
     assert act(world, "assign", member="labeler@acme.test", filter={"id": "t0"})["changed"] == 0

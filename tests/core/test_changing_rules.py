@@ -1,9 +1,9 @@
 """New rules reach every trace, also those that other requests are writing at that moment."""
 
-from annotations.projects import services
-from annotations.projects.selectors import rules_of
-from annotations.queue.work import submit
+from annotations.rules import rules_of
 from annotations.traces.store import store_traces
+from annotations.work.submit import submit
+from prmplatform.projects import services
 from tests.world import first_error, plain
 from traceformats.reading import read_record
 

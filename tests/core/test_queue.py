@@ -4,12 +4,13 @@ import pytest
 from django.utils import timezone
 
 from annotations.models import Annotation, Assignment, Revision, Trace
-from annotations.projects.selectors import progress_of, rules_of
-from annotations.projects.services import change_config, change_rules, fold_tallies
-from annotations.queue.claims import NoWork
-from annotations.queue.leases import free_lost_seats
-from annotations.queue.work import pass_on, save_draft, submit, take_back
+from annotations.progress import fold_tallies, progress_of
+from annotations.rules import rules_of
 from annotations.schemes import PRESETS
+from annotations.work.leases import free_lost_seats
+from annotations.work.queue import NoWork
+from annotations.work.submit import save_draft, skip_or_flag, submit, take_back
+from prmplatform.projects.services import change_config, change_rules
 from tenants.errors import Conflict
 from tests.world import first_error, plain, rated
 
@@ -100,7 +101,7 @@ def test_a_freed_seat_is_found_by_someone_who_had_run_past_it(world):
     for _ in range(2):
         world.label(project, world.labeler2, first_error(0))
     assert world.take(project, world.labeler2) is NoWork.RESERVED
-    pass_on(rules_of(project), world.labeler, held.pk, "Not my field")
+    skip_or_flag(rules_of(project), world.labeler, held.pk, "Not my field")
     assert world.take(project, world.labeler2).trace_id == held.trace_id
 
 
@@ -115,7 +116,9 @@ def test_a_trace_that_everyone_skips_is_flagged_and_a_skip_can_be_taken_back(wor
     project = world.project(traces=1)
     for member in (world.labeler, world.labeler2):
         assert world.trace(project).status == "open"
-        skipped = pass_on(rules_of(project), member, world.take(project, member).pk, "Unreadable")
+        skipped = skip_or_flag(
+            rules_of(project), member, world.take(project, member).pk, "Unreadable"
+        )
     assert world.trace(project).status == "flagged"
     take_back(rules_of(project), world.labeler2, skipped.pk)
     assert (world.trace(project).status, world.trace(project).seats) == ("open", 0)
@@ -184,7 +187,7 @@ def test_a_cap_stops_a_labeler(world):
 def test_taking_back_skips_does_not_pass_a_cap(world):
     project = world.project(traces=3, cap=2)
     rules, me = rules_of(project), world.labeler
-    skipped = [pass_on(rules, me, world.take(project, me).pk, "").pk for _ in range(3)]
+    skipped = [skip_or_flag(rules, me, world.take(project, me).pk, "").pk for _ in range(3)]
     submit(rules, me, take_back(rules, me, skipped[0]).pk, first_error(0))
     take_back(rules, me, skipped[1])
     with pytest.raises(Conflict, match="past your cap"):

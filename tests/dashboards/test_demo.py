@@ -3,8 +3,8 @@ from collections import Counter
 from django.contrib.auth import authenticate
 
 from annotations.models import Assignment, Labeler, Review, Source, Trace
-from annotations.projects.selectors import rules_of
-from annotations.queue.claims import next_assignment
+from annotations.rules import rules_of
+from annotations.work.queue import next_assignment
 from jobs.models import Job
 from jobs.runner import run
 from prmplatform.demo import create_demo

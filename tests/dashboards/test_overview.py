@@ -4,8 +4,8 @@ import pytest
 from django.utils import timezone
 
 from annotations.models import WorkTime
-from annotations.projects.selectors import rules_of
-from annotations.queue.work import pass_on
+from annotations.rules import rules_of
+from annotations.work.submit import skip_or_flag
 from tests.quality.helpers import RIGHT, known
 from tests.world import first_error, plain
 
@@ -46,7 +46,7 @@ def test_a_project_without_work_has_no_pace(world):
 
 def test_the_lead_sees_people_and_skips_and_the_customer_only_progress(world, project):
     held = world.take(project, world.labeler)
-    pass_on(rules_of(project), world.labeler, held.pk, "<i>Too long</i>")
+    skip_or_flag(rules_of(project), world.labeler, held.pk, "<i>Too long</i>")
     lead, client = (world.browser(m).get("/o/acme/p/p/").text for m in (world.lead, world.client))
     assert "10% of 10" in lead and "10% of 10" in client
     assert "labeler@acme.test" in lead and "&lt;i&gt;Too long" in lead

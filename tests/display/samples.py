@@ -7,7 +7,7 @@ import json
 from PIL import Image as Picture
 
 from annotations import models
-from annotations.projects.selectors import rules_of
+from annotations.rules import rules_of
 from annotations.traces.store import store_traces
 from tenants.rls import tenant
 from traceformats.trace import Call, Image, Message, Parsed, Result, Step, Trace, WebAction

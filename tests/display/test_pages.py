@@ -1,7 +1,7 @@
 import pytest
 
-from annotations.projects.services import change_config
 from annotations.schemes import PRESETS
+from prmplatform.projects.services import change_config
 from tests.display import samples
 from tests.world import rated
 

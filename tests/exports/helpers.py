@@ -1,9 +1,9 @@
 import hashlib
 import json
 
-from annotations.labels.record import Answer, derive, get_source, record, source_of
-from annotations.labels.settle import settle_ids
-from annotations.projects.selectors import rules_of
+from annotations.revisions import NewRevision, derive, get_source, record, source_of
+from annotations.rules import rules_of
+from annotations.work.settle import settle_ids
 from tests.shared_data import shared
 
 LABELS_AND_EDITS = """
@@ -68,7 +68,7 @@ def say(world, project, id, who, answers, kind="human", **more):
     rules, trace = rules_of(project), world.trace(project, id)
     source = get_source(project, kind, who) if type(who) is str else source_of(who, project, kind)
     stored = derive(rules.config, answers, trace.content, partial=True)
-    recorded = record(source, rules.version, Answer(trace.pk, stored, **more))
+    recorded = record(source, rules.version, NewRevision(trace.pk, stored, **more))
     settle_ids(rules, [trace.pk])
     return recorded
 

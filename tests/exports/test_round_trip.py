@@ -3,9 +3,9 @@ from django.core.files.storage import default_storage
 from django.utils import timezone
 
 from annotations.models import Revision
-from annotations.projects.selectors import rules_of
-from annotations.quality.gold import set_purpose
-from annotations.queue.work import pass_on
+from annotations.rules import rules_of
+from annotations.work.purposes import set_purpose
+from annotations.work.submit import skip_or_flag
 from tests.exports.helpers import LABELS_AND_EDITS, chat, content, edited, pull, say
 from tests.world import plain, rated
 
@@ -40,7 +40,7 @@ def test_an_annotations_export_imports_into_an_empty_project_with_nothing_lost(
     set_purpose(world.lead, rules_of(project), [world.trace(project, "gold").pk], "gold")
     say(world, project, "gold", "bo", rated("neutral"), counts=False)
     held = world.take(project, world.labeler)
-    pass_on(rules_of(project), world.labeler, held.pk, "Cut off.", flag=True)
+    skip_or_flag(rules_of(project), world.labeler, held.pk, "Cut off.", flag=True)
     first = pull(api, "annotations", names=True, gold=True)
 
     archive = content(world.browser(world.lead).get(f"/o/acme/p/p/exports/{first.id}/zip/"))

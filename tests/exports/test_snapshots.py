@@ -8,9 +8,9 @@ from django.core.files.storage import default_storage
 from django.test import TestCase
 from django.utils import timezone
 
-from annotations.labels.settle import settle_ids
 from annotations.models import Trace
-from annotations.projects.selectors import rules_of
+from annotations.rules import rules_of
+from annotations.work.settle import settle_ids
 from exports.formats import FORMATS
 from exports.models import Entry, Export
 from exports.services import expire_exports

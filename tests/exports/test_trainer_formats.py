@@ -5,7 +5,7 @@ import datasets
 import pytest
 
 from exports.formats import FORMATS
-from exports.writing.cases import Case, Mark, Verdict
+from exports.writing.cases import ExportedLabels, ExportedTrace, Mark
 from exports.writing.format import Snapshot, write
 from tests.exports.helpers import LABELS_AND_EDITS, chat, edited, pull, say
 from tests.world import first_error, plain, rated
@@ -63,8 +63,8 @@ def test_a_file_loads_when_only_its_last_row_has_a_note_and_tools(tmp_path):
         tools = [{"type": "function", "function": {"name": "f"}}] if last else []
         trace = {"id": f"t{number}", "task": "Go.", "steps": [{"calls": [call]}], "tools": tools}
         content = {"p": {"step_details": {"0": {"notes": "Only here"} if last else {}}}}
-        mark = Mark("a", "human", content, Verdict(["ok"], [1.0], [1]), final=True)
-        return Case(trace["id"], number, json.dumps(trace).encode, None, [mark])
+        mark = Mark("a", "human", content, ExportedLabels(["ok"], [1.0], [1]), final=True)
+        return ExportedTrace(trace["id"], number, json.dumps(trace).encode, None, [mark])
 
     format, folder = FORMATS["trl_kto"], tmp_path / "kto"
     folder.mkdir()

@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from exports.formats import FORMATS
-from exports.writing.cases import Case, Mark, Row, Verdict
+from exports.writing.cases import ExportedLabels, ExportedTrace, Mark, Row
 from exports.writing.format import Snapshot, write
 from exports.writing.options import Paired
 from exports.writing.output import Output, encode
@@ -26,7 +26,7 @@ quick = settings(derandomize=True, max_examples=25, deadline=None)
 
 def final(scores, edits=()):
     polarities = [(score > 0) - (score < 0) for score in scores]
-    verdict = Verdict(["x"] * len(scores), scores, polarities)
+    verdict = ExportedLabels(["x"] * len(scores), scores, polarities)
     return Mark("a", "human", {"e": {"edits": list(edits)}}, verdict, final=True)
 
 
@@ -34,7 +34,9 @@ def final(scores, edits=()):
 @given(st.randoms(use_true_random=True), st.integers(0, 260), st.integers(1, 8), st.integers(0, 9))
 def test_the_pairs_are_those_with_the_largest_gaps_however_large_the_task(random, size, most, gap):
     scores = [random.randint(-400, 400) / 100 for _ in range(size)]
-    rows = [Row(Case(str(i), 1, None, None), final([score])) for i, score in enumerate(scores)]
+    rows = [
+        Row(ExportedTrace(str(i), 1, None, None), final([score])) for i, score in enumerate(scores)
+    ]
     options = Paired(max_pairs_per_task=most, min_score_gap=gap)
     pairs = pair_by_score(rows, Output(Path(), {}), options, lambda row: row.verdict.scores[0])
     gaps = (round(abs(a - b), 9) for a, b in combinations(scores, 2))
@@ -59,7 +61,9 @@ def test_memory_does_not_grow_with_the_number_of_traces(name, tmp_path):
         for number in range(count):
             trace.id = trace.task_id = trace.steps[0].message = str(number)
             mark = final([1.0, number % 2 - 0.5], [edit])
-            yield Case(trace.id, number // 2, msgspec.json.encode(trace).__bytes__, None, [mark])
+            yield ExportedTrace(
+                trace.id, number // 2, msgspec.json.encode(trace).__bytes__, None, [mark]
+            )
 
     def peak(count):
         format, folder = FORMATS[name], tmp_path / str(count)
@@ -96,7 +100,9 @@ def test_every_format_takes_every_public_trace(tmp_path):
     assert len(found) > 50
     lines = {}
     for name, format in FORMATS.items():
-        cases = [Case(id, 1, body.__bytes__, lambda _: {}, [mark]) for id, body, mark in found]
+        cases = [
+            ExportedTrace(id, 1, body.__bytes__, lambda _: {}, [mark]) for id, body, mark in found
+        ]
         whole = {"whole_traces": True} if "whole_traces" in format.options.model_fields else {}
         if name == "trl_kto":  # each row repeats the history, which takes long
             cases = [case for case in cases if len(case.trace.steps) < 20]

@@ -6,7 +6,7 @@ import io
 import os
 import random
 
-from annotations.traces import bodies
+from annotations.models import bodies
 from tests.formats.files import lines, read, zipped
 from tests.formats.samples import SAMPLES
 from tests.shared_data import shared

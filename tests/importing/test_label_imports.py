@@ -4,7 +4,7 @@ import json
 import pytest
 
 from annotations.models import Annotation, Trace
-from annotations.projects.selectors import rules_of
+from annotations.rules import rules_of
 from tests.formats.files import PNG, lines, zipped
 from tests.shared_data import shared
 from tests.world import plain, rated

@@ -7,7 +7,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from annotations.importing import batches, traces
 from annotations.models import Trace
-from annotations.projects.selectors import progress_of
+from annotations.progress import progress_of
 from jobs import runner
 from jobs.models import Job
 from tests.formats.files import PNG, lines, zipped

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from annotations.labels.record import Answer, get_source, record_many
-from annotations.labels.settle import settle_ids
 from annotations.models import Trace
-from annotations.projects.selectors import rules_of
+from annotations.revisions import NewRevision, get_source, record_many
+from annotations.rules import rules_of
+from annotations.work.settle import settle_ids
 from judges.panel.votes import Votes
-from judges.replies import Judgement, Status, stored_content
+from judges.replies import Judgement, ReplyStatus, stored_content
 from tests.world import plain
 
 STEPS = 4
@@ -41,9 +41,9 @@ def judged_project(world, traces, labeled, preset="ternary", change=None):
         def write(kind, name, codes):
             answers = []
             for pk, row in zip(pks, codes.reshape(-1, STEPS), strict=False):
-                found = Judgement(Status.ANSWERED, reasons={0: "Because <b>."})
+                found = Judgement(ReplyStatus.ANSWERED, reasons={0: "Because <b>."})
                 found.labels = {step: values[code] for step, code in enumerate(row)}
-                answers.append(Answer(pk, stored_content(rules.config, scheme, STEPS, found)))
+                answers.append(NewRevision(pk, stored_content(rules.config, scheme, STEPS, found)))
             record_many(get_source(project, kind, name), rules.version, answers)
 
         for number, column in enumerate(votes.said.T):

@@ -1,6 +1,6 @@
 """A lead's way through the judge pages."""
 
-from annotations.projects.selectors import rules_of
+from annotations.rules import rules_of
 from jobs.models import Job
 from tests.judges.simulated import judged_project
 

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from annotations.schemes import PRESETS, parse_config
-from judges.replies import Status, read_reply, stored_content
+from judges.replies import ReplyStatus, read_reply, stored_content
 
 TERNARY, FIRST_ERROR = (parse_config(PRESETS[name]) for name in ("ternary", "first_error"))
 GOOD = '{"steps": {"1": {"reason": "a </think> b", "label": "correct"}, "2": {"label": "neutral"}}}'
@@ -26,7 +26,7 @@ def reply(*labels):
 )
 def test_thinking_and_code_fences_around_the_answer_do_no_harm(text):
     status, said = verdict(text)
-    assert (status, said.values) == (Status.ANSWERED, ["correct", "neutral"])
+    assert (status, said.values) == (ReplyStatus.ANSWERED, ["correct", "neutral"])
 
 
 @pytest.mark.parametrize(
@@ -46,17 +46,17 @@ def test_thinking_and_code_fences_around_the_answer_do_no_harm(text):
 )
 def test_a_doubtful_reply_gives_no_label(text):
     status, said = verdict(text)
-    assert (status, said.values) == (Status.MALFORMED, [None, None])
+    assert (status, said.values) == (ReplyStatus.MALFORMED, [None, None])
 
 
 def test_a_step_without_an_answer_is_not_filled_in_from_an_earlier_error():
     status, said = verdict(reply("incorrect", "maybe"))
-    assert (status, said.values) == (Status.PARTIAL, ["incorrect", None])
+    assert (status, said.values) == (ReplyStatus.PARTIAL, ["incorrect", None])
 
 
 def test_the_first_error_is_unknown_while_an_earlier_step_has_no_answer():
     assert verdict(reply(None, "incorrect"), FIRST_ERROR)[1].values == []
-    assert verdict(reply("correct", None), FIRST_ERROR)[0] == Status.MALFORMED
+    assert verdict(reply("correct", None), FIRST_ERROR)[0] == ReplyStatus.MALFORMED
     assert verdict(reply("incorrect", None), FIRST_ERROR)[1].first_error == 0
 
 

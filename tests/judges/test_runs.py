@@ -5,8 +5,8 @@ import time
 
 import pytest
 
+from annotations.guidelines.services import publish
 from annotations.models import Annotation, Trace
-from annotations.quality.guidelines import publish
 from jobs.models import Job
 from jobs.runner import Run
 from jobs.services import cancel_job

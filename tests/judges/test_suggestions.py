@@ -1,5 +1,5 @@
 from annotations.models import Annotation, Purpose
-from annotations.projects.selectors import rules_of
+from annotations.rules import rules_of
 from annotations.suggestions import show_suggestion
 from tests.judges.simulated import STEPS, judged_project
 from tests.world import rated

@@ -7,8 +7,8 @@ from django.utils import timezone
 from playwright.sync_api import expect
 
 from annotations.models import Assignment, Revision, Stage
-from annotations.projects.services import change_config
 from annotations.schemes import PRESETS
+from prmplatform.projects.services import change_config
 from tests.labeling.desk import Desk, forget_refused_requests
 
 

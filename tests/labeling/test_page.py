@@ -5,10 +5,10 @@ import random
 from playwright.sync_api import expect
 from rapidfuzz.distance import Levenshtein
 
-from annotations.labels.record import Answer, get_source, record
+from annotations.guidelines.services import publish
 from annotations.models import Kind, Rules
-from annotations.projects.selectors import rules_of
-from annotations.quality.guidelines import publish
+from annotations.revisions import NewRevision, get_source, record
+from annotations.rules import rules_of
 from annotations.schemes import PRESETS
 from tests.display import samples
 from tests.world import plain
@@ -93,7 +93,9 @@ def test_a_suggestion_is_no_label_until_it_is_accepted(desk):
         rules, judge = rules_of(desk.project), get_source(desk.project, Kind.MODEL, "judge")
         said = Labels(scores={0: 1, 1: 0, 2: 1}, notes={1: "A first search."}, outcome=1)
         record(
-            judge, rules.version, Answer(trace.pk, rules.config.from_labels(said, trace.content))
+            judge,
+            rules.version,
+            NewRevision(trace.pk, rules.config.from_labels(said, trace.content)),
         )
         Rules.objects.update(suggestion_source=judge, blind_share=0)
     page = desk.visit()

@@ -5,8 +5,8 @@ from html import unescape
 
 import pytest
 
-from annotations.adjudication.services import adjudicate
-from annotations.projects.selectors import rules_of
+from annotations.rules import rules_of
+from annotations.work.decisions import adjudicate
 from tenants.models import ProjectAccess
 from tests.exports.helpers import content, pull
 from tests.world import first_error, plain

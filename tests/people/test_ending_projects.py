@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from annotations.models import Trace
 from jobs.models import Job
-from prmplatform.people import erase
+from prmplatform.projects import erase
 from tenants.models import Project, TenantModel
 from tests.exports.helpers import pull
 from tests.world import first_error, plain

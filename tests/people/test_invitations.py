@@ -5,8 +5,8 @@ import pytest
 from django.test import Client
 from django.utils import timezone
 
+from prmplatform.people.invitees import Invitee, read_invitees, text_of
 from tenants.errors import Invalid
-from tenants.invitees import Invitee, read_invitees, text_of
 from tenants.models import Invitation, Membership, ProjectAccess, Team, User
 from tenants.selectors import projects_of
 from tests.world import PASSWORD

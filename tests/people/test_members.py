@@ -4,10 +4,10 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from annotations.adjudication.services import adjudicate
 from annotations.models import Trace
-from annotations.projects.selectors import rules_of
-from annotations.queue.claims import NoWork
+from annotations.rules import rules_of
+from annotations.work.decisions import adjudicate
+from annotations.work.queue import NoWork
 from tenants.models import Team, Token
 from tests.world import first_error
 

@@ -5,8 +5,8 @@ import re
 from allauth.mfa.models import Authenticator
 from django.test import Client
 
+from prmplatform.people.services.accounts import add_user
 from tenants.models import User
-from tenants.services.accounts import add_user
 from tests.people.helpers import code_for, set_up_totp, sign_in
 from tests.world import PASSWORD
 

@@ -1,6 +1,6 @@
-from annotations.projects.selectors import rules_of
-from annotations.projects.services import change_config
+from annotations.rules import rules_of
 from annotations.schemes import PRESETS
+from prmplatform.projects.services import change_config
 from tenants.models import Project
 from tenants.selectors import members_of
 

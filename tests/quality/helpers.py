@@ -2,11 +2,11 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from annotations.adjudication.services import set_reference
 from annotations.models import Assignment
-from annotations.projects.selectors import rules_of
-from annotations.quality.gold import set_purpose
-from annotations.quality.settings import change_settings
+from annotations.quality_settings import change_settings
+from annotations.rules import rules_of
+from annotations.work.decisions import set_reference
+from annotations.work.purposes import set_purpose
 from tests.world import first_error, plain
 
 RIGHT, WRONG = first_error(1), first_error(0)

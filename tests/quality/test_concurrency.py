@@ -10,10 +10,11 @@ from django.db.models import Count, Q
 
 from annotations.models import Assignment, GoldResult, Review, Trace
 from annotations.models.queue import HOLDING
-from annotations.projects.selectors import progress_of, rules_of
-from annotations.quality import reviews
-from annotations.queue.claims import NoWork, next_assignment
-from annotations.queue.work import pass_on, save_draft, submit
+from annotations.progress import progress_of
+from annotations.rules import rules_of
+from annotations.work import reviews
+from annotations.work.queue import NoWork, next_assignment
+from annotations.work.submit import save_draft, skip_or_flag, submit
 from tests.quality.helpers import RIGHT, configure, known, run_out
 
 MOST_TURNS = 400
@@ -66,7 +67,7 @@ def label_until_done(world, project, person):
                 held = next_assignment(rules, person)
             elif roll < 0.15 and skips:
                 skips -= 1
-                pass_on(rules, person, held.pk, "Not now")
+                skip_or_flag(rules, person, held.pk, "Not now")
                 held = next_assignment(rules, person)
             elif roll < 0.35:
                 run_out(held)

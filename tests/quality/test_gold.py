@@ -5,13 +5,13 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from annotations.adjudication.services import adjudicate, reopen
 from annotations.models import GoldResult, Labeler
-from annotations.projects.selectors import rules_of
-from annotations.quality import serving
-from annotations.quality.gold import set_purpose
-from annotations.queue.claims import NoWork
-from annotations.queue.work import pass_on, save_draft, submit
+from annotations.rules import rules_of
+from annotations.work import gold as serving
+from annotations.work.decisions import adjudicate, reopen
+from annotations.work.purposes import set_purpose
+from annotations.work.queue import NoWork
+from annotations.work.submit import save_draft, skip_or_flag, submit
 from tenants.errors import Conflict
 from tests.quality.helpers import RIGHT, WRONG, configure, known, run_out
 from tests.world import rated
@@ -144,7 +144,7 @@ def test_flagged_gold_reaches_the_lead_and_counts_against_nobody(world):
     configure(world, project, gold_rate=1)
     world.label(project, world.labeler2, WRONG)
     flagged = world.take(project, world.labeler)
-    pass_on(rules_of(project), world.labeler, flagged.pk, "Cut off", flag=True)
+    skip_or_flag(rules_of(project), world.labeler, flagged.pk, "Cut off", flag=True)
 
     assert world.take(project, world.reviewer).purpose == "work"
     assert not GoldResult.objects.exists()

@@ -1,4 +1,4 @@
-from annotations.quality.guidelines import current_guidelines, publish
+from annotations.guidelines.services import current_guidelines, publish
 from tests.world import first_error
 
 EDIT = "/o/acme/p/p/quality/guidelines/edit/"

@@ -1,9 +1,9 @@
 import pytest
 
 from annotations.models import Labeler
-from annotations.projects.selectors import rules_of
-from annotations.queue.claims import NoWork
-from annotations.queue.work import pass_on, submit
+from annotations.rules import rules_of
+from annotations.work.queue import NoWork
+from annotations.work.submit import skip_or_flag, submit
 from tenants.errors import Conflict
 from tests.quality.helpers import RIGHT, WRONG, configure, known
 
@@ -75,7 +75,7 @@ def test_a_lead_can_grant_the_qualification_but_not_invent_a_pass(world, project
 @pytest.mark.parametrize("flag", [False, True])
 def test_passing_on_a_test_trace_scores_nothing_and_leaves_it_for_others(world, project, flag):
     world.label(project, world.labeler, RIGHT)
-    pass_on(
+    skip_or_flag(
         rules_of(project), world.labeler, world.take(project, world.labeler).pk, "Hard", flag=flag
     )
     assert world.take(project, world.labeler) is NoWork.FAILED_TEST
@@ -92,7 +92,9 @@ def test_a_required_test_without_traces_admits_only_leads(world):
 
 def test_a_skipped_trace_reaches_the_lead_when_the_only_other_labeler_fails(world, project):
     decide(world, "granted")
-    pass_on(rules_of(project), world.labeler, world.take(project, world.labeler).pk, "Unreadable")
+    skip_or_flag(
+        rules_of(project), world.labeler, world.take(project, world.labeler).pk, "Unreadable"
+    )
     for _ in range(2):
         world.label(project, world.labeler2, WRONG)
     assert world.trace(project).status == "flagged"

@@ -1,9 +1,9 @@
 import pytest
 
-from annotations.projects.selectors import rules_of
-from annotations.quality.guidelines import publish
-from annotations.queue.claims import next_assignment
-from annotations.queue.work import submit
+from annotations.guidelines.services import publish
+from annotations.rules import rules_of
+from annotations.work.queue import next_assignment
+from annotations.work.submit import submit
 from tests.quality.helpers import RIGHT, configure, known
 
 

@@ -5,11 +5,11 @@ import pytest
 from django.utils import timezone
 
 from annotations.models import Assignment, Labeler, Review
-from annotations.projects.selectors import rules_of
-from annotations.projects.services import change_rules
-from annotations.quality.standing import pause
-from annotations.queue.claims import NoWork
-from annotations.queue.work import save_draft, submit
+from annotations.rules import rules_of
+from annotations.work.labeler_status import pause
+from annotations.work.queue import NoWork
+from annotations.work.submit import save_draft, submit
+from prmplatform.projects.services import change_rules
 from tenants.errors import Conflict
 from tests.quality.helpers import RIGHT, WRONG, configure, known
 

@@ -7,8 +7,8 @@ import pytest
 from django.utils import timezone
 
 from annotations.models import WorkTime
-from annotations.projects.selectors import rules_of
-from annotations.queue.work import save_draft, submit
+from annotations.rules import rules_of
+from annotations.work.submit import save_draft, submit
 from tenants.models import Organization, ProjectAccess, User
 from tenants.spreadsheet import inert
 from tests.world import first_error

@@ -92,7 +92,7 @@ def test_a_row_can_neither_be_put_in_nor_point_into_another_organization(world):
 
 @pytest.mark.parametrize("door", ["page", "rest"])
 def test_a_request_that_fails_leaves_nothing_behind(world, monkeypatch, door):
-    monkeypatch.setattr("tenants.services.audit.record", lambda *args, **details: 1 / 0)
+    monkeypatch.setattr("tenants.audit.record", lambda *args, **details: 1 / 0)
     client, url = world.browser(world.lead), "/o/acme/teams/"
     if door == "rest":
         client, url = world.api(world.lead).client, "/api/v1/orgs/acme/teams/"

@@ -7,7 +7,7 @@ from traceformats.dialects.content import ANSWER_KEYS, read_call, read_content, 
 from traceformats.dialects.conversation import Conversation, Role, joined
 from traceformats.dialects.tags import cut, lift_tags
 from traceformats.limits import BadRecord
-from traceformats.source import Source
+from traceformats.source import RecordContext
 from traceformats.trace import Result, Step
 from traceformats.values import Json, dig, first, listed, mapping, mappings, text, unpacked
 
@@ -44,7 +44,7 @@ def role_of(message: Json) -> Role | None:
 
 
 def read_messages(
-    messages: Iterable[Any], source: Source, *, system: Any = None, verbatim: bool = False
+    messages: Iterable[Any], source: RecordContext, *, system: Any = None, verbatim: bool = False
 ) -> Conversation:
     conversation = Conversation(source, verbatim=verbatim)
     conversation.say("system", read_content(system, source).text)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from traceformats.dialects.conversation import joined
-from traceformats.source import Source
+from traceformats.source import RecordContext
 from traceformats.steptext import as_text
 from traceformats.trace import Call, Image, Result
 from traceformats.values import Json, dig, first, listed, mapping, mappings, text
@@ -36,7 +36,7 @@ def read_call(call: Json) -> Call:
     )
 
 
-def read_result(value: Any, source: Source, *, is_error: bool = False) -> Result:
+def read_result(value: Any, source: RecordContext, *, is_error: bool = False) -> Result:
     """A tool's answer: blocks of text and pictures, or data of its own that is kept as JSON."""
     if isinstance(value, list) and value and all(map(_is_media, value)):
         content = read_content(value, source)
@@ -49,7 +49,7 @@ def _is_media(block: Any) -> bool:
     return kind in _TEXT or kind in _IMAGE
 
 
-def read_content(value: Any, source: Source) -> Content:
+def read_content(value: Any, source: RecordContext) -> Content:
     if isinstance(value, str):
         return Content(value)
     content = Content()
@@ -57,7 +57,7 @@ def read_content(value: Any, source: Source) -> Content:
     return content
 
 
-def _read_block(block: Any, content: Content, source: Source) -> str:
+def _read_block(block: Any, content: Content, source: RecordContext) -> str:
     """Gives the block's text, and adds whatever else it holds to `content`."""
     if not isinstance(block, dict):
         return as_text(block)
@@ -88,14 +88,14 @@ def _read_block(block: Any, content: Content, source: Source) -> str:
     return ""
 
 
-def _read_answer(block: Json, source: Source) -> tuple[Result, str, str]:
+def _read_answer(block: Json, source: RecordContext) -> tuple[Result, str, str]:
     value = first(block, "content", "response", "result", "output")
     failed = block.get("is_error") is True or block.get("status") == "error"
     call_id = text(block, "tool_use_id", "toolCallId", "toolUseId", "id")
     return read_result(value, source, is_error=failed), call_id, text(block, "name", "toolName")
 
 
-def _read_image(block: Json, content: Content, source: Source) -> str:
+def _read_image(block: Json, content: Content, source: RecordContext) -> str:
     holder = mapping(block.get("source")) or block
     if data := text(holder, "data", "base64", "content"):
         address = f"data:;base64,{data}"

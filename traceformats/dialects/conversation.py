@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from traceformats.source import Source
+from traceformats.source import RecordContext
 from traceformats.trace import Call, Image, Message, Result, Step, Trace
 
 Role = Literal["system", "user", "assistant", "tool"]
@@ -13,7 +13,7 @@ def joined(*parts: str) -> str:
 
 
 class Conversation:
-    def __init__(self, source: Source, *, verbatim: bool = False) -> None:
+    def __init__(self, source: RecordContext, *, verbatim: bool = False) -> None:
         self.source = source
         self.verbatim = verbatim  # whether tags in an agent's message stay there
         self.steps: list[Step] = []

@@ -10,7 +10,7 @@ from traceformats.dialects.chat import read_tools, role_of, unwrapped
 from traceformats.dialects.content import read_result
 from traceformats.dialects.conversation import Conversation, joined
 from traceformats.dialects.items import add_items, is_item
-from traceformats.source import Source
+from traceformats.source import RecordContext
 from traceformats.steptext import as_text, calls_text
 from traceformats.trace import Call, Message, Result, Step, Trace
 from traceformats.values import Json, first, listed, mapping, number, text, unpacked
@@ -67,13 +67,13 @@ def messages_in(value: Any, role: str) -> list[Json]:
     return ([{"role": "system", "content": system}] if system else []) + messages_in(inner, role)
 
 
-def _read(messages: list[Json], source: Source) -> Conversation:
+def _read(messages: list[Json], source: RecordContext) -> Conversation:
     conversation = Conversation(source)
     add_items(conversation, messages)
     return conversation
 
 
-def request_in(value: Any, source: Source) -> str:
+def request_in(value: Any, source: RecordContext) -> str:
     """What the user asked last, in the input of a whole run."""
     conversation = _read(messages_in(value, "user"), source)
     said = [m for step in conversation.steps for m in step.context] + conversation.pending
@@ -86,7 +86,7 @@ def _mark(step: Step) -> str:
 
 
 def read_spans(
-    calls: list[ModelCall], runs: list[ToolRun], source: Source, task: str = ""
+    calls: list[ModelCall], runs: list[ToolRun], source: RecordContext, task: str = ""
 ) -> Trace:
     """A step per model call, with only that part of its input which no earlier call had."""
     calls = sorted(calls, key=lambda call: call.start)
@@ -113,7 +113,7 @@ def read_spans(
     return trace
 
 
-def _reply(call: ModelCall, source: Source) -> Step:
+def _reply(call: ModelCall, source: RecordContext) -> Step:
     conversation = Conversation(source)
     conversation.turn(reply := Step())
     for step in _read(call.output, source).steps:

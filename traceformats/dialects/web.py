@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from traceformats.source import Source
+from traceformats.source import RecordContext
 from traceformats.steptext import as_text
 from traceformats.trace import WebAction
 from traceformats.values import Json, first, listed, mapping, number, text
@@ -42,7 +42,7 @@ def _described(element: Any) -> str:
     )
 
 
-def read_web_action(step: Json, source: Source) -> WebAction | None:
+def read_web_action(step: Json, source: RecordContext) -> WebAction | None:
     if not any(step.get(key) for key in _SIGNS):
         return None
     element = step.get("element")

@@ -5,7 +5,7 @@ from typing import Any
 
 from traceformats.limits import BadRecord
 from traceformats.readers import openai_chat
-from traceformats.source import Format, Found, Source
+from traceformats.source import Format, Found, RecordContext
 from traceformats.steptext import as_text
 from traceformats.trace import Labels, Step
 from traceformats.values import Json, mapping, number, text, without
@@ -57,7 +57,7 @@ def _matches(record: Json) -> bool:
     return known and isinstance(record.get("messages"), list)
 
 
-def _read(record: Json, source: Source) -> Found:
+def _read(record: Json, source: RecordContext) -> Found:
     # The benchmark's labels are about the messages exactly as they stand, tags and all.
     unlabeled = without(record, (*_LABEL_KEYS, "record_id"))
     trace, _ = openai_chat.read(unlabeled, source, verbatim=True)

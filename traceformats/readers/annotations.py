@@ -9,7 +9,7 @@ import msgspec
 
 from traceformats.jsonstream import Record
 from traceformats.limits import BadRecord
-from traceformats.source import Format, Found, Source
+from traceformats.source import Format, Found, RecordContext
 from traceformats.trace import Exported, Problem, Trace, from_json
 from traceformats.values import Json, mapping, text
 
@@ -27,7 +27,7 @@ def with_schemes(items: Iterable[Item]) -> Iterator[Item]:
         yield item
 
 
-def _read(record: Json, source: Source) -> Found:
+def _read(record: Json, source: RecordContext) -> Found:
     """Where the line has no trace, the result has its id and no steps."""
     try:
         trace = from_json(record["trace"]) if record.get("trace") else Trace(id=text(record, "id"))

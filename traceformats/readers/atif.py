@@ -4,7 +4,7 @@ from traceformats.dialects.chat import add_message, read_tools
 from traceformats.dialects.content import read_result
 from traceformats.dialects.conversation import Conversation
 from traceformats.fields import describe
-from traceformats.source import Format, Found, Source
+from traceformats.source import Format, Found, RecordContext
 from traceformats.values import Json, dig, first, mapping, mappings, text
 
 
@@ -25,7 +25,7 @@ def _add(conversation: Conversation, entry: Json) -> None:
             conversation.say("tool", result.content, images=result.images)
 
 
-def _read(record: Json, source: Source) -> Found:
+def _read(record: Json, source: RecordContext) -> Found:
     conversation, agent = Conversation(source), mapping(record.get("agent"))
     entries = mappings(record.get("steps"))
     for entry in entries:

@@ -8,7 +8,7 @@ from traceformats.fields import keep
 from traceformats.grouping import grouped
 from traceformats.jsonstream import Record
 from traceformats.limits import Limits
-from traceformats.source import Format, Found, Source
+from traceformats.source import Format, Found, RecordContext
 from traceformats.steptext import as_text
 from traceformats.trace import Problem, Step
 from traceformats.values import Json, mapping, text
@@ -35,7 +35,7 @@ def _sessions(records: Iterable[Record], limits: Limits) -> Iterator[Record | Pr
     return grouped(keyed(), limits)
 
 
-def _read(record: Json, source: Source) -> Found:
+def _read(record: Json, source: RecordContext) -> Found:
     conversation = Conversation(source)
     replies: dict[str, Step] = {}
     lines = {text(line, "uuid") or n: line for n, line in enumerate(record["items"])}.values()

@@ -9,7 +9,7 @@ from traceformats.fields import keep
 from traceformats.grouping import grouped
 from traceformats.jsonstream import Record
 from traceformats.limits import Limits
-from traceformats.source import Format, Found, Source
+from traceformats.source import Format, Found, RecordContext
 from traceformats.steptext import as_text
 from traceformats.trace import Call, Problem, Step, Trace
 from traceformats.values import Json, dig, first, mapping, text, without
@@ -37,7 +37,7 @@ def _sessions(records: Iterable[Record], limits: Limits) -> Iterator[Record | Pr
     return grouped(keyed(), limits)
 
 
-def _read_rollout(lines: list[Json], source: Source) -> Trace:
+def _read_rollout(lines: list[Json], source: RecordContext) -> Trace:
     """`event_msg` lines repeat the items, and are only asked what the person typed."""
     conversation = Conversation(source)
     header = mapping(lines[0].get("payload"))
@@ -65,7 +65,7 @@ def _read_rollout(lines: list[Json], source: Source) -> Trace:
     return keep(trace, {key: header[key] for key in ("cli_version", "git") if key in header})
 
 
-def _read_stream(lines: list[Json], source: Source) -> Trace:
+def _read_stream(lines: list[Json], source: RecordContext) -> Trace:
     """Each finished item is a step; reasoning belongs to the item after it."""
     conversation, reasoning = Conversation(source), ""
     for line in lines:
@@ -85,7 +85,7 @@ def _read_stream(lines: list[Json], source: Source) -> Trace:
     return conversation.trace()
 
 
-def _call(item: Json, source: Source) -> Call:
+def _call(item: Json, source: RecordContext) -> Call:
     arguments = without(item, (*_OUTPUTS, "id", "type", "item_type", "status", "exit_code"))
     output, failed = first(item, *_OUTPUTS), item.get("status") == "failed"
     has_result = failed or not item.keys().isdisjoint(_OUTPUTS)
@@ -96,7 +96,7 @@ def _call(item: Json, source: Source) -> Call:
     )
 
 
-def _read(record: Json, source: Source) -> Found:
+def _read(record: Json, source: RecordContext) -> Found:
     lines = record["items"]
     is_rollout = any("payload" in line for line in lines)
     trace = (_read_rollout if is_rollout else _read_stream)(lines, source)

@@ -17,7 +17,7 @@ from traceformats.fields import keep
 from traceformats.grouping import grouped
 from traceformats.jsonstream import Record
 from traceformats.limits import Limits
-from traceformats.source import Format, Found, Source
+from traceformats.source import Format, Found, RecordContext
 from traceformats.trace import Call, Problem
 from traceformats.values import Json, dig, first, listed, mapping, mappings, text, unpacked
 
@@ -83,7 +83,7 @@ def _tool_run(observation: Json) -> ToolRun | None:
     return ToolRun(_start(observation), call, observation.get("output") or error, bool(error))
 
 
-def _read(record: Json, source: Source) -> Found:
+def _read(record: Json, source: RecordContext) -> Found:
     header = next(filter(None, map(_header, record["items"])), {})
     found = [observation for item in record["items"] for observation in _observations(item)]
     once = {

@@ -14,7 +14,7 @@ from traceformats.fields import keep
 from traceformats.grouping import grouped
 from traceformats.jsonstream import Record
 from traceformats.limits import Limits
-from traceformats.source import Format, Found, Source
+from traceformats.source import Format, Found, RecordContext
 from traceformats.steptext import as_text
 from traceformats.trace import Call, Problem
 from traceformats.values import Json, dig, listed, mapping, mappings, text
@@ -59,7 +59,7 @@ def _tool_run(run: Json) -> ToolRun:
     return ToolRun(moment(run.get("start_time")), call, error or run.get("outputs"), bool(error))
 
 
-def _read(record: Json, source: Source) -> Found:
+def _read(record: Json, source: RecordContext) -> Found:
     merged: dict[str, Json] = {}
     for number, run in enumerate(run for item in record["items"] for run in _runs(item)):
         known = merged.setdefault(text(run, "id") or str(number), {})

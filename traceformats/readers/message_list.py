@@ -3,7 +3,7 @@
 from traceformats.dialects.conversation import Conversation
 from traceformats.dialects.items import add_items, is_item
 from traceformats.grouping import by_array
-from traceformats.source import Format, Found, Source
+from traceformats.source import Format, Found, RecordContext
 from traceformats.values import Json
 
 
@@ -12,7 +12,7 @@ def _matches(record: Json) -> bool:
     return "steps" not in record and (spoken or is_item(record))
 
 
-def _read(record: Json, source: Source) -> Found:
+def _read(record: Json, source: RecordContext) -> Found:
     conversation = Conversation(source)
     add_items(conversation, record["items"])
     return conversation.trace(), None

@@ -6,7 +6,7 @@ from traceformats.dialects.conversation import Conversation, joined
 from traceformats.dialects.items import add_items
 from traceformats.fields import describe
 from traceformats.readers.swe_agent import instance_in_name, outcome_fields
-from traceformats.source import Format, Found, Source
+from traceformats.source import Format, Found, RecordContext
 from traceformats.steptext import as_text
 from traceformats.trace import Call, Result, Step
 from traceformats.values import Json, dig, mapping, mappings, text
@@ -34,7 +34,7 @@ def _items(message: Json) -> list[Json]:
     return [{"reasoning": text(raw, "reasoning_content", "reasoning")} | message]
 
 
-def _read(record: Json, source: Source) -> Found:
+def _read(record: Json, source: RecordContext) -> Found:
     conversation = Conversation(source)
     add_items(conversation, [i for m in mappings(record.get("messages")) for i in _items(m)])
     trace = conversation.trace()

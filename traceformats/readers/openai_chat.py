@@ -3,7 +3,7 @@
 from traceformats.dialects.chat import read_messages
 from traceformats.fields import describe
 from traceformats.limits import BadRecord
-from traceformats.source import Format, Found, Source
+from traceformats.source import Format, Found, RecordContext
 from traceformats.values import Json, dig, mapping, mappings, unpacked, without
 
 _MESSAGE_KEYS = ("messages", "conversation", "conversations", "trajectory", "trace")
@@ -34,7 +34,7 @@ def _reply(response: Json) -> list[Json]:
     return [{"role": "assistant", **mapping(choice.get("message"))} for choice in choices[:1]]
 
 
-def read(record: Json, source: Source, *, verbatim: bool = False) -> Found:
+def read(record: Json, source: RecordContext, *, verbatim: bool = False) -> Found:
     record = flat(record)
     named = source.options.steps_key
     key = named if named in record else _messages_key(record) or "messages"

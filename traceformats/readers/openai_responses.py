@@ -3,7 +3,7 @@
 from traceformats.dialects.conversation import Conversation
 from traceformats.dialects.items import add_items, is_item
 from traceformats.fields import describe, reward_labels
-from traceformats.source import Format, Found, Source
+from traceformats.source import Format, Found, RecordContext
 from traceformats.values import Json, dig, first, mapping, mappings, text, without
 
 _REQUEST_KEYS = ("responses_create_params", "request")
@@ -21,7 +21,7 @@ def _matches(record: Json) -> bool:
     return "responses_create_params" in record or any(map(is_item, items))
 
 
-def _read(record: Json, source: Source) -> Found:
+def _read(record: Json, source: RecordContext) -> Found:
     request, response = _sides(record)
     conversation = Conversation(source)
     conversation.say("system", text(request, "instructions") or text(response, "instructions"))

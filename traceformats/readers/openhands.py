@@ -10,7 +10,7 @@ from traceformats.fields import describe
 from traceformats.grouping import grouped
 from traceformats.jsonstream import Record
 from traceformats.limits import Limits
-from traceformats.source import Format, Found, Source
+from traceformats.source import Format, Found, RecordContext
 from traceformats.steptext import as_text, calls_text
 from traceformats.trace import Call, Problem, Result, Step
 from traceformats.values import Json, dig, listed, mapping, mappings, text, without
@@ -20,7 +20,7 @@ _ENVELOPE = ("id", "timestamp", "source", "message", "action", "cause")
 
 
 class _Events:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: RecordContext) -> None:
         self.conversation = Conversation(source)
         self.source = source
         self.tools: list[Json] = []
@@ -163,7 +163,7 @@ def _runs(records: Iterable[Record], limits: Limits) -> Iterator[Record | Proble
     return grouped(keyed(), limits)
 
 
-def _read(group: Json, source: Source) -> Found:
+def _read(group: Json, source: RecordContext) -> Found:
     record = group["items"][0] if group["key"].startswith("run") else {}
     events = _Events(source)
     for event in _history(record) if record else group["items"]:

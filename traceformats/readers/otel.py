@@ -15,7 +15,7 @@ from traceformats.dialects.spans import (
 from traceformats.grouping import grouped, parts_of
 from traceformats.jsonstream import Record
 from traceformats.limits import Limits
-from traceformats.source import Format, Found, Source
+from traceformats.source import Format, Found, RecordContext
 from traceformats.steptext import as_text
 from traceformats.trace import Call, Problem
 from traceformats.values import Json, dig, first, listed, mapping, mappings, text, unpacked
@@ -181,7 +181,7 @@ def _without_wrappers(spans: dict[str, _Span]) -> list[ModelCall]:
     return list(calls.values())
 
 
-def _read(record: Json, source: Source) -> Found:
+def _read(record: Json, source: RecordContext) -> Found:
     found = [_Span(raw, _attributes(raw.get("attributes"))) for raw in record["items"]]
     spans = {span.id or str(number): span for number, span in enumerate(found)}
     runs = [span.tool_run() for span in spans.values() if span.kind in ("tool", "execute_tool")]

@@ -7,7 +7,7 @@ from traceformats.dialects.content import read_result
 from traceformats.dialects.web import WEB_KEYS, read_web_action
 from traceformats.fields import describe, first_error_labels, take
 from traceformats.limits import BadRecord
-from traceformats.source import Format, Found, Source
+from traceformats.source import Format, Found, RecordContext
 from traceformats.steptext import as_text
 from traceformats.trace import Step, Trace
 from traceformats.values import VERDICT_KEYS, Json, mappings, unpacked, without
@@ -39,7 +39,7 @@ def _steps_key(record: Json) -> str | None:
     return next((key for key in _LONG_TEXT_KEYS if isinstance(record.get(key), str)), None)
 
 
-def _read_step(written: Any, position: int, source: Source) -> Step:
+def _read_step(written: Any, position: int, source: RecordContext) -> Step:
     options = source.options
     if isinstance(written, str):
         return Step(message=written, fields={options.step_text_key or "action": written})
@@ -70,7 +70,7 @@ def _read_step(written: Any, position: int, source: Source) -> Step:
     return step
 
 
-def _read(record: Json, source: Source) -> Found:
+def _read(record: Json, source: RecordContext) -> Found:
     options = source.options
     key = options.steps_key if options.steps_key in record else _steps_key(record)
     if key is None:

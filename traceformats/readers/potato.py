@@ -7,7 +7,7 @@ from traceformats.dialects.content import read_result
 from traceformats.dialects.conversation import Conversation
 from traceformats.fields import describe
 from traceformats.limits import BadRecord
-from traceformats.source import Format, Found, Source
+from traceformats.source import Format, Found, RecordContext
 from traceformats.trace import Call, Result, Step
 from traceformats.values import Json, mappings, text
 
@@ -55,7 +55,7 @@ def _add_spoken(conversation: Conversation, turns: list[Json]) -> None:
             conversation.say("user", said, "" if speaker == "user" else name)
 
 
-def _read(record: Json, source: Source) -> Found:
+def _read(record: Json, source: RecordContext) -> Found:
     conversation, key = Conversation(source), _speakers_key(record, source.options.steps_key)
     if turns := mappings(record.get("structured_turns")):
         _add_structured(conversation, turns)

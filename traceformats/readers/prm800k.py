@@ -1,7 +1,7 @@
 """PRM800K. Each step has several rated candidates; the trace is the path that was taken."""
 
 from traceformats.fields import describe
-from traceformats.source import Format, Found, Source
+from traceformats.source import Format, Found, RecordContext
 from traceformats.trace import Labels, Step, Trace
 from traceformats.values import Json, dig, listed, mapping, mappings, number, text, without
 
@@ -17,7 +17,7 @@ def _taken(entry: Json, generated: object) -> Json:
     return next(iter(own + candidates), {})
 
 
-def _read(record: Json, source: Source) -> Found:
+def _read(record: Json, source: RecordContext) -> Found:
     question = mapping(record.get("question"))
     generated = dict(enumerate(listed(question.get("pre_generated_steps"))))
     trace, labels = Trace(id="", style="plain", task=text(question, "problem")), Labels()

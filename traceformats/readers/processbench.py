@@ -2,11 +2,11 @@
 
 from traceformats.fields import first_error_labels
 from traceformats.readers import plain
-from traceformats.source import Format, Found, Source
+from traceformats.source import Format, Found, RecordContext
 from traceformats.values import Json, without
 
 
-def _read(record: Json, source: Source) -> Found:
+def _read(record: Json, source: RecordContext) -> Found:
     model = {"agent_model": record["generator"]} if "generator" in record else {}
     trace, _ = plain.FORMAT.read(model | without(record, ("generator",)), source)
     if record.get("label") is None:

@@ -5,7 +5,7 @@ from traceformats.dialects.content import read_call, read_result
 from traceformats.dialects.conversation import Conversation
 from traceformats.dialects.tags import cut, lift_tags, written_call
 from traceformats.fields import describe
-from traceformats.source import Format, Found, Source
+from traceformats.source import Format, Found, RecordContext
 from traceformats.trace import Step
 from traceformats.values import Json, first, mapping, mappings, text, unpacked
 
@@ -41,7 +41,7 @@ def _add_results(conversation: Conversation, value: str) -> None:
         conversation.result(read_result(content, conversation.source))
 
 
-def _read(record: Json, source: Source) -> Found:
+def _read(record: Json, source: RecordContext) -> Found:
     conversation = Conversation(source)
     conversation.say("system", text(record, "system"))
     for index, turn in enumerate(_turns(record)):

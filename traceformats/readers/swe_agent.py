@@ -6,7 +6,7 @@ from traceformats.dialects.chat import add_message
 from traceformats.dialects.content import read_call, read_content
 from traceformats.dialects.conversation import Conversation
 from traceformats.fields import describe
-from traceformats.source import Format, Found, Source
+from traceformats.source import Format, Found, RecordContext
 from traceformats.steptext import as_text
 from traceformats.trace import Call, Result, Step
 from traceformats.values import Json, dig, mapping, mappings, text, unpacked
@@ -53,7 +53,7 @@ def _add_trajectory(conversation: Conversation, entries: list[Json], replies: li
         )
 
 
-def _read(record: Json, source: Source) -> Found:
+def _read(record: Json, source: RecordContext) -> Found:
     conversation = Conversation(source)
     entries, replies = mappings(record.get("trajectory")), []
     for message in mappings(record.get("history")):

@@ -9,7 +9,7 @@ from traceformats.fields import describe, reward_labels
 from traceformats.grouping import parts_of
 from traceformats.jsonstream import Record
 from traceformats.limits import Limits
-from traceformats.source import Format, Found, Source
+from traceformats.source import Format, Found, RecordContext
 from traceformats.steptext import as_text, calls_text
 from traceformats.values import Json, dig, mapping, mappings, text
 
@@ -38,7 +38,7 @@ def _add(conversation: Conversation, message: Json, index: int) -> None:
         add_message(conversation, message, index)
 
 
-def _read(record: Json, source: Source) -> Found:
+def _read(record: Json, source: RecordContext) -> Found:
     run, environment = record["run"], mapping(dig(record, "info", "environment_info"))
     conversation = Conversation(source)
     conversation.say("system", text(run, "policy") or text(environment, "policy"))

@@ -5,7 +5,7 @@ import re
 
 from traceformats.dialects.conversation import Conversation
 from traceformats.grouping import by_array
-from traceformats.source import Format, Found, Source
+from traceformats.source import Format, Found, RecordContext
 from traceformats.trace import Result, Step, WebAction
 from traceformats.values import Json, listed, mapping, text
 
@@ -21,7 +21,7 @@ def _text(message: Json) -> str:
     )
 
 
-def _step(reply: str, number: int, index: int, source: Source) -> Step:
+def _step(reply: str, number: int, index: int, source: RecordContext) -> Step:
     thought, found, action = reply.rpartition("Action:")
     verb = _ACTION.match(action.strip()) if found else None
     web = WebAction(
@@ -33,7 +33,7 @@ def _step(reply: str, number: int, index: int, source: Source) -> Step:
     return Step(reasoning=reasoning, message=action.strip(), web=web, message_index=index)
 
 
-def _read(record: Json, source: Source) -> Found:
+def _read(record: Json, source: RecordContext) -> Found:
     conversation = Conversation(source)
     for index, message in enumerate(record["items"]):
         said, role = _text(message), message.get("role")

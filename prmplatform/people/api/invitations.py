@@ -6,13 +6,13 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from prmplatform.people.invitees import MAX_PEOPLE, Invitee, read_invitees, text_of
+from prmplatform.people.services import invitations
 from tenants.errors import Invalid
-from tenants.invitees import MAX_PEOPLE, Invitee, read_invitees, text_of
 from tenants.models import Invitation
 from tenants.rest.views import OrgAPI
 from tenants.roles import MANAGE, Role
 from tenants.selectors import invitations_of, projects_by_slug, teams_by_name
-from tenants.services import invitations
 
 
 class InvitationSerializer(serializers.ModelSerializer):

@@ -10,13 +10,13 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from prmplatform.people import changes
+from prmplatform.people.services.members import change_organization
+from prmplatform.projects.services import members_by_email
 from tenants.models import AuditEvent, Membership, Organization, Team
 from tenants.rest.pagination import NewestFirst
 from tenants.rest.views import OrgAPI
 from tenants.roles import ANYONE, MANAGE, OWN
 from tenants.selectors import audit_log, people_in
-from tenants.services.members import change_organization
-from tenants.services.projects import members_by_email
 
 
 class OrganizationSerializer(serializers.ModelSerializer):

@@ -6,11 +6,11 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from prmplatform.people.services.tokens import issue_token, revoke_token
 from tenants.models import Token
 from tenants.rest.views import OrgAPI
 from tenants.roles import ANYONE
 from tenants.selectors import projects_by_slug, projects_of, tokens_of
-from tenants.services.tokens import issue_token, revoke_token
 
 
 class TokenSerializer(serializers.ModelSerializer):

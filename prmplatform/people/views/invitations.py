@@ -11,15 +11,15 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
 from prmplatform.people.forms import InviteForm, SignUpForm
+from prmplatform.people.invitees import read_invitees, text_of
+from prmplatform.people.services import invitations
 from tenants.errors import Refused
 from tenants.fields import printable
 from tenants.forms import explained_in
-from tenants.invitees import read_invitees, text_of
 from tenants.models import User
 from tenants.pages import PageRequest, page, posted, to
 from tenants.roles import MANAGE
 from tenants.selectors import invitations_of, projects_of
-from tenants.services import invitations
 
 
 @never_cache

@@ -7,6 +7,8 @@ from django.utils.translation import gettext as _
 
 from prmplatform.people import changes
 from prmplatform.people.forms import AuditFilterForm, MemberForm, OrganizationForm, TeamForm
+from prmplatform.people.services.members import change_organization
+from prmplatform.people.services.teams import may_change
 from tenants.errors import Invalid
 from tenants.forms import explained_in
 from tenants.models import Team
@@ -14,8 +16,6 @@ from tenants.pages import PageRequest, page, posted, to
 from tenants.paging import paginate
 from tenants.roles import MANAGE, OWN, Role
 from tenants.selectors import audit_log, invitations_of, people_in
-from tenants.services.members import change_organization
-from tenants.services.teams import may_change
 
 
 @page(MANAGE)

@@ -1,5 +1,5 @@
-from annotations.adjudication.services import adjudicate
-from annotations.projects.selectors import rules_of
+from annotations.rules import rules_of
+from annotations.work.decisions import adjudicate
 from tests.access.rules import LABEL, MANAGE, REVIEW, route
 from tests.world import rated
 

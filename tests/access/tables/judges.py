@@ -1,5 +1,5 @@
-from annotations.labels.record import Answer, get_source, record
-from annotations.projects.selectors import rules_of
+from annotations.revisions import NewRevision, get_source, record
+from annotations.rules import rules_of
 from jobs.models import Job
 from judges.models import Judge, JudgeRun, PanelScore
 from tests.access.rules import MANAGE, route
@@ -32,7 +32,7 @@ def score(scene, member):
     PanelScore.objects.create(
         project=scene.project,
         trace=scene.trace,
-        revision_id=record(source, version, Answer(scene.trace.pk, {})).revision_pk,
+        revision_id=record(source, version, NewRevision(scene.trace.pk, {})).revision_pk,
         confidences=[],
         confidence=1,
         audit=False,

@@ -1,4 +1,4 @@
-from annotations.quality.guidelines import publish
+from annotations.guidelines.services import publish
 from tests.access.rules import LABEL, route
 from tests.access.tables.core import assignment
 

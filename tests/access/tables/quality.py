@@ -1,8 +1,8 @@
 from datetime import date
 
+from annotations.guidelines.services import publish
 from annotations.models import Assignment, Rate, Trace
-from annotations.quality.guidelines import publish
-from annotations.quality.settings import change_settings
+from annotations.quality_settings import change_settings
 from tests.access.rules import LABEL, MANAGE, REVIEW, route
 from tests.world import plain, rated
 

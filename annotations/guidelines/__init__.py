@@ -1,0 +1,1 @@
+"""A project's instructions for labelers, in versions."""

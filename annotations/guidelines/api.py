@@ -1,0 +1,46 @@
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotations.base_view import ProjectAPI
+from annotations.guidelines.services import MAX_LENGTH, publish, versions_of
+from tenants.rest.fields import Text
+from tenants.rest.pagination import NewestFirst
+from tenants.roles import LABEL, MANAGE
+
+
+class GuidelinesSerializer(serializers.Serializer):
+    number = serializers.IntegerField(read_only=True)
+    text = Text(max_length=MAX_LENGTH, help_text="Markdown.")
+    note = serializers.CharField(max_length=200, allow_blank=True, default="")
+    based_on = serializers.IntegerField(
+        write_only=True, required=False, help_text="409 unless this is the latest number."
+    )
+    created_at = serializers.DateTimeField(read_only=True)
+
+
+class GuidelinesVersions(ProjectAPI):
+    roles, write_roles = LABEL, MANAGE
+    serializer_class = GuidelinesSerializer
+    pagination_class = NewestFirst
+
+    @extend_schema(operation_id="guidelines_list", responses=GuidelinesSerializer(many=True))
+    def get(self, request: Request) -> Response:
+        """The first is in force."""
+        return self.listing(versions_of(self.project))
+
+    @extend_schema(responses={201: GuidelinesSerializer})
+    def post(self, request: Request) -> Response:
+        version = publish(self.member, self.project, **self.valid(GuidelinesSerializer))
+        return Response(GuidelinesSerializer(version).data, status=201)
+
+
+class GuidelinesVersion(ProjectAPI):
+    roles = LABEL
+    serializer_class = GuidelinesSerializer
+
+    def get(self, request: Request, number: int) -> Response:
+        version = get_object_or_404(versions_of(self.project), number=number)
+        return Response(GuidelinesSerializer(version).data)

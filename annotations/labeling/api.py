@@ -1,0 +1,159 @@
+from typing import Any
+
+from drf_spectacular.utils import extend_schema, extend_schema_field
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotations.base_view import ProjectAPI
+from annotations.models import Assignment, Purpose
+from annotations.models.queue import ONBOARDING
+from annotations.suggestions import Suggestion, show_suggestion
+from annotations.traces.serializers import WorkTraceSerializer
+from annotations.work import submit as work
+from annotations.work.assignments import assignments_of, get_assignment
+from annotations.work.queue import NoWork, next_assignment
+from tenants.rest.fields import Text
+from tenants.rest.pagination import NewestFirst
+from tenants.roles import LABEL
+
+
+class AssignmentRowSerializer(serializers.ModelSerializer):
+    trace_id = serializers.CharField(source="trace.external_id", read_only=True)
+    reason = serializers.CharField(read_only=True)
+    purpose = serializers.SerializerMethodField(help_text="`work`, `practice` or `test`.")
+
+    class Meta:
+        model = Assignment
+        fields: tuple[str, ...] = (
+            *("id", "trace_id", "purpose", "stage", "expires_at", "finished_at"),
+            *("reason", "active_seconds"),
+        )
+        read_only_fields = fields
+
+    def get_purpose(self, assignment: Assignment) -> str:
+        return assignment.purpose if assignment.purpose in ONBOARDING else Purpose.WORK
+
+
+class AssignmentSerializer(AssignmentRowSerializer):
+    trace = WorkTraceSerializer(read_only=True)
+    scheme_version = serializers.IntegerField(source="version.number", read_only=True)
+    draft = serializers.JSONField(allow_null=True, read_only=True)
+    guidelines_version = serializers.IntegerField(
+        source="guidelines.number", allow_null=True, read_only=True
+    )
+    annotations = serializers.SerializerMethodField()
+    suggestion = serializers.SerializerMethodField()
+
+    class Meta(AssignmentRowSerializer.Meta):
+        fields = (
+            *AssignmentRowSerializer.Meta.fields,
+            *(
+                "trace",
+                "scheme_version",
+                "guidelines_version",
+                "draft",
+                "annotations",
+                "suggestion",
+            ),
+        )
+        read_only_fields = fields
+
+    @extend_schema_field(serializers.DictField(allow_null=True))
+    def get_annotations(self, assignment: Assignment) -> Any:
+        return assignment.annotation.current.content if assignment.annotation else None
+
+    def get_suggestion(self, assignment: Assignment) -> Suggestion | None:
+        return show_suggestion(self.context["view"].rules, assignment)
+
+
+class ActivitySerializer(serializers.Serializer):
+    active_seconds = serializers.FloatField(
+        min_value=0, default=0, help_text="Seconds of work since the previous request."
+    )
+
+
+class SubmitSerializer(ActivitySerializer):
+    annotations = serializers.DictField(help_text="An answer for each scheme, by its name.")
+
+
+class SubmittedSerializer(serializers.Serializer):
+    annotations = serializers.DictField()
+    late = serializers.BooleanField(help_text="The seat had been refilled: kept, but no vote.")
+    warnings = serializers.JSONField()
+
+
+class DraftSerializer(ActivitySerializer):
+    draft = serializers.DictField(default=None, allow_null=True)
+
+
+class ReasonSerializer(ActivitySerializer):
+    reason = Text(max_length=2000, default="")
+
+
+class QueueAPI(ProjectAPI):
+    roles = LABEL
+    serializer_class: type[serializers.BaseSerializer] = AssignmentSerializer
+
+
+class Next(QueueAPI):
+    @extend_schema(request=None, responses={200: AssignmentSerializer, 204: None})
+    def post(self, request: Request) -> Response:
+        """Your unfinished assignment, else a new one. With 204, `PRM-No-Work` says why."""
+        found = next_assignment(self.rules, self.member)
+        if isinstance(found, NoWork):
+            return Response(status=204, headers={"PRM-No-Work": found.value})
+        return Response(self.get_serializer(found).data)
+
+
+class Assignments(QueueAPI):
+    serializer_class = AssignmentRowSerializer
+    pagination_class = NewestFirst
+
+    @extend_schema(operation_id="assignments_list", responses=AssignmentRowSerializer(many=True))
+    def get(self, request: Request) -> Response:
+        return self.listing(assignments_of(self.member, self.project).select_related("trace"))
+
+
+class AssignmentDetail(QueueAPI):
+    def get(self, request: Request, pk: int) -> Response:
+        return Response(self.get_serializer(get_assignment(self.member, self.project, pk)).data)
+
+
+class Submit(QueueAPI):
+    @extend_schema(request=SubmitSerializer, responses=SubmittedSerializer)
+    def post(self, request: Request, pk: int) -> Response:
+        body = self.valid(SubmitSerializer)
+        done = work.submit(self.rules, self.member, pk, body["annotations"], body["active_seconds"])
+        assignment = done.assignment
+        warnings = assignment.version.config.warnings(done.content, assignment.trace.content)
+        return Response({"annotations": done.content, "late": done.late, "warnings": warnings})
+
+
+class Draft(QueueAPI):
+    @extend_schema(request=DraftSerializer, responses=AssignmentRowSerializer)
+    def put(self, request: Request, pk: int) -> Response:
+        """Save unfinished work and renew the lease."""
+        saved = work.save_draft(self.rules, self.member, pk, **self.valid(DraftSerializer))
+        return Response(AssignmentRowSerializer(saved).data)
+
+
+class Skip(QueueAPI):
+    flag = False
+
+    @extend_schema(request=ReasonSerializer, responses=AssignmentRowSerializer)
+    def post(self, request: Request, pk: int) -> Response:
+        body = self.valid(ReasonSerializer)
+        passed = work.skip_or_flag(self.rules, self.member, pk, flag=self.flag, **body)
+        return Response(AssignmentRowSerializer(passed).data)
+
+
+class Flag(Skip):
+    flag = True
+
+
+class TakeBack(QueueAPI):
+    @extend_schema(request=None)
+    def post(self, request: Request, pk: int) -> Response:
+        """Undo a skip or a flag."""
+        return Response(self.get_serializer(work.take_back(self.rules, self.member, pk)).data)

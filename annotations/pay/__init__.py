@@ -1,0 +1,1 @@
+"""Hourly rates and the timesheet."""

@@ -1,0 +1,1 @@
+"""The pages and routes of reviewers, and the feedback that labelers read."""

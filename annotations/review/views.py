@@ -1,0 +1,124 @@
+"""The review queue and page, and what a labeler reads afterwards."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.template.loader import render_to_string
+from django.utils.safestring import mark_safe
+from django.utils.translation import gettext as _
+
+from annotations.display import render_markdown
+from annotations.display.comparison import answers_under, places
+from annotations.display.opinions import Opinion
+from annotations.display.render import Footer
+from annotations.display.stored import render_stored, renderer_for
+from annotations.labeling.editor import editor_data
+from annotations.labeling.workspace import address
+from annotations.models import Annotation, Decision, Revision
+from annotations.quality_settings import quality_of
+from annotations.rules import rules_of
+from annotations.visibility import source_name
+from annotations.work.assignments import get_assignment
+from annotations.work.feedback import lesson_of, review_of
+from annotations.work.reviews import get_review, next_review, reviews_for, vote_of
+from tenants.pages import PageRequest, page, to
+from tenants.paging import paginate
+from tenants.roles import LABEL, MANAGE, REVIEW
+
+
+@page(REVIEW)
+def reviews(request: PageRequest) -> HttpResponse:
+    member, rules = request.member, rules_of(request.project)
+    decision = request.GET.get("decision")
+    decision = decision if decision in Decision.values else Decision.PENDING
+    listed = reviews_for(member, request.project).filter(decision=decision)
+    found: Any = paginate(request, listed, newest_first=decision != Decision.PENDING)
+    for review in found.rows:
+        review.labeler = source_name(member, rules, vote_of(review).source)
+    context = {
+        "page": found,
+        "decision": decision,
+        "decisions": Decision.choices,
+        "rate": quality_of(request.project).review_rate,
+        "manages": member.role in MANAGE,
+    }
+    return render(request, "review/reviews.html", context)
+
+
+@page(REVIEW, ["POST"])
+def take_next(request: PageRequest) -> HttpResponse:
+    """Past the last one, begin again with those that were passed over."""
+    rules, after = rules_of(request.project), request.POST.get("after", "")
+    position = int(after) if after.isascii() and after.isdigit() and len(after) < 19 else 0
+    found = next_review(rules, request.member, position) or next_review(rules, request.member)
+    if found is None:
+        messages.success(request, _("Nothing is waiting for your review."))
+        return to(request, "reviews")
+    return to(request, "review", pk=found.pk)
+
+
+@page(REVIEW)
+def review(request: PageRequest, pk: int) -> HttpResponse:
+    rules, found = rules_of(request.project), get_review(request.member, request.project, pk)
+    trace, vote = found.assignment.trace, vote_of(found)
+    is_open = found.decision == Decision.PENDING
+    revision = found.correction or found.revision or vote.current
+    config = rules.config if is_open else revision.version.config
+    answer = answers_under(config, revision.content)
+    earlier = review_of(found.assignment) if is_open else found
+    context = {
+        "review": found,
+        "earlier": earlier,
+        "is_open": is_open,
+        "trace": trace,
+        "labeler": source_name(request.member, rules, vote.source),
+        "trace_html": render_stored(request, trace, rules),
+        "editor": editor_data(config, trace.content, answer, read_only=not is_open),
+        "data": {
+            "url": address(request, "api-review", pk),
+            "revision": revision.pk,
+            "is_open": is_open,
+            "earlier_comments": earlier.step_comments if earlier else {},
+        },
+    }
+    return render(request, "review/review.html", context)
+
+
+def _opinion(revision: Revision, name: str) -> Opinion:
+    """As it was then, whatever has been revised since."""
+    return Opinion(Annotation(current=revision), name, is_final=False, is_void=False)
+
+
+@page(LABEL)
+def feedback(request: PageRequest, pk: int) -> HttpResponse:
+    """Their answer beside the right one, after a practice trace or a correction."""
+    mine, rules = get_assignment(request.member, request.project, pk), rules_of(request.project)
+    lesson, reviewed = lesson_of(mine), review_of(mine)
+    if lesson:
+        pair = [_opinion(lesson.given, _("You")), _opinion(lesson.expected, _("The right answer"))]
+    elif reviewed and reviewed.revision and reviewed.correction:
+        pair = [
+            _opinion(reviewed.revision, _("You")),
+            _opinion(reviewed.correction, _("The reviewer")),
+        ]
+    else:  # as when a practice trace lost its answer meanwhile
+        return to(request, "label")
+    comments = reviewed.step_comments if reviewed else {}
+    compared = {place.step: place for place in places(rules.config, pair, mine.trace.total_steps)}
+    footers = {}
+    for step in range(mine.trace.total_steps):
+        shown = {"place": compared.get(step), "comment": comments.get(str(step))}
+        if any(shown.values()):
+            footers[step] = Footer(mark_safe(render_to_string("review/step_feedback.html", shown)))
+    context = {
+        "trace": mine.trace,
+        "trace_html": renderer_for(request, mine.trace, rules, blind=True).trace(footers),
+        "whole_trace": compared.get(None),
+        "differing": [p.step + 1 for p in compared.values() if p.differs and p.step is not None],
+        "lesson": lesson,
+        "explanation": lesson and render_markdown(lesson.explanation),
+        "review": reviewed,
+    }
+    return render(request, "review/feedback.html", context)

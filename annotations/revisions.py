@@ -1,0 +1,150 @@
+"""Writing annotations. The caller holds the traces' locks, and settles them afterwards."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from annotations.models import Annotation, Revision, SchemeVersion, Source
+from annotations.schemes import AnswerError, Config
+from tenants.bulk import insert_rows, reserve_ids
+from tenants.errors import Invalid
+from tenants.fields import printable
+from tenants.models import Membership, Project
+from tenants.prepared import among, prepared
+from traceformats.trace import Trace
+
+REFERENCE = "reference"  # the name of the source that holds a trace's ground truth
+
+
+@dataclass
+class NewRevision:
+    trace_pk: int
+    content: dict[str, Any]  # stored shapes, from `derive` or `Config.from_labels`
+    counts: bool = True  # for a new annotation; a revision leaves it as it is
+    reason: str = ""
+    suggestion_shown: bool = False
+    at: datetime | None = None  # when it was given, if not now
+
+
+@dataclass
+class Recorded:
+    annotation_pk: int
+    revision_pk: int
+    changed: bool
+
+
+def derive(config: Config, answers: Any, trace: Trace, *, partial: bool = False) -> dict[str, Any]:
+    """Check what someone decided and work out the rest, or raise `Invalid`."""
+    try:
+        return config.derive(answers, trace, partial=partial)
+    except AnswerError as error:
+        raise Invalid(error.errors) from None
+
+
+def get_source(project: Project, kind: str, name: str) -> Source:
+    return Source.objects.get_or_create(project=project, kind=kind, name=name)[0]
+
+
+def source_of(member: Membership, project: Project, kind: str) -> Source:
+    """A member's own source. Labels imported under their address are theirs too."""
+    source = Source.objects.filter(project=project, kind=kind, member=member).first()
+    return (
+        source
+        or Source.objects.update_or_create(
+            project=project, kind=kind, name=member.user.email, defaults={"member": member}
+        )[0]
+    )
+
+
+def record(
+    source: Source, version: SchemeVersion, answer: NewRevision, author: Membership | None = None
+) -> Recorded:
+    return record_many(source, version, [answer], author)[0]
+
+
+@prepared
+def _current(source_pk: int, trace_pks: list[int]) -> QuerySet[Annotation, tuple[Any, ...]]:
+    own = Annotation.objects.filter(among("trace_id", trace_pks), source_id=source_pk)
+    return own.values_list("trace_id", "pk", "current_id", "current__content", "current__reason")
+
+
+def record_many(
+    source: Source,
+    version: SchemeVersion,
+    answers: Sequence[NewRevision],
+    author: Membership | None = None,
+) -> list[Recorded]:
+    """Store one answer per trace. One that equals the current revision changes nothing."""
+    existing = {
+        trace_pk: (Recorded(pk, revision_pk, changed=False), (content, reason))
+        for trace_pk, pk, revision_pk, content, reason in _current(
+            source.pk, [answer.trace_pk for answer in answers]
+        )
+    }
+    results = {trace_pk: recorded for trace_pk, (recorded, _) in existing.items()}
+    first = [a for a in answers if a.trace_pk not in existing]
+    revised = [
+        a
+        for a in answers
+        if a.trace_pk in existing and existing[a.trace_pk][1] != (a.content, a.reason)
+    ]
+    if changed := first + revised:
+        annotation_pks = reserve_ids(Annotation, len(first)) if first else []
+        annotation_pks += [results[a.trace_pk].annotation_pk for a in revised]
+        revision_pks = reserve_ids(Revision, len(changed))
+        for answer, pk, revision_pk in zip(changed, annotation_pks, revision_pks, strict=True):
+            results[answer.trace_pk] = Recorded(pk, revision_pk, changed=True)
+        now = timezone.now()
+        insert_rows(
+            Annotation,
+            [_annotation_row(a, results[a.trace_pk]) for a in first],
+            source_id=source.pk,
+            kind=str(source.kind),
+            created_at=now,
+        )
+        insert_rows(
+            Revision,
+            [_revision_row(version.config, a, results[a.trace_pk], now) for a in changed],
+            version_id=version.pk,
+            author_id=author.pk if author else None,
+        )
+    if revised:
+        moved = (results[a.trace_pk] for a in revised)
+        Annotation.objects.bulk_update(
+            [Annotation(pk=r.annotation_pk, current_id=r.revision_pk) for r in moved], ["current"]
+        )
+    return [results[answer.trace_pk] for answer in answers]
+
+
+def _annotation_row(answer: NewRevision, recorded: Recorded) -> dict[str, Any]:
+    return {
+        "id": recorded.annotation_pk,
+        "trace_id": answer.trace_pk,
+        "current_id": recorded.revision_pk,
+        "counts": answer.counts,
+    }
+
+
+def _revision_row(
+    config: Config, answer: NewRevision, recorded: Recorded, now: datetime
+) -> dict[str, Any]:
+    verdict = config.verdict(answer.content)
+    return {
+        "id": recorded.revision_pk,
+        "annotation_id": recorded.annotation_pk,
+        "content": json.dumps(answer.content, separators=(",", ":")),
+        "reason": json.dumps(answer.reason),
+        "suggestion_shown": answer.suggestion_shown,
+        "labels": [value and printable(value) for value in verdict.values],
+        "scores": verdict.scores,
+        "polarities": verdict.polarities,
+        "first_error": verdict.first_error,
+        "outcome": printable(verdict.outcome or ""),
+        "has_edits": verdict.has_edits,
+        "created_at": (answer.at or now).isoformat(),
+    }

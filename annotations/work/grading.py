@@ -1,0 +1,112 @@
+"""What follows from a submit: a score, the end of the test, a pause, or a review."""
+
+import random
+from statistics import fmean
+
+from django.db.models import Avg, Value
+from django.db.models.functions import Coalesce
+from django.utils.translation import gettext as _
+
+from annotations.models import (
+    Assignment,
+    Decision,
+    GoldResult,
+    Labeler,
+    Purpose,
+    Qualification,
+    Review,
+    Revision,
+    Rules,
+    Stage,
+    Trace,
+)
+from annotations.models.queue import PASSED
+from annotations.work.gold import first_unseen
+from annotations.work.known_answers import known_answer, score
+from annotations.work.leases import set_aside
+from tenants import audit
+
+# A pause looks at this many results, so that a good first month cannot hide a bad week.
+RECENT_GOLD = 50
+_ROUNDING = 1e-9  # a mean of exactly the mark is not below it
+
+
+def grade(rules: Rules, labeler: Labeler, assignment: Assignment, revision_pk: int) -> None:
+    """Keep one result per assignment, for its latest answer."""
+    _store(assignment, Revision.objects.get(pk=revision_pk), known_answer(assignment.trace))
+    if assignment.purpose == Purpose.GOLD:
+        _pause_if_inaccurate(rules, labeler)
+    elif assignment.purpose == Purpose.TEST:
+        conclude_test(rules, labeler)
+
+
+def _store(assignment: Assignment, given: Revision, expected: Revision | None) -> None:
+    mark = score(assignment.version.config, given, expected) if expected else None
+    if mark is None or expected is None or assignment.finished_at is None:
+        GoldResult.objects.filter(assignment=assignment).delete()
+        return
+    GoldResult.objects.update_or_create(
+        assignment=assignment,
+        project_id=assignment.project_id,
+        member_id=assignment.member_id,
+        purpose=assignment.purpose,
+        defaults={"expected": expected, "score": mark, "created_at": assignment.finished_at},
+    )
+
+
+def regrade(rules: Rules, trace: Trace) -> None:
+    """After a locked trace's known answer changed. Pauses and test results stand."""
+    expected = known_answer(trace)
+    answered = trace.assignments.filter(stage=Stage.SUBMITTED).exclude(purpose=Purpose.WORK)
+    for assignment in answered.select_related("annotation__current", "version"):
+        if assignment.annotation:
+            _store(assignment, assignment.annotation.current, expected)
+
+
+def _pause_if_inaccurate(rules: Rules, labeler: Labeler) -> None:
+    quality = labeler.quality
+    if labeler.paused or not quality.min_accuracy:
+        return
+    results = GoldResult.objects.filter(
+        project_id=labeler.project_id, member_id=labeler.member_id, purpose=Purpose.GOLD
+    )
+    if labeler.resumed_at:
+        results = results.filter(created_at__gt=labeler.resumed_at)
+    recent = max(RECENT_GOLD, quality.min_gold)
+    scores = list(results.order_by("-pk").values_list("score", flat=True)[:recent])
+    if len(scores) < quality.min_gold or fmean(scores) + _ROUNDING >= quality.min_accuracy:
+        return
+    labeler.paused = _("Accuracy fell below the project's minimum.")
+    labeler.save(update_fields=["paused"])
+    set_aside(rules, labeler.member_id, wait=False)
+    details = {"labeler": labeler.source.name, "accuracy": round(fmean(scores), 3)}
+    audit.record(None, "labeler.paused", rules.project, **details)
+
+
+def conclude_test(rules: Rules, labeler: Labeler) -> None:
+    """Once no test trace is left for them. One that they skipped or flagged scores 0."""
+    if labeler.qualification != Qualification.UNTESTED or first_unseen(labeler, Purpose.TEST):
+        return
+    taken = Assignment.objects.filter(
+        project_id=labeler.project_id, member_id=labeler.member_id, purpose=Purpose.TEST
+    )
+    if taken.filter(stage=Stage.LEASED).exists():
+        return
+    marked = taken.filter(result__isnull=False) | taken.filter(stage__in=PASSED)
+    mean = marked.aggregate(mean=Avg(Coalesce("result__score", Value(0.0))))["mean"]
+    if mean is not None:
+        passed = mean + _ROUNDING >= labeler.quality.pass_mark
+        labeler.qualification = Qualification.PASSED if passed else Qualification.FAILED
+        labeler.test_score = mean
+        labeler.save(update_fields=["qualification", "test_score"])
+        if not passed:
+            set_aside(rules, labeler.member_id, wait=False)
+
+
+def sample_for_review(labeler: Labeler, assignment: Assignment, *, is_rework: bool) -> None:
+    if is_rework or random.random() < labeler.quality.review_rate:
+        Review.objects.get_or_create(
+            assignment=assignment,
+            decision=Decision.PENDING,
+            defaults={"project_id": labeler.project_id, "member_id": labeler.member_id},
+        )

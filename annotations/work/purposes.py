@@ -1,0 +1,66 @@
+"""Setting traces aside as gold, practice or test, and explaining their answers."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from django.utils.translation import gettext as _
+
+from annotations.models import Assignment, Explanation, Purpose, Rules, Stage, Trace
+from annotations.models.queue import ONBOARDING, WAITING
+from annotations.quality_settings import change_settings
+from annotations.work.known_answers import has_answer
+from annotations.work.settle import lock_traces, settle
+from tenants import audit
+from tenants.errors import Invalid
+from tenants.fields import printable
+from tenants.models import Membership
+
+MAX_EXPLANATION = 20_000
+
+
+@dataclass
+class Changed:
+    changed: int
+    no_answer: int  # left as they were: they have neither a reference nor an adjudication
+
+
+def set_purpose(
+    member: Membership, rules: Rules, trace_pks: Iterable[int], purpose: str
+) -> Changed:
+    if purpose not in Purpose.values:
+        choices = ", ".join(Purpose.values)
+        raise Invalid({"purpose": _("Choose one of %(names)s.") % {"names": choices}})
+    wanted = [t for t in lock_traces(rules.project_id, trace_pks) if t.purpose != purpose]
+    rows = Trace.objects.filter(pk__in=[trace.pk for trace in wanted])
+    if purpose != Purpose.WORK:
+        rows = rows.filter(has_answer())
+    pks = set(rows.values_list("pk", flat=True))
+    traces = [trace for trace in wanted if trace.pk in pks]
+    if traces:
+        Trace.objects.filter(pk__in=pks).update(purpose=purpose)
+        _carry_over(pks, purpose)
+        for trace in traces:
+            trace.purpose = purpose
+        settle(rules, traces)
+        audit.record(member, "traces.purpose_set", rules.project, purpose=purpose, traces=len(pks))
+        if purpose == Purpose.PRACTICE:
+            change_settings(member, rules.project, serve_practice=True)
+    return Changed(changed=len(traces), no_answer=len(wanted) - len(traces))
+
+
+def _carry_over(trace_pks: set[int], purpose: str) -> None:
+    """Whoever has one of the traces open goes on with it as work or gold. Rework stays work."""
+    unfinished = Assignment.objects.filter(
+        trace_id__in=trace_pks, stage__in=WAITING, annotation=None
+    )
+    if purpose == Purpose.WORK:  # They hold no seat, and take one when they next act.
+        unfinished.update(purpose=purpose, stage=Stage.EXPIRED)
+    elif purpose in ONBOARDING:
+        unfinished.update(stage=Stage.RELEASED, expires_at=None)
+    else:
+        unfinished.update(purpose=purpose)
+
+
+def explain(member: Membership, rules: Rules, trace: Trace, text: str) -> None:
+    Explanation.objects.update_or_create(trace=trace, defaults={"text": printable(text)})
+    audit.record(member, "trace.explained", rules.project, trace=trace.external_id)

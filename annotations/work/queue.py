@@ -1,0 +1,199 @@
+"""Handing a labeler their next trace."""
+
+from enum import StrEnum
+
+from django.db.models import Case, Exists, OuterRef, Q, QuerySet, When
+from django.utils import timezone
+
+from annotations.models import (
+    Assignment,
+    Labeler,
+    Purpose,
+    Qualification,
+    Rules,
+    Stage,
+    Status,
+    Trace,
+)
+from annotations.models.queue import HOLDING, ONBOARDING, WAITING
+from annotations.work import gold
+from annotations.work.cursor import has_free_seat, take_seat
+from annotations.work.grading import conclude_test
+from annotations.work.known_answers import known_answer
+from annotations.work.labelers import lock_labeler
+from annotations.work.leases import expire_leases, lease_end
+from tenants.models import Membership, TeamMember
+from tenants.prepared import prepared, save
+
+_TURN = (Stage.LEASED, Stage.RETURNED, Stage.EXPIRED, Stage.ASSIGNED)
+_BY_TURN = Case(*(When(stage=stage, then=turn) for turn, stage in enumerate(_TURN)))
+
+
+class NoWork(StrEnum):
+    EMPTY = "empty"
+    RESERVED = "reserved"  # others hold what is left; it may come back
+    PAUSED = "paused"
+    CAPPED = "capped"
+    FAILED_TEST = "failed_test"
+    UNQUALIFIED = "unqualified"  # a test is required, and none is left for them to take
+
+
+def _open_to(member_pk: int) -> Q:
+    teams = TeamMember.objects.filter(member_id=member_pk).values("team_id")
+    return Q(trace__team=None) | Q(trace__team__in=teams)
+
+
+@prepared
+def _waiting(project_pk: int, member_pk: int) -> QuerySet[Assignment]:
+    wanted = (
+        Q(stage__in=(Stage.LEASED, Stage.RETURNED))
+        | ~Q(purpose=Purpose.WORK)
+        | Q(stage=Stage.ASSIGNED, trace__status=Status.OPEN)
+        | Q(_open_to(member_pk), stage=Stage.EXPIRED, trace__seats__gt=0)
+    )
+    return (
+        Assignment.objects.filter(project_id=project_pk, member_id=member_pk, stage__in=WAITING)
+        .filter(wanted)
+        .order_by(_BY_TURN, "trace__rank", "pk")[:5]
+    )
+
+
+@prepared
+def _whole_trace(pk: int) -> QuerySet[Trace]:
+    return Trace.objects.select_related("body").filter(pk=pk)
+
+
+def next_assignment(
+    rules: Rules, member: Membership, labeler: Labeler | None = None
+) -> Assignment | NoWork:
+    """The trace that they have open, else rework, else practice or the test, else more work.
+
+    Pass `labeler` if it is locked already.
+    """
+    labeler = labeler or lock_labeler(rules.project, member)
+    if labeler.paused:
+        return NoWork.PAUSED
+    expire_leases(rules)
+    waiting = _waiting(rules.project_id, member.pk)
+    if waiting and waiting[0].stage in (Stage.LEASED, Stage.RETURNED):
+        return waiting[0]
+    if gold.is_measured(member) and (first := _induction(rules, labeler)):
+        return first
+    if is_capped(rules, labeler):
+        return NoWork.CAPPED
+    return _more_work(rules, member, labeler, waiting)
+
+
+def is_capped(rules: Rules, labeler: Labeler, unfinished: int = 0) -> bool:
+    cap = rules.cap if labeler.cap is None else labeler.cap
+    return cap is not None and labeler.submitted + unfinished >= cap
+
+
+def _induction(rules: Rules, labeler: Labeler) -> Assignment | NoWork | None:
+    quality = labeler.quality
+    if quality.serve_practice and (trace_pk := gold.first_unseen(labeler, Purpose.PRACTICE)):
+        return _lease(rules, labeler, trace_pk, Purpose.PRACTICE)
+    if not quality.require_test:
+        return None
+    if labeler.qualification == Qualification.UNTESTED:
+        if trace_pk := gold.first_unseen(labeler, Purpose.TEST):
+            return _lease(rules, labeler, trace_pk, Purpose.TEST)
+        conclude_test(rules, labeler)
+    barred: dict[str, NoWork] = {
+        Qualification.UNTESTED: NoWork.UNQUALIFIED,
+        Qualification.FAILED: NoWork.FAILED_TEST,
+    }
+    return barred.get(labeler.qualification)
+
+
+def _more_work(
+    rules: Rules, member: Membership, labeler: Labeler, waiting: list[Assignment]
+) -> Assignment | NoWork:
+    who = (rules.org_id, rules.project_id, member.pk)
+    assigned = [assignment for assignment in waiting if assignment.stage == Stage.ASSIGNED]
+    for assignment in waiting:
+        if assignment.stage == Stage.EXPIRED and _resume(rules, labeler, assignment):
+            return assignment
+    # Gold goes only between real work: alone at the end it would be known, and paid for nothing.
+    if (
+        gold.gold_is_due(labeler)
+        and gold.is_measured(member)
+        and (assigned or has_free_seat(*who))
+        and (trace_pk := gold.draw_gold(labeler))
+    ):
+        return _lease(rules, labeler, trace_pk, Purpose.GOLD)
+    for assignment in assigned:
+        if _resume(rules, labeler, assignment):
+            return assignment
+    if trace_pk := take_seat(*who):
+        return _lease(rules, labeler, trace_pk, Purpose.WORK)
+    # A seat that is still free was locked just now: asking again may bring it.
+    is_left = assigned or _held_by_others(rules, member) or has_free_seat(*who)
+    return NoWork.RESERVED if is_left else NoWork.EMPTY
+
+
+def _lease(rules: Rules, labeler: Labeler, trace_pk: int, purpose: str) -> Assignment:
+    assignment = Assignment(
+        project=rules.project,
+        trace=_whole_trace(trace_pk)[0],
+        member_id=labeler.member_id,
+        version=rules.version,
+        guidelines_id=labeler.quality.guidelines_id,
+        purpose=purpose,
+        expires_at=None if purpose in ONBOARDING else lease_end(rules),
+        last_active_at=timezone.now(),
+    )
+    save(assignment)
+    return assignment
+
+
+def _resume(rules: Rules, labeler: Labeler, assignment: Assignment) -> bool:
+    free = Trace.objects.select_for_update(no_key=True, skip_locked=True)
+    trace = free.filter(pk=assignment.trace_id).first()
+    if trace is None:
+        return False
+    assignment.refresh_from_db()
+    if assignment.stage not in WAITING:
+        return False
+    if not _still_wanted(trace, assignment):
+        assignment.stage, assignment.expires_at = Stage.RELEASED, None
+        assignment.save()
+        return False
+    if assignment.stage == Stage.ASSIGNED and assignment.draft is None:
+        assignment.version = rules.version
+    if not renew(rules, trace, assignment):
+        return False
+    assignment.guidelines_id = labeler.quality.guidelines_id
+    assignment.last_active_at = timezone.now()
+    assignment.save()
+    return True
+
+
+def _still_wanted(trace: Trace, assignment: Assignment) -> bool:
+    return assignment.purpose == Purpose.WORK or known_answer(trace) is not None
+
+
+def renew(rules: Rules, trace: Trace, assignment: Assignment) -> bool:
+    """Start a fresh lease, taking a seat again if it was given up. The caller saves it."""
+    if assignment.stage == Stage.RETURNED:
+        return True
+    if assignment.purpose == Purpose.WORK and assignment.stage not in HOLDING:
+        if not trace.seats:
+            return False
+        trace.seats -= 1
+        trace.save(update_fields=["seats"])
+    assignment.stage = Stage.LEASED
+    assignment.expires_at = None if assignment.purpose in ONBOARDING else lease_end(rules)
+    return True
+
+
+def _held_by_others(rules: Rules, member: Membership) -> bool:
+    mine = Assignment.objects.filter(member=member, trace=OuterRef("trace"))
+    return (
+        Assignment.objects.filter(
+            project_id=rules.project_id, stage=Stage.LEASED, purpose=Purpose.WORK
+        )
+        .filter(_open_to(member.pk))
+        .exclude(Exists(mine.exclude(stage=Stage.EXPIRED)))
+        .exists()
+    )

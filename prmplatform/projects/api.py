@@ -1,0 +1,137 @@
+from typing import Any
+
+from drf_spectacular.utils import extend_schema, extend_schema_field
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotations.base_view import ProjectAPI
+from annotations.models import Rules, SchemeVersion, Source
+from annotations.progress import progress_of
+from annotations.rules import rules_in, rules_of
+from annotations.schemes import PRESETS
+from annotations.traces.serializers import CountsSerializer
+from annotations.visibility import source_name
+from prmplatform.projects import services
+from prmplatform.projects.services import rename_project
+from tenants.rest.views import OrgAPI
+from tenants.roles import ANYONE, MANAGE, RESULTS
+from tenants.selectors import projects_of
+
+
+class ProjectChangeSerializer(serializers.ModelSerializer):
+    name = serializers.CharField(max_length=200)
+    config = serializers.CharField(
+        max_length=200_000, trim_whitespace=False, required=False, help_text="YAML."
+    )
+
+    class Meta:
+        model = Rules
+        fields: tuple[str, ...] = ("name", "config", *services.RULE_FIELDS)
+
+
+class NewProjectSerializer(ProjectChangeSerializer):
+    slug = serializers.SlugField(max_length=50)
+    preset = serializers.ChoiceField(list(PRESETS), required=False)
+    members = serializers.ListField(child=serializers.EmailField(), default=list, max_length=1000)
+
+    class Meta(ProjectChangeSerializer.Meta):
+        fields = ("slug", "preset", "members", *ProjectChangeSerializer.Meta.fields)
+
+
+class ProjectSerializer(serializers.ModelSerializer):
+    slug = serializers.CharField(source="project.slug")
+    name = serializers.CharField(source="project.name")
+    archived_at = serializers.DateTimeField(source="project.archived_at", allow_null=True)
+    config = serializers.CharField(source="version.text")
+    scheme_version = serializers.IntegerField(source="version.number")
+    ignored = serializers.ListField(
+        source="config.ignored",
+        child=serializers.CharField(),
+        help_text="Keys of the configuration that mean nothing here.",
+    )
+    traces = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Rules
+        fields = (
+            *("slug", "name", "archived_at", "config", "scheme_version", "ignored", "traces"),
+            *services.RULE_FIELDS,
+        )
+
+    @extend_schema_field(CountsSerializer(allow_null=True))
+    def get_traces(self, rules: Rules) -> dict[str, int] | None:
+        if self.context["view"].member.role not in RESULTS:
+            return None
+        return progress_of(rules.project).summary
+
+
+class VersionSerializer(serializers.ModelSerializer):
+    config = serializers.CharField(source="text")
+
+    class Meta:
+        model = SchemeVersion
+        fields = ("number", "config", "created_at")
+
+
+class SourceSerializer(serializers.ModelSerializer):
+    name = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Source
+        fields = ("name", "kind")
+
+    def get_name(self, source: Source) -> str:
+        view: Any = self.context["view"]
+        return source_name(view.member, view.rules, source)
+
+
+class Projects(OrgAPI):
+    roles, write_roles = ANYONE, MANAGE
+    serializer_class = ProjectSerializer
+
+    @extend_schema(operation_id="projects_list", responses=ProjectSerializer(many=True))
+    def get(self, request: Request) -> Response:
+        return self.listing(rules_in().filter(project__in=projects_of(self.member)))
+
+    @extend_schema(request=NewProjectSerializer, responses={201: ProjectSerializer})
+    def post(self, request: Request) -> Response:
+        project = services.create_project(self.member, **self.valid(NewProjectSerializer))
+        return Response(self.get_serializer(rules_of(project)).data, status=201)
+
+
+class ProjectDetail(ProjectAPI):
+    roles, write_roles = ANYONE, MANAGE
+    serializer_class = ProjectSerializer
+
+    def get(self, request: Request) -> Response:
+        return Response(self.get_serializer(self.rules).data)
+
+    @extend_schema(request=ProjectChangeSerializer)
+    def patch(self, request: Request) -> Response:
+        """A new `config` makes a new version. New rules apply to the existing traces too."""
+        body = self.valid(ProjectChangeSerializer, partial=True)
+        if "name" in body:
+            rename_project(self.member, self.project, body.pop("name"))
+        if "config" in body:
+            services.change_config(self.member, self.project, body.pop("config"))
+        services.change_rules(self.member, self.project, **body)
+        return self.get(request)
+
+
+class Versions(ProjectAPI):
+    roles = ANYONE
+    serializer_class = VersionSerializer
+
+    @extend_schema(responses=VersionSerializer(many=True))
+    def get(self, request: Request) -> Response:
+        return self.listing(SchemeVersion.objects.filter(project=self.project))
+
+
+class Sources(ProjectAPI):
+    roles = RESULTS
+    serializer_class = SourceSerializer
+
+    @extend_schema(responses=SourceSerializer(many=True))
+    def get(self, request: Request) -> Response:
+        return self.listing(Source.objects.filter(project=self.project))
