@@ -3,13 +3,20 @@ PYTHON ?= python3
 BIN := .venv/bin
 ARGS ?=
 
-.PHONY: run test lint test-trainers bench drill lock
+# Without its cache of bytecode, each process would spend seconds on compiling what it imports.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: run test test-long lint test-trainers bench drill lock
 
 run: .venv/run-ready
 	exec $(BIN)/python -m prmplatform serve --demo $(ARGS)
 
 test: .venv/dev-ready
 	$(BIN)/python -m pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile $(ARGS)
+
+# The same tests, with 20 times as many generated cases.
+test-long:
+	$(MAKE) test ARGS='--hypothesis-profile=long $(ARGS)'
 
 lint: .venv/dev-ready
 	$(BIN)/ruff check .
@@ -46,6 +53,11 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no
 	$(INSTALL) --editable .
 	@touch $@
 
-.venv/dev-ready: requirements-dev.txt .venv/run-ready
-	$(INSTALL) --requirement requirements-dev.txt
-	@touch $@
+# uv installs much faster than pip. `make run` stays with pip, which follows a company's pip.conf.
+UV_INSTALL := $(BIN)/uv pip install --quiet --python=$(BIN)/python --no-deps
+export UV_COMPILE_BYTECODE ?= 1
+
+.venv/dev-ready: requirements-dev.txt pyproject.toml | $(BIN)/pip
+	$(INSTALL) --constraint requirements-dev.txt uv
+	$(UV_INSTALL) --requirement requirements-dev.txt --editable .
+	@touch .venv/run-ready $@

@@ -4,7 +4,7 @@ import random
 from datetime import date, timedelta
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from analytics.stats.agreement import agreement
@@ -15,13 +15,14 @@ from analytics.stats.coefficients import FIRST_ERROR, ON_LABELS, ON_SCORES
 from analytics.stats.errors import errors
 from analytics.stats.judges import leaderboard
 from analytics.stats.labelers import labelers
+from tests.effort import examples
 
 NAMES = {1: "good", 0: "neutral", -1: "bad", None: None}
 A = [1, 1, 0, -1, 1, -1, 0, 1, 1, -1]
 B = [1, 0, 0, -1, 1, -1, 1, 1, 1, 0]
 C = [1, 1, 0, -1, 0, -1, 0, 1, -1, -1]
 FIGURES = (*ON_LABELS, *ON_SCORES, *FIRST_ERROR)
-quick = settings(max_examples=40, derandomize=True, deadline=None, database=None)
+quick = examples(40)
 
 
 def marks(scores, source="", names=NAMES, **more):

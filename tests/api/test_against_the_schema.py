@@ -29,10 +29,11 @@ from schemathesis.specs.openapi import checks
 
 from tests.access.test_every_url import TABLES, undone
 from tests.api.examples import BODIES, UPLOADS, furnish
+from tests.effort import scaled
 from tests.loopback import Quiet
 from tests.world import World
 
-EXAMPLES = int(os.environ.get("PRM_TEST_EXAMPLES", "3"))
+EXAMPLES = int(os.environ.get("PRM_TEST_EXAMPLES", 0)) or scaled(3)
 SEED = int(os.environ.get("PRM_TEST_SEED", "1"))
 ONLY = os.environ.get("PRM_TEST_ROUTES", "")  # a regular expression for "METHOD /path/"
 RULES = {name: rule for table in TABLES.values() for name, rule in table.items()}

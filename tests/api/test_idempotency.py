@@ -11,12 +11,13 @@ from django.db import connection
 from django.test import Client
 from django.test.client import encode_multipart
 from django.utils import timezone
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from jobs.models import Job
 from tenants.models import RememberedAnswer, Team
 from tenants.rest.idempotency import Fingerprint, forget_old_keys
+from tests.effort import examples
 from tests.world import plain
 
 KEY = {"headers": {"Idempotency-Key": "one"}}
@@ -139,7 +140,7 @@ def test_requests_that_race_with_one_key_create_one_thing(live_world):
     assert [token["name"] for token in api.get("tokens/").json()["results"]].count("raced") == 1
 
 
-@settings(derandomize=True, max_examples=100, deadline=None)
+@examples(100)
 @given(st.lists(st.binary(max_size=40), max_size=4), st.lists(st.integers(1, 30), max_size=20))
 def test_a_fingerprint_depends_neither_on_the_boundary_nor_on_how_it_is_read(parts, sizes):
     def fingerprint(boundary, sizes):

@@ -4,7 +4,7 @@ import re
 from html.parser import HTMLParser
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from annotations.display import render_markdown, render_trace
@@ -17,6 +17,7 @@ from annotations.display.terminal import render_terminal
 from annotations.display.text import chunks
 from tests.display import samples
 from tests.display.samples import call, trace_of
+from tests.effort import examples
 from traceformats.trace import Call, Message, Result, Step, WebAction
 
 MARKUP = (
@@ -84,7 +85,7 @@ PIECES = [
 ]
 
 
-@settings(derandomize=True, max_examples=60, deadline=None)
+@examples(60)
 @given(st.lists(st.sampled_from(PIECES), max_size=30).map("".join))
 def test_any_text_renders_inert(text):
     assert_inert(everywhere(text))
@@ -174,7 +175,7 @@ def test_terminal_colours_become_classes(red):
 LINES = st.lists(st.sampled_from(["a", "b", " c", "-- d", "'''"]), min_size=1, max_size=8)
 
 
-@settings(derandomize=True, max_examples=60, deadline=None)
+@examples(60)
 @given(LINES, LINES)
 def test_a_diff_holds_both_texts(old, new):
     lines = diff_of("\n".join(old), "\n".join(new)).split("\n")

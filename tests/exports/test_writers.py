@@ -7,7 +7,7 @@ from pathlib import Path
 
 import msgspec
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from exports.formats import FORMATS
@@ -16,12 +16,13 @@ from exports.writing.format import Snapshot, write
 from exports.writing.options import Paired
 from exports.writing.output import Output, encode
 from exports.writing.pairs import pair_by_score
+from tests.effort import examples
 from tests.exports.helpers import chat, strict
 from tests.shared_data import shared
 from traceformats.reading import read_record, read_traces
 from traceformats.trace import Parsed
 
-quick = settings(derandomize=True, max_examples=25, deadline=None)
+quick = examples(25)
 
 
 def final(scores, edits=()):

@@ -5,9 +5,10 @@ import io
 import json
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.effort import examples
 from tests.formats.files import PNG, lines, read, zipped
 from traceformats import jsonstream
 from traceformats.reading import Limits, Refusal, read_traces
@@ -160,7 +161,7 @@ VALUES = st.recursive(
 )
 
 
-@settings(derandomize=True, max_examples=60, deadline=None)
+@examples(60)
 @given(
     st.lists(st.dictionaries(st.text(max_size=3), VALUES, max_size=3), max_size=4),
     st.sampled_from([None, 0, 2]),

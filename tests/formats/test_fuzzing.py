@@ -7,6 +7,7 @@ import os
 import random
 
 from annotations.models import bodies
+from tests.effort import scaled
 from tests.formats.files import lines, read, zipped
 from tests.formats.samples import SAMPLES
 from tests.shared_data import shared
@@ -15,7 +16,7 @@ from traceformats.reading import Limits, Refusal
 from traceformats.registry import FORMATS
 from traceformats.trace import Parsed
 
-ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "1500"))
+ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 0)) or scaled(1500)
 ODD = [
     None,
     True,

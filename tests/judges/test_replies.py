@@ -1,11 +1,12 @@
 import json
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from annotations.schemes import PRESETS, parse_config
 from judges.replies import ReplyStatus, read_reply, stored_content
+from tests.effort import examples
 
 TERNARY, FIRST_ERROR = (parse_config(PRESETS[name]) for name in ("ternary", "first_error"))
 GOOD = '{"steps": {"1": {"reason": "a </think> b", "label": "correct"}, "2": {"label": "neutral"}}}'
@@ -65,7 +66,7 @@ KEYS = st.sampled_from(["1", "2", "3", "label", "reason"])
 VALUES = st.recursive(LEAVES, lambda v: st.lists(v, max_size=2) | st.dictionaries(KEYS, v))
 
 
-@settings(max_examples=100, derandomize=True, deadline=None, database=None)
+@examples(100)
 @given(st.dictionaries(KEYS, VALUES), VALUES)
 def test_any_json_gives_only_labels_that_it_holds(steps, outcome):
     found = read_reply(json.dumps({"steps": steps, "outcome": outcome}), TERNARY.step_scheme, 3)

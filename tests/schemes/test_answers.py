@@ -1,8 +1,9 @@
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from annotations.schemes import PRESETS, AnswerError, parse_config
+from tests.effort import examples
 from tests.schemes.samples import FIRST_ERROR, PER_STEP, TERNARY, config_of, trace_of
 from tests.world import first_error, rated
 from traceformats.trace import Labels
@@ -136,7 +137,7 @@ def test_an_annotation_keeps_its_meaning_after_its_label_and_scheme_are_renamed(
     assert parse_config(text).verdict(stored) == PER_STEP.verdict(stored)
 
 
-@settings(derandomize=True, max_examples=100, deadline=None)
+@examples(100)
 @given(st.lists(st.sampled_from(["correct", "neutral", "incorrect", None]), max_size=8))
 def test_filling_never_overwrites_a_label_and_a_stored_shape_derives_to_itself(labels):
     text = PRESETS["ternary"].replace("require_all_steps: true", "require_all_steps: false")

@@ -3,10 +3,11 @@ from pathlib import Path
 
 import pytest
 import yaml
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from annotations.schemes import PRESETS, ConfigError, parse_config
+from tests.effort import examples
 from tests.schemes.samples import config_of
 from tests.shared_data import shared
 
@@ -124,7 +125,7 @@ VALUES = st.recursive(
 TYPES = st.sampled_from(["process_reward", "trajectory_edit", "radio", "likert", "outcome"])
 
 
-@settings(derandomize=True, max_examples=150, deadline=None)
+@examples(150)
 @given(TYPES, st.dictionaries(WORDS, VALUES, max_size=4))
 def test_any_block_is_either_described_or_refused_with_a_place(kind, block):
     try:

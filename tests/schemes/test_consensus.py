@@ -1,7 +1,8 @@
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from annotations.schemes import PRESETS, consensus, parse_config
+from tests.effort import examples
 from tests.schemes.samples import EDIT, FIRST_ERROR, PER_STEP, TERNARY, chat, edited, trace_of
 from tests.world import first_error, rated
 
@@ -69,7 +70,7 @@ def test_a_renamed_label_agrees_with_its_old_name_but_another_mode_does_not():
     assert consensus(TERNARY, [vote("++++"), *picks(None)], rule="unanimous") is None
 
 
-@settings(derandomize=True, max_examples=100, deadline=None)
+@examples(100)
 @given(
     st.lists(st.text("+-", min_size=2, max_size=2), min_size=1, max_size=5),
     st.sampled_from(["unanimous", "majority", "agree"]),

@@ -1,9 +1,10 @@
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from annotations.schemes import AnswerError, apply_edits, first_edited_call
 from annotations.schemes.textdiff import with_line_ends_of, with_newlines
+from tests.effort import examples
 from tests.schemes.samples import EDIT, chat, config_of, edited
 from traceformats.reading import read_record
 from traceformats.steptext import action_text
@@ -42,7 +43,7 @@ def test_line_ends_are_no_edit_and_an_edit_keeps_the_original_ones():
     assert (edit["edited_text"], edit["edit_distance_chars"]) == ("No\r\nidea!", 1)
 
 
-@settings(derandomize=True, max_examples=200, deadline=None)
+@examples(200)
 @given(st.text("ab\r\n", max_size=10), st.text("ab\r\n", max_size=10))
 def test_restoring_line_ends_changes_nothing_else(original, text):
     assert with_newlines(with_line_ends_of(original, text)) == with_newlines(text)
