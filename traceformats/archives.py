@@ -1,23 +1,35 @@
 """Opens an upload, whether it is a bare file, gzip or a zip, without writing anything to disk."""
 
+import copy
 import gzip
 import io
 import lzma
 import posixpath
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import IO, Any
 
+import zstandard
+
+from traceformats.bundles import bundled
 from traceformats.limits import Limits, Refusal, size_text
 
-_DAMAGE = (zipfile.BadZipFile, gzip.BadGzipFile, EOFError, zlib.error, lzma.LZMAError)
+_DAMAGE = (
+    zipfile.BadZipFile,
+    gzip.BadGzipFile,
+    EOFError,
+    zlib.error,
+    lzma.LZMAError,
+    zstandard.ZstdError,
+)
 # What zipfile raises for a password, an unknown compression method or impossible offsets.
 _ZIP_DAMAGE = (*_DAMAGE, RuntimeError, ValueError, OSError)
 _DAMAGED = "The archive is damaged, cut off or locked with a password. Pack it again."
 _PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
+_ZSTANDARD = 93  # the number of the method in a zip
 
 
 @dataclass(frozen=True)
@@ -26,6 +38,8 @@ class Member:
     file: IO[bytes]
     neighbour: Callable[[str], bytes | None] = lambda path: None
     in_zip: bool = False
+    # The further files, each with its name, of a log that is spread over several.
+    rest: Iterable[tuple[str, IO[bytes]]] = ()
 
 
 class _Budget:
@@ -98,19 +112,37 @@ def _zip_members(file: IO[bytes], limits: Limits) -> Iterator[Member]:
                 return _open(archive, entry).read(limits.image_bytes + 1)
         return None
 
-    for path, entry in sorted(entries.items()):
-        folder, base = posixpath.split(path)
-        if base.startswith("._") or base == ".DS_Store" or base.lower().endswith(_PICTURES):
-            continue
-        content = _open(archive, entry)
+    for path, parts in bundled(set(filter(_may_hold_traces, entries))).items():
+        content = _open(archive, entries[path])
         if path.endswith(".gz"):
             content = _gunzipped(content, budget)
-        yield Member(path.removesuffix(".gz"), content, partial(neighbour, folder), in_zip=True)
+        beside = partial(neighbour, posixpath.dirname(path))
+        rest = ((part, _open(archive, entries[part])) for part in parts[1:])
+        yield Member(path.removesuffix(".gz"), content, beside, in_zip=True, rest=rest)
+
+
+def _may_hold_traces(path: str) -> bool:
+    base = posixpath.basename(path)
+    return not (base.startswith("._") or base == ".DS_Store" or base.lower().endswith(_PICTURES))
+
+
+def _open_zstandard(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> IO[bytes]:
+    """zipfile lacks this method before Python 3.14, but can still check the size and checksum."""
+    packed, plain = copy.copy(entry), copy.copy(entry)
+    packed.compress_type = plain.compress_type = zipfile.ZIP_STORED
+    packed.file_size, plain.compress_size = entry.compress_size, entry.file_size
+    del packed.CRC
+    frames = zstandard.ZstdDecompressor().stream_reader(
+        archive.open(packed), read_across_frames=True
+    )
+    return zipfile.ZipExtFile(frames, "r", plain)  # type: ignore[return-value]
 
 
 def _open(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> IO[bytes]:
     try:
-        return io.BufferedReader(_Unpacking(archive.open(entry)), 1 << 16)
+        is_zstandard = entry.compress_type == _ZSTANDARD
+        content = _open_zstandard(archive, entry) if is_zstandard else archive.open(entry)
+        return io.BufferedReader(_Unpacking(content), 1 << 16)
     except _ZIP_DAMAGE:
         raise Refusal(_DAMAGED) from None
 

@@ -1,10 +1,29 @@
 """Formats in which one trace is spread over many records: events, session lines, spans."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 
 from traceformats.jsonstream import Record
 from traceformats.limits import Limits, size_text
 from traceformats.trace import Problem
+
+_SPOILED = "No part of its trace was imported. Correct this line, then import the file again."
+
+
+@dataclass(slots=True, kw_only=True)
+class Broken(Record):
+    """Stands in a log for a line that could not be read."""
+
+    problem: Problem
+
+
+def with_broken(items: Iterable[Record | Problem]) -> Iterator[Record]:
+    for item in items:
+        if isinstance(item, Record) and not isinstance(item.value, dict):
+            item = Problem(line=item.line, message="The record is not a JSON object.")
+        if isinstance(item, Problem):
+            item = Broken({}, item.line, size=len(item.message), problem=item)
+        yield item
 
 
 def grouped(keyed: Iterable[tuple[str, Record]], limits: Limits) -> Iterator[Record | Problem]:
@@ -19,7 +38,10 @@ def grouped(keyed: Iterable[tuple[str, Record]], limits: Limits) -> Iterator[Rec
         if key in too_large:
             continue
         group = groups.pop(key, None) or Record({"key": key, "items": []}, record.line)
-        group.value["items"].append(record.value)
+        if isinstance(record, Broken):
+            group.value.setdefault("problems", []).append(record.problem)
+        else:
+            group.value["items"].append(record.value)
         group.warnings += [f"Line {record.line}: {warning}" for warning in record.warnings]
         group.size += record.size
         held += record.size
@@ -33,13 +55,44 @@ def grouped(keyed: Iterable[tuple[str, Record]], limits: Limits) -> Iterator[Rec
         while held > limits.record_bytes:
             oldest = groups.pop(next(iter(groups)))
             held -= oldest.size
-            yield oldest
-    yield from sorted(groups.values(), key=lambda group: group.line)
+            yield from _whole(oldest)
+    for group in sorted(groups.values(), key=lambda group: group.line):
+        yield from _whole(group)
+
+
+def _whole(group: Record) -> list[Record] | list[Problem]:
+    """A trace never changes, so one with a gap could not be corrected once it is stored."""
+    problems: list[Problem] = group.value.get("problems", [])
+    if problems and group.value["items"]:
+        problems[0].message += f" {_SPOILED}"
+    return problems or [group]
+
+
+def array_keys(records: Iterable[Record]) -> Iterator[tuple[str, Record]]:
+    """Each record with the number of its top-level list, which is 0 in a file of lines."""
+    start: Record | None = None  # of the list that is being read
+    leading: list[Record] = []
+    is_one_line = False
+    for record in records:
+        if not isinstance(record, Broken):
+            yield from ((str(min(record.array, 1)), broken) for broken in leading)
+            leading.clear()
+            if start and start.array == record.array:
+                is_one_line = bool(record.array) and record.line == start.line
+            else:
+                start, is_one_line = record, False
+            yield str(record.array), record
+        elif start is None:
+            leading.append(record)
+        else:
+            has_ended = is_one_line and record.line > start.line
+            yield f"line {record.line}" if has_ended else str(start.array), record
+    yield from (("0", broken) for broken in leading)
 
 
 def by_array(records: Iterable[Record], limits: Limits) -> Iterator[Record | Problem]:
     """Each top-level list is one trace; so is a whole file of lines."""
-    return grouped(((str(record.array), record) for record in records), limits)
+    return grouped(array_keys(records), limits)
 
 
 def parts_of(record: Record, values: list[object]) -> Iterator[Record]:

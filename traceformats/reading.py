@@ -11,6 +11,7 @@ import msgspec
 
 from traceformats.archives import Member, members
 from traceformats.detection import Items, UnknownFormat, detect, format_of
+from traceformats.grouping import with_broken
 from traceformats.jsonstream import Record, read_records
 from traceformats.limits import BadRecord, Limits, Refusal
 from traceformats.registry import FORMATS
@@ -50,7 +51,7 @@ class Reading:
         for member in members(file, name, self._limits):
             try:
                 for item in self._read_member(member):
-                    item.file, found = member.name if member.in_zip else "", True
+                    item.file, found = item.file or (member.name if member.in_zip else ""), True
                     if isinstance(item, Parsed) and item.annotations:
                         item.repeated, last_id = item.trace.id == last_id, item.trace.id
                     yield item
@@ -62,7 +63,7 @@ class Reading:
             raise unknown or Refusal("The file holds no traces.")
 
     def _read_member(self, member: Member) -> Iterator[Parsed | Problem]:
-        items: Items = map(_named_list, read_records(member.file, self._limits))
+        items: Items = map(_named_list, _records(member, self._limits))
         name, items = detect(items, member.name, self._chosen, self._options)
         if name not in self.formats:
             self.formats.append(name)
@@ -72,7 +73,8 @@ class Reading:
                 yield item if isinstance(item, Problem) else self._read(item, format, member)
             return
         problems: list[Problem] = []
-        for record in format.gather(_objects(items, problems), self._limits):
+        records = _objects(with_broken(items) if format.whole else items, problems)
+        for record in format.gather(records, self._limits):
             yield from problems
             problems.clear()
             yield record if isinstance(record, Problem) else self._read(record, format, member)
@@ -137,6 +139,15 @@ def _check(trace: Trace, limits: Limits) -> None:
         raise BadRecord(f"The trace has {len(trace.steps):,} steps; the limit is {limits.steps:,}.")
     if len(trace.id) > MAX_ID_LENGTH or "\0" in trace.id:
         raise BadRecord(f"An id can have at most {MAX_ID_LENGTH} characters, and no NUL.")
+
+
+def _records(member: Member, limits: Limits) -> Items:
+    yield from read_records(member.file, limits)
+    for name, file in member.rest:
+        for item in read_records(file, limits):
+            if isinstance(item, Problem):
+                item.file = name
+            yield item
 
 
 def _named_list(item: Record | Problem) -> Record | Problem:

@@ -120,3 +120,5 @@ class Format:
     read: Callable[[Json, RecordContext], Found]
     # Turns the file's records into one per trace, where that is not what they are already.
     gather: Callable[[Iterable[Record], Limits], Iterator[Record | Problem]] | None = None
+    # Whether a line that cannot be read reaches `gather`, as `Broken`, and spoils its whole trace.
+    whole: bool = False

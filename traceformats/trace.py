@@ -74,6 +74,7 @@ class Step(Part, kw_only=True):
     # A plain-format step as it was written, under its own keys. None for every other step.
     fields: dict[str, Any] | None = None
     metadata: dict[str, Any] = {}
+    speaker: str = ""  # which agent took the turn, in a trace of several
 
     @property
     def results(self) -> list[Result]:

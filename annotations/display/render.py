@@ -46,6 +46,7 @@ class Renderer:
                 {
                     "index": str(index),
                     "number": str(index + 1),
+                    "speaker": reveal(step.speaker[:80]),
                     "badges": _badges(step),
                     "failed": any(result.is_error for result in step.results),
                     "thumbnail": self._source(step.web.screenshot) if step.web else "",

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from traceformats.dialects.chat import add_message
 from traceformats.dialects.conversation import Conversation
 from traceformats.fields import keep
-from traceformats.grouping import grouped
+from traceformats.grouping import Broken, grouped
 from traceformats.jsonstream import Record
 from traceformats.limits import Limits
 from traceformats.source import Format, Found, RecordContext
@@ -24,13 +24,20 @@ def _matches(line: Json) -> bool:
 def _sessions(records: Iterable[Record], limits: Limits) -> Iterator[Record | Problem]:
     def keyed() -> Iterator[tuple[str, Record]]:
         session = ""
+        broken: list[Record] = []
         for record in records:
             line = record.value
-            if _matches(line) or line.get("type") == "attachment":
+            if isinstance(record, Broken):
+                broken.append(record)
+            elif _matches(line) or line.get("type") == "attachment":
                 # A resumed session has a new id, but goes on from a line of the old one.
                 if not session or not line.get("parentUuid"):
                     session = text(line, "sessionId", "session_id")
                 yield session, record
+            if session:
+                yield from ((session, record) for record in broken)
+                broken.clear()
+        yield from ((session, record) for record in broken)
 
     return grouped(keyed(), limits)
 
@@ -63,4 +70,4 @@ def _read(record: Json, source: RecordContext) -> Found:
     return keep(trace, {key: start[key] for key in ("version", "gitBranch") if key in start}), None
 
 
-FORMAT = Format("Claude Code", _matches, _read, _sessions)
+FORMAT = Format("Claude Code", _matches, _read, _sessions, whole=True)

@@ -104,4 +104,4 @@ def _read(record: Json, source: RecordContext) -> Found:
     return trace, None
 
 
-FORMAT = Format("Codex", _matches, _read, _sessions)
+FORMAT = Format("Codex", _matches, _read, _sessions, whole=True)

@@ -18,4 +18,4 @@ def _read(record: Json, source: RecordContext) -> Found:
     return conversation.trace(), None
 
 
-FORMAT = Format("List of messages", _matches, _read, by_array)
+FORMAT = Format("List of messages", _matches, _read, by_array, whole=True)

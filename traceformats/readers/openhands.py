@@ -7,7 +7,7 @@ from traceformats.dialects.content import read_call, read_content, read_result
 from traceformats.dialects.conversation import Conversation
 from traceformats.dialects.tags import lift_tags
 from traceformats.fields import describe
-from traceformats.grouping import grouped
+from traceformats.grouping import array_keys, grouped
 from traceformats.jsonstream import Record
 from traceformats.limits import Limits
 from traceformats.source import Format, Found, RecordContext
@@ -156,9 +156,9 @@ def _matches(record: Json) -> bool:
 
 def _runs(records: Iterable[Record], limits: Limits) -> Iterator[Record | Problem]:
     def keyed() -> Iterator[tuple[str, Record]]:
-        for number, record in enumerate(records):
+        for number, (array, record) in enumerate(array_keys(records)):
             is_run = "history" in record.value
-            yield f"run {number}" if is_run else f"events {record.array}", record
+            yield f"run {number}" if is_run else f"events {array}", record
 
     return grouped(keyed(), limits)
 
@@ -188,4 +188,4 @@ def _read(group: Json, source: RecordContext) -> Found:
     return describe(trace, known | record, source.options, used), None
 
 
-FORMAT = Format("OpenHands", _matches, _read, _runs)
+FORMAT = Format("OpenHands", _matches, _read, _runs, whole=True)

@@ -54,4 +54,4 @@ def _matches(message: Json) -> bool:
     return "role" in message and _text(message).startswith(starts)
 
 
-FORMAT = Format("WebVoyager", _matches, _read, by_array)
+FORMAT = Format("WebVoyager", _matches, _read, by_array, whole=True)
