@@ -11,6 +11,7 @@ _HIDDEN = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202d\u202e\ud800-\udfff\ufdd
 _STAND_INS = re.compile("[\u2400-\u241f⟨](?:(?<=⟨)U\\+[0-9A-F]{4}⟩|(?<!⟨)[\u2400-\u241f]*)")
 _CONTROL_PICTURES = 0x2400
 _CHUNK_SIZE = 8000
+_FEW_CHUNKS = 8
 
 
 def _stand_in(match: re.Match[str]) -> str:
@@ -48,10 +49,13 @@ def chunks(text: str) -> Iterator[str]:
 
 
 def join_chunks(pieces: Iterable[str]) -> str:
-    """The browser lays out only the chunks in view, which keeps a megabyte of output smooth."""
+    """The browser lays out only the chunks in view, which keeps a megabyte of output smooth.
+
+    It guesses the height of the others, so a text that is quick to lay out stays in one piece.
+    """
     listed = list(pieces)
-    if len(listed) == 1:
-        return listed[0]
+    if len(listed) <= _FEW_CHUNKS:
+        return "".join(listed)
     return "".join(f'<div class="chunk">{piece}</div>' for piece in listed)
 
 
