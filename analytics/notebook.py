@@ -72,7 +72,7 @@ def _case(key: int, lines: list[Line], group_by: str | None) -> RatedTrace:
 
 
 def _marks(line: Line) -> Marks:
-    shapes = line["annotations"]
+    shapes = line.get("current_annotations") or line["annotations"]
     verdict = line.get("verdict")
     if not verdict:
         scores: Any = next((shape["labels"] for shape in shapes.values() if "mode" in shape), [])

@@ -23,6 +23,7 @@ from analytics.stats.cases import (
 from annotations.models import Annotation, Assignment, Kind, Origin, Purpose, Source, Trace
 from annotations.models.quality import Decision, Review
 from annotations.rules import rules_of
+from annotations.schemes import History, StoredAnswer
 from jobs.runner import Run
 from tenants.errors import Invalid
 from tenants.models import Project
@@ -31,7 +32,7 @@ from tenants.rls import tenant
 BATCH = 2000
 COLUMNS = {"agent_model": "agent_model", "task_id": "task_id", "batch": "batch__name"}
 PEOPLE = (Kind.HUMAN, Kind.ADJUDICATION)
-_MARKS = ("labels", "scores", "polarities", "outcome")
+_MARKS = ("version_id", "labels", "scores", "polarities", "outcome")
 
 
 def work_in(project: Project) -> QuerySet[Trace]:
@@ -71,6 +72,12 @@ class Scope:
     def rules(self) -> Any:
         with self.reading():
             return rules_of(self.project)
+
+    @cached_property
+    def history(self) -> History:
+        with self.reading():
+            history: History = self.rules.version.history
+        return history
 
     def reading(self) -> Any:
         return tenant(self.project.org_id)
@@ -113,13 +120,14 @@ class Scope:
         while True:
             with self.reading():
                 rows = list(traces.filter(pk__gt=last).order_by("pk").values_list(*columns)[:BATCH])
-                marks = _marks([row[0] for row in rows], sources, effort)
+                marks = _marks(self.history, [row[0] for row in rows], sources, effort)
             if not rows:
                 return
             for pk, steps, task, group, origin, *final in rows:
                 group = (group or NO_VALUE) if (group or NO_VALUE) in named else OTHER
                 adjudicated = origin == Origin.ADJUDICATED
-                yield RatedTrace(pk, steps, task, group, _final(*final), adjudicated, marks[pk])
+                said = _read(self.history, "", *final) if final[0] else None
+                yield RatedTrace(pk, steps, task, group, said, adjudicated, marks[pk])
             last, done = rows[-1][0], done + len(rows)
             self.run.progress(0.9 * done / max(sizes.total(), done))
 
@@ -138,13 +146,24 @@ class _Facet(KeyTextTransform):
         return f"({column} ->> %s::text)", (*params, self.key_name)
 
 
-def _final(labels: Any, scores: Any, polarities: Any, outcome: Any, content: Any = None) -> Any:
-    if labels is None:
-        return None
-    return Marks("", labels, scores, polarities, outcome, categories_in(content or {}))
+def _read(
+    history: History,
+    source: str,
+    version_pk: int,
+    labels: list[str | None],
+    scores: list[float | None],
+    polarities: list[int | None],
+    outcome: str,
+    content: StoredAnswer | None = None,
+) -> Marks:
+    carrier = history.carrier(version_pk)
+    categories = categories_in(carrier.answer(content)) if content else ()
+    return Marks(source, *carrier.ratings(labels, scores, polarities), outcome, categories)
 
 
-def _marks(pks: list[int], sources: dict[int, str], effort: bool) -> dict[int, list[Marks]]:
+def _marks(
+    history: History, pks: list[int], sources: dict[int, str], effort: bool
+) -> dict[int, list[Marks]]:
     found: dict[int, list[Marks]] = defaultdict(list)
     if not pks or not sources:
         return found
@@ -163,7 +182,7 @@ def _marks(pks: list[int], sources: dict[int, str], effort: bool) -> dict[int, l
         *("pk", "trace_id", "source_id", "current_id", "counts", "created_at"),
         *(f"current__{name}" for name in ("suggestion_shown", *_MARKS)),
     ):
-        marks = Marks(sources[source], *said)
+        marks = _read(history, sources[source], *said)
         marks.day, marks.suggested, marks.counts = made.astimezone(zone).date(), shown, counts
         marks.seconds, marks.accepted = seconds.get(pk, 0), revision in accepted
         found[trace].append(marks)

@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotations.models import Annotation, Revision, SchemeVersion, Source
-from annotations.schemes import AnswerError, Config
+from annotations.schemes import AnswerError, Config, StoredAnswer
 from tenants.bulk import insert_rows, reserve_ids
 from tenants.errors import Invalid
 from tenants.fields import printable
@@ -24,7 +24,7 @@ REFERENCE = "reference"  # the name of the source that holds a trace's ground tr
 @dataclass
 class NewRevision:
     trace_pk: int
-    content: dict[str, Any]  # stored shapes, from `derive` or `Config.from_labels`
+    content: StoredAnswer  # from `derive` or `Config.from_labels`
     counts: bool = True  # for a new annotation; a revision leaves it as it is
     reason: str = ""
     suggestion_shown: bool = False
@@ -38,7 +38,7 @@ class Recorded:
     changed: bool
 
 
-def derive(config: Config, answers: Any, trace: Trace, *, partial: bool = False) -> dict[str, Any]:
+def derive(config: Config, answers: Any, trace: Trace, *, partial: bool = False) -> StoredAnswer:
     """Check what someone decided and work out the rest, or raise `Invalid`."""
     try:
         return config.derive(answers, trace, partial=partial)
@@ -70,7 +70,9 @@ def record(
 @prepared
 def _current(source_pk: int, trace_pks: list[int]) -> QuerySet[Annotation, tuple[Any, ...]]:
     own = Annotation.objects.filter(among("trace_id", trace_pks), source_id=source_pk)
-    return own.values_list("trace_id", "pk", "current_id", "current__content", "current__reason")
+    return own.values_list(
+        "trace_id", "pk", "current_id", "current__version_id", "current__content", "current__reason"
+    )
 
 
 def record_many(
@@ -80,18 +82,23 @@ def record_many(
     author: Membership | None = None,
 ) -> list[Recorded]:
     """Store one answer per trace. One that equals the current revision changes nothing."""
+    history = version.history
     existing = {
-        trace_pk: (Recorded(pk, revision_pk, changed=False), (content, reason))
-        for trace_pk, pk, revision_pk, content, reason in _current(
+        trace_pk: (
+            Recorded(pk, revision_pk, changed=False),
+            (history.carrier(made_under).answer(content), reason),
+        )
+        for trace_pk, pk, revision_pk, made_under, content, reason in _current(
             source.pk, [answer.trace_pk for answer in answers]
         )
     }
     results = {trace_pk: recorded for trace_pk, (recorded, _) in existing.items()}
     first = [a for a in answers if a.trace_pk not in existing]
+    own = history.carrier(version.pk)
     revised = [
         a
         for a in answers
-        if a.trace_pk in existing and existing[a.trace_pk][1] != (a.content, a.reason)
+        if a.trace_pk in existing and existing[a.trace_pk][1] != (own.answer(a.content), a.reason)
     ]
     if changed := first + revised:
         annotation_pks = reserve_ids(Annotation, len(first)) if first else []
@@ -109,7 +116,7 @@ def record_many(
         )
         insert_rows(
             Revision,
-            [_revision_row(version.config, a, results[a.trace_pk], now) for a in changed],
+            [_revision_row(history.config, a, results[a.trace_pk], now) for a in changed],
             version_id=version.pk,
             author_id=author.pk if author else None,
         )

@@ -2,8 +2,9 @@
 
 from typing import TypedDict
 
-from annotations.models import Annotation, Assignment, Purpose, Rules, Trace
+from annotations.models import Annotation, Assignment, Purpose, Rules, SchemeVersion, Trace
 from annotations.schemes import Config
+from annotations.schemes.stored import details_in
 
 
 class StepSuggestion(TypedDict):
@@ -26,8 +27,17 @@ def lot(digest: str) -> float:
     return int(digest[12:24], 16) / 16**12
 
 
-def suggestion_on(rules: Rules, trace: Trace, config: Config | None = None) -> Suggestion | None:
-    """What the project's suggesting source said about a trace that is not in the blind share."""
+def suggestion_on(
+    rules: Rules,
+    trace: Trace,
+    config: Config | None = None,
+    *,
+    version: SchemeVersion | None = None,
+) -> Suggestion | None:
+    """What the project's suggesting source said about a trace that is not in the blind share.
+
+    It is given in the labels of `version`, by default the one in use.
+    """
     if rules.suggestion_source_id is None or lot(trace.digest) < rules.blind_share:
         return None
     annotation = (
@@ -35,11 +45,12 @@ def suggestion_on(rules: Rules, trace: Trace, config: Config | None = None) -> S
         .select_related("source", "current")
         .first()
     )
-    config = config or rules.config
+    version = version or rules.version
+    config = config or version.config
     if annotation is None or config.step_scheme is None:
         return None
-    said = annotation.current
-    details = (config.answer_to(config.step_scheme, said.content) or {}).get("step_details", {})
+    said = version.read(annotation.current)
+    details = details_in(config.steps(said.content))
     steps: list[StepSuggestion | None] = [
         {"label": label, "reason": details.get(str(index), {}).get("notes", "")}
         if label and label in config.step_scheme.by_value
@@ -61,7 +72,7 @@ def show_suggestion(rules: Rules, assignment: Assignment) -> Suggestion | None:
     # Gold gets them as work does, or it would stand out.
     if rules.suggestion_source_id is None or assignment.purpose not in (Purpose.WORK, Purpose.GOLD):
         return None
-    suggestion = suggestion_on(rules, assignment.trace, assignment.version.config)
+    suggestion = suggestion_on(rules, assignment.trace, version=assignment.version)
     if suggestion and not assignment.suggestion_shown:
         assignment.suggestion_shown = True
         assignment.save(update_fields=["suggestion_shown"])

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import msgspec
 
-from annotations.schemes import OUTCOME_SCORES
+from annotations.schemes import OUTCOME_SCORES, StoredAnswer
 from annotations.schemes.base import sign
 from exports.formats.annotations import LABELED, UNLABELED
 from exports.writing.cases import ExportedLabels, ExportedTrace, Mark
@@ -48,6 +48,7 @@ class _Line(msgspec.Struct):
     source: str | None
     kind: str | None
     annotations: dict[str, dict[str, Any]] | None
+    current_annotations: dict[str, dict[str, Any]] | None = None
     final: bool = False
     counts: bool = True
     reason: str = ""
@@ -117,7 +118,8 @@ def _scan(file: Path) -> Iterator[tuple[Place, _Line]]:
 
 def _decode(text: bytes) -> _Line:
     line = _DECODER.decode(text.removeprefix(_BOM))
-    shapes = msgspec.convert(list((line.annotations or {}).values()), list[_Shape])
+    answer = line.current_annotations or line.annotations or {}
+    shapes = msgspec.convert(list(answer.values()), list[_Shape])
     verdict = line.verdict = line.verdict or _verdict(shapes)
     steps = range(len(line.trace.steps))
     sizes = {len(verdict.labels), len(verdict.scores), len(verdict.polarities)}
@@ -180,7 +182,7 @@ def _case(found: _Found) -> ExportedTrace:
         Mark(
             line.source or "",
             line.kind,
-            line.annotations or {},
+            cast(StoredAnswer, line.current_annotations or line.annotations or {}),
             line.verdict or ExportedLabels(),
             line.counts,
             line.final,
@@ -188,6 +190,7 @@ def _case(found: _Found) -> ExportedTrace:
             line.suggestion_shown,
             line.labeled_at,
             line.scheme_version,
+            as_given=cast(StoredAnswer, line.annotations) if line.current_annotations else None,
         )
         for line in lines
         if line.kind

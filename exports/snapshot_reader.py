@@ -13,7 +13,7 @@ from django.core.files.storage import default_storage
 from django.db import connection
 
 from annotations.models import Kind, SchemeVersion, Source
-from exports.models import Entry
+from exports.models import Entry, Export
 from exports.writing.cases import ExportedLabels, ExportedTrace, Mark
 from exports.writing.format import Snapshot
 from exports.writing.options import EVERYTHING, Options
@@ -27,7 +27,7 @@ _TRACES = """
 """
 _REVISIONS = """
     SELECT r.id, source_id, content, reason, suggestion_shown, created_at, version_id,
-        labels, scores, polarities, first_error, nullif(outcome, '')
+        nullif(outcome, ''), labels, scores, polarities
     FROM annotations_revision r,
         LATERAL (SELECT source_id FROM annotations_annotation WHERE id = annotation_id OFFSET 0) a
     WHERE r.id = ANY(%b::bigint[]) AND (source_id = ANY(%b::bigint[]) OR r.id = ANY(%b::bigint[]))
@@ -54,8 +54,18 @@ class SnapshotReader:
         )
         self.numbers = {version.pk: version.number for version in versions}
         self.schemes = {version.number: version.text for version in versions}
+        self.history = max(versions, key=lambda version: version.number).history
+        self.earlier_version = self._version_of(options.since) if options.since else None
         self.left_out: Counter[str] = Counter()
         self._decompress = zstandard.ZstdDecompressor().decompress
+
+    def _version_of(self, export_pk: int) -> int | None:
+        """The version that an earlier export was written under, unless that is this one's."""
+        earlier = Export.objects.filter(project=self.project, pk=export_pk).first()
+        number = (earlier.setting or {}).get("scheme_version") if earlier else None
+        if number == self.setting["scheme_version"]:
+            return None
+        return next((pk for pk, own in self.numbers.items() if own == number), None)
 
     def snapshot(self, batches: Iterable[Sequence[Entry]]) -> Snapshot:
         cases = (case for batch in batches for case in self._cases(batch))
@@ -68,7 +78,7 @@ class SnapshotReader:
             return
         with tenant(self.project.org_id):
             traces = {pk: rest for pk, *rest in _fetch(_TRACES, [e.trace_pk for e in entries])}
-            marks = self._marks(entries)
+            marks, reworded = self._marks(entries)
         for entry in entries:
             if entry.trace_pk not in traces:
                 self.left_out["deleted"] += 1
@@ -79,30 +89,38 @@ class SnapshotReader:
                 task_key,
                 partial(self._decompress, body),
                 self._images,
-                list(_as_frozen(entry, marks)),
+                list(_as_frozen(entry, marks, reworded)),
                 entry.status,
                 entry.purpose,
                 known=entry.earlier_revision_pks is not None,
             )
 
-    def _marks(self, entries: list[Entry]) -> dict[int, Mark]:
-        """By revision."""
+    def _marks(self, entries: list[Entry]) -> tuple[dict[int, Mark], set[int]]:
+        """By revision, and the revisions that read differently than in the `since` export."""
         pks = [abs(pk) for entry in entries for pk in entry.revision_pks]
         fills = [entry.fill_pk for entry in entries if entry.fill_pk]
-        return {
-            pk: Mark(
+        marks, reworded = {}, set()
+        for pk, source, text, reason, shown, time, version, outcome, *columns in _fetch(
+            _REVISIONS, pks, self.wanted, fills
+        ):
+            given, carrier = msgspec.json.decode(text), self.history.carrier(version)
+            content, ratings = carrier.answer(given), carrier.ratings(*columns)
+            first_error = ratings[2].index(-1) if -1 in ratings[2] else None
+            marks[pk] = Mark(
                 *self.sources[source],
-                msgspec.json.decode(content),
-                ExportedLabels(*verdict),
+                content,
+                ExportedLabels(*ratings, first_error, outcome),
                 reason=msgspec.json.decode(reason),
                 suggestion_shown=shown,
                 labeled_at=time.astimezone(self.zone),
                 scheme_version=self.numbers[version],
+                as_given=None if content == given else given,
             )
-            for pk, source, content, reason, shown, time, version, *verdict in _fetch(
-                _REVISIONS, pks, self.wanted, fills
-            )
-        }
+            if self.earlier_version:
+                then = self.history.carrier(version, self.earlier_version)
+                if (then.answer(given), then.ratings(*columns)) != (content, ratings):
+                    reworded.add(pk)
+        return marks, reworded
 
     def _images(self, hashes: list[str]) -> dict[str, bytes]:
         images = {}
@@ -113,7 +131,7 @@ class SnapshotReader:
         return images
 
 
-def _as_frozen(entry: Entry, marks: dict[int, Mark]) -> Iterator[Mark]:
+def _as_frozen(entry: Entry, marks: dict[int, Mark], reworded: set[int]) -> Iterator[Mark]:
     for signed in entry.revision_pks:
         if mark := marks.get(pk := abs(signed)):
             mark.counts, mark.final, mark.fills = (
@@ -121,8 +139,9 @@ def _as_frozen(entry: Entry, marks: dict[int, Mark]) -> Iterator[Mark]:
                 pk == entry.final_pk,
                 pk == entry.fill_pk,
             )
-            mark.known = signed in (entry.earlier_revision_pks or ())
-            mark.was_final = pk == entry.earlier_final_pk
+            if pk not in reworded:
+                mark.known = signed in (entry.earlier_revision_pks or ())
+                mark.was_final = pk == entry.earlier_final_pk
             yield mark
 
 

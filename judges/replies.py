@@ -103,7 +103,7 @@ def stored_content(
     """A model's labels as an annotation. No step is filled in from an earlier error."""
     content: dict[str, Any] = {}
     if scheme.mode == "per_step":
-        details = {step: {"label": label} for step, label in found.labels.items()}
+        details: per_step.Details = {step: {"label": label} for step, label in found.labels.items()}
         for step, reason in found.reasons.items():
             details[step] |= {"notes": reason} if reason else {}
         labels = (found.labels.get(step) for step in range(total))

@@ -63,10 +63,10 @@ def adjudicate(request: PageRequest, pk: int) -> HttpResponse:
     if not may_rule_on(member, trace):
         raise PermissionDenied(_("You cannot adjudicate your own work."))
     compared = _compared(opinions_on(member, rules, trace))
-    contents = [opinion.annotation.current.content for opinion in compared]
+    contents = [opinion.reading.content for opinion in compared]
     decided = trace.final if trace.origin == Origin.ADJUDICATED else None
     start = (
-        answers_under(config, decided.content)
+        answers_under(config, rules.read(decided).content)
         if decided
         else agreed_answer(config, contents, trace.total_steps)
     )

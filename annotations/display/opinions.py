@@ -12,8 +12,10 @@ from rapidfuzz.distance import Indel
 from annotations.display.render import Footer
 from annotations.display.text import escape, reveal
 from annotations.models import Annotation, Kind, Rules, Trace
+from annotations.models.reading import Reading
 from annotations.schemes import Label
 from annotations.schemes.questions import Question
+from annotations.schemes.stored import StepDetail, details_in
 from annotations.visibility import annotations_of, is_blind, source_name
 from tenants.models import Membership
 
@@ -41,26 +43,31 @@ def word_diff(old: str, new: str) -> SafeString:
 
 @dataclass
 class Opinion:
-    """One annotation, read under the scheme version that it was made with."""
+    """One annotation, read under the configuration that is in use."""
 
     annotation: Annotation
     name: str
     is_final: bool
     is_void: bool
+    rules: Rules | None = None  # the project's; looked up if not given
+    reading: Reading = field(init=False)
     labels: list[Label | None] = field(init=False)
-    details: dict[str, Any] = field(init=False)
+    details: dict[str, StepDetail] = field(init=False)
     edits: list[dict[str, Any]] = field(init=False)
     answers: list[tuple[str, str]] = field(init=False)
 
     def __post_init__(self) -> None:
         revision = self.annotation.current
-        config, content = revision.version.config, revision.content
-        known = config.step_scheme.by_value if config.step_scheme else {}
-        self.labels = [known.get(value or "") for value in revision.labels]
-        self.details = (config.answer_to(config.step_scheme, content) or {}).get("step_details", {})
+        rules = self.rules or Rules.objects.get(project_id=revision.version.project_id)
+        self.reading = rules.read(revision)
+        config, content = self.reading.config, self.reading.content
+        rating, steps = config.step_scheme, config.steps(content)
+        known = config.labels_for(rating, steps) if rating and steps else {}
+        self.labels = [known.get(value or "") for value in self.reading.labels]
+        self.details = details_in(steps)
         self.edits = [
-            edit
-            | {
+            {
+                **edit,
                 "diff": word_diff(edit["original_text"], edit["edited_text"]),
                 "reason": reveal(edit.get("reason") or ""),
                 "name": self.name,
@@ -70,7 +77,7 @@ class Opinion:
         self.answers = []
         for scheme in config.schemes:
             if isinstance(scheme, Question) and scheme.name in content:
-                value = content[scheme.name][scheme.answer_key]
+                value = content[scheme.name].get(scheme.answer_key)
                 shown = ", ".join(value) if isinstance(value, list) else str(value)
                 self.answers.append((scheme.description or scheme.name, reveal(shown)))
 
@@ -93,6 +100,7 @@ def opinions_on(member: Membership, rules: Rules, trace: Trace) -> list[Opinion]
             is_final=annotation.current_id == trace.final_id and not blind,
             # An answer to gold does not count, and saying so would give it away.
             is_void=not (annotation.counts or blind),
+            rules=rules,
         )
         for annotation in annotations_of(member, trace)
     ]
@@ -113,7 +121,7 @@ def step_footers(opinions: list[Opinion], total_steps: int) -> dict[int, Footer]
                 color = label.color if leading and opinion is leading[0] else color
             detail = opinion.details.get(str(index), {})
             if detail.keys() & {"notes", "error_category", "caused_by"}:
-                remark = detail | {"name": opinion.name, "notes": reveal(detail.get("notes", ""))}
+                remark = {**detail, "name": opinion.name, "notes": reveal(detail.get("notes", ""))}
                 remarks[opinion.annotation.kind == Kind.MODEL].append(remark)
         edits = [edit for o in opinions for edit in o.edits if edit["step_index"] == index]
         if names or edits or any(remarks.values()):

@@ -58,7 +58,7 @@ class Annotation(TenantModel):
 class Revision(TenantModel):
     annotation = models.ForeignKey(Annotation, models.CASCADE, related_name="revisions")
     version = models.ForeignKey(SchemeVersion, models.PROTECT, related_name="+", db_index=False)
-    content = JSONText()  # {scheme name: stored shape}
+    content = JSONText()  # a `StoredAnswer` in its version's names: see `Rules.read`
     author = models.ForeignKey(
         Membership, models.PROTECT, null=True, related_name="+", db_index=False
     )

@@ -1,14 +1,20 @@
 """How a project is labeled: its schemes, and the rules for handing out and settling traces."""
 
+from datetime import datetime
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from annotations.schemes import Config, parse_config
+from annotations.models.reading import Reading
+from annotations.schemes import Config, History, parse_config
 from tenants.constraints import Immutable
 from tenants.models import Membership, Project, TenantModel
+
+if TYPE_CHECKING:
+    from annotations.models.labels import Revision
 
 MAX_OVERLAP = 50
 _parse = lru_cache(maxsize=256)(parse_config)
@@ -34,6 +40,24 @@ class SchemeVersion(TenantModel):
     @property
     def config(self) -> Config:
         return _parse(self.text)
+
+    @property
+    def history(self) -> History:
+        """This version and those before it, by `pk`."""
+        return _history(self.project_id, self.pk, self.number, self.text, self.created_at)
+
+    def read(self, revision: "Revision") -> Reading:
+        """A revision of any version, older or newer, under this version's names and scores."""
+        newest = revision.version if revision.version_id > self.pk else self
+        return Reading(revision, newest.history.carrier(revision.version_id, self.pk))
+
+
+@lru_cache(maxsize=256)
+def _history(project_pk: int, pk: int, number: int, text: str, created_at: datetime) -> History:
+    """Versions never change, so a process reads each history once. A `pk` alone could recur."""
+    earlier = SchemeVersion.objects.filter(project_id=project_pk, number__lt=number)
+    texts = dict(earlier.order_by("number").values_list("pk", "text")) if number > 1 else {}
+    return History(texts | {pk: text})
 
 
 class Consensus(models.TextChoices):
@@ -94,6 +118,10 @@ class Rules(TenantModel):
     @property
     def config(self) -> Config:
         return self.version.config
+
+    def read(self, revision: "Revision") -> Reading:
+        """The way to read a stored answer: under the configuration that is in use now."""
+        return self.version.read(revision)
 
     def overlap_for(self, draw: float) -> int:
         return self.overlap if draw < self.overlap_share else 1

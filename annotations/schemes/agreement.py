@@ -2,15 +2,23 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
-from typing import Any, Literal, TypeVar
+from typing import Literal, TypeVar
 
 from annotations.schemes import first_error, per_step
-from annotations.schemes.base import Scheme, Stored
+from annotations.schemes.base import Scheme
 from annotations.schemes.config import Config
-from annotations.schemes.steps import StepScheme
+from annotations.schemes.steps import Label, StepScheme
+from annotations.schemes.stored import (
+    StepDetail,
+    Stored,
+    StoredAnswer,
+    StoredFirstError,
+    StoredPerStep,
+    edits_in,
+)
 from annotations.schemes.trajectory_edit import TrajectoryEdit
 
-Vote = dict[str, Stored]
+Vote = StoredAnswer
 T = TypeVar("T", bound=Hashable)
 
 
@@ -29,7 +37,8 @@ def consensus(
     """The agreed stored annotations, or None for a dispute.
 
     Only step labels and the outcome have to agree. Differing edits are left out of the result, and
-    so is any other question without a most common answer.
+    so is any other question without a most common answer. Votes of several versions have to be
+    carried to one first, and `config` is then their `History.config`.
     """
 
     def merge(group: list[Vote]) -> Vote | None:
@@ -60,22 +69,25 @@ def _merge(config: Config, votes: list[Vote], majority: bool, adjudicate_edits: 
     agreed = {}
     for scheme in config.schemes:
         answers = [answer for vote in votes if (answer := config.answer_to(scheme, vote))]
-        if answers and (shape := _merge_one(scheme, answers, majority, adjudicate_edits)):
+        if answers and (shape := _merge_one(config, scheme, answers, majority, adjudicate_edits)):
             agreed[scheme.name] = shape
     return agreed
 
 
 def _merge_one(
-    scheme: Scheme, answers: list[Stored], majority: bool, adjudicate_edits: bool
+    config: Config, scheme: Scheme, answers: list[Stored], majority: bool, adjudicate_edits: bool
 ) -> Stored | None:
     if isinstance(scheme, StepScheme):
-        # Labels of the two modes mean different things, so a change of mode needs a reviewer.
-        if _decide([answer["mode"] for answer in answers], majority=False) == "first_error":
-            return _merge_first_errors(answers, majority)
-        return _merge_steps(scheme, answers, majority)
+        picks = [answer for answer in answers if "first_error_step" in answer]
+        ratings = [answer for answer in answers if "cumulative_score" in answer]
+        if picks and ratings:
+            raise _Dispute  # Labels of the two modes mean different things.
+        if picks:
+            return _merge_first_errors(picks, majority)
+        return _merge_steps(config.labels_for(scheme, ratings[0]), ratings, majority)
     if isinstance(scheme, TrajectoryEdit):
         rewrites = [
-            frozenset((e["step_index"], e["field"], e["edited_text"]) for e in answer["edits"])
+            frozenset((e["step_index"], e["field"], e["edited_text"]) for e in edits_in(answer))
             for answer in answers
         ]
         if adjudicate_edits:
@@ -98,19 +110,21 @@ def _commonest(choices: Iterable[T]) -> T | None:
     return top[0][0] if len(top) == 1 or (top and top[0][1] > top[1][1]) else None
 
 
-def _merge_first_errors(answers: list[Stored], majority: bool) -> Stored:
+def _merge_first_errors(answers: list[StoredFirstError], majority: bool) -> StoredFirstError:
     columns = zip(*(answer["labels"] for answer in answers), strict=True)
     labels = [_decide(column, majority) for column in columns]
     return first_error.stored_shape(labels.index(-1) if -1 in labels else None, len(labels), {})
 
 
-def _current_value(scheme: StepScheme, value: str, score: float) -> str:
-    """A label's value today: one that was renamed is known by its score."""
-    heirs = [label.value for label in scheme.by_value.values() if label.score == score]
-    return heirs[0] if value not in scheme.by_value and len(heirs) == 1 else value
+def _current_value(labels: dict[str, Label], value: str, score: float | None) -> str:
+    """A value that no version of the project knows, as a file may bring, goes by its score."""
+    heirs = [label.value for label in labels.values() if label.score == score]
+    return heirs[0] if value not in labels and len(heirs) == 1 else value
 
 
-def _merge_steps(scheme: StepScheme, answers: list[Stored], majority: bool) -> Stored:
+def _merge_steps(
+    labels: dict[str, Label], answers: list[StoredPerStep], majority: bool
+) -> StoredPerStep:
     details: per_step.Details = {}
     scores: list[float | None] = []
     for index in range(answers[0]["total_steps"]):
@@ -122,7 +136,7 @@ def _merge_steps(scheme: StepScheme, answers: list[Stored], majority: bool) -> S
         if not rated:
             scores.append(None)
             continue
-        values = [_current_value(scheme, detail["label"], score) for detail, score in rated]
+        values = [_current_value(labels, detail["label"] or "", score) for detail, score in rated]
         value = _decide(values, majority)
         backers = [pair for pair, own in zip(rated, values, strict=True) if own == value]
         scores.append(backers[-1][1])
@@ -130,8 +144,8 @@ def _merge_steps(scheme: StepScheme, answers: list[Stored], majority: bool) -> S
     return per_step.stored_shape(details, scores)
 
 
-def _merge_details(value: str, backers: list[Stored], earlier: per_step.Details) -> Stored:
-    detail: dict[str, Any] = {"label": value}
+def _merge_details(value: str, backers: list[StepDetail], earlier: per_step.Details) -> StepDetail:
+    detail: StepDetail = {"label": value}
     if category := _commonest(d["error_category"] for d in backers if "error_category" in d):
         detail["error_category"] = category
     if notes := dict.fromkeys(d["notes"] for d in backers if "notes" in d):

@@ -6,9 +6,9 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
+from annotations.schemes.stored import Stored
 from traceformats.trace import Labels, Trace
 
-Stored = dict[str, Any]
 Polarity = Literal[-1, 0, 1]
 
 MAX_NOTE_LENGTH = 20_000
@@ -22,6 +22,8 @@ def _color(value: Any) -> str:
 
 Color = Annotated[str, BeforeValidator(_color)]
 Name = Annotated[str, Field(min_length=1, max_length=100, pattern=r"^[^\x00-\x1f]*$")]
+# The name that something had before, or "" to say that it is new.
+FormerName = Annotated[str, Field(max_length=200)]
 Wording = Annotated[str, Field(max_length=2000)]
 Note = Annotated[str, Field(max_length=MAX_NOTE_LENGTH)]
 
@@ -83,6 +85,7 @@ class Scheme(Settings):
     annotation_type: str
     name: Name
     description: Wording = ""
+    renamed_from: FormerName | None = None
 
     def derive(self, answer: Any, trace: Trace, *, partial: bool) -> Stored | None:
         """The stored shape of an answer, or None where there is nothing to store.

@@ -1,15 +1,24 @@
 """A project's schemes, taken together."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 from pydantic import ValidationError
 
-from annotations.schemes.base import Scheme, Stored, sign
+from annotations.schemes.base import Scheme, sign
 from annotations.schemes.errors import AnswerError, within
+from annotations.schemes.first_error import FirstError
 from annotations.schemes.outcome import Outcome
-from annotations.schemes.steps import StepScheme
+from annotations.schemes.steps import Label, StepScheme
+from annotations.schemes.stored import (
+    Stored,
+    StoredAnswer,
+    StoredEdit,
+    StoredSteps,
+    details_in,
+    edits_in,
+)
 from annotations.schemes.trajectory_edit import TrajectoryEdit
 from traceformats.trace import Labels, Trace
 
@@ -18,6 +27,7 @@ READ_DEFAULTS = {
     "step_text_key": "action",
     "final_answer_key": "final_answer",
 }
+_FIRST_ERROR = FirstError(annotation_type="process_reward", name="process_reward")
 
 
 @dataclass(frozen=True)
@@ -38,6 +48,8 @@ class Verdict:
 class Config:
     schemes: list[Scheme]
     ignored: list[str]
+    # By scheme name and value, removed labels included. Only `History.config` has these.
+    step_labels: dict[str, dict[str, Label]] = field(default_factory=dict)
 
     @cached_property
     def step_scheme(self) -> StepScheme | None:
@@ -61,7 +73,7 @@ class Config:
             if key in type(scheme).model_fields and getattr(scheme, key) != default
         }
 
-    def derive(self, answers: Any, trace: Trace, *, partial: bool = False) -> dict[str, Stored]:
+    def derive(self, answers: Any, trace: Trace, *, partial: bool = False) -> StoredAnswer:
         """The stored shapes of what a person decided, by scheme name. Raises `AnswerError`.
 
         With `partial`, required steps and questions may be missing, and gaps stay gaps.
@@ -71,7 +83,7 @@ class Config:
         names = [scheme.name for scheme in self.schemes]
         unknown = f"No such scheme. This project has: {', '.join(names)}."
         errors = {str(name): unknown for name in answers if name not in names}
-        stored = {}
+        stored: StoredAnswer = {}
         for scheme in self.schemes:
             try:
                 shape = scheme.derive(answers.get(scheme.name), trace, partial=partial)
@@ -84,7 +96,7 @@ class Config:
             raise AnswerError(errors)
         return stored
 
-    def warnings(self, stored: dict[str, Stored], trace: Trace) -> dict[str, str]:
+    def warnings(self, stored: StoredAnswer, trace: Trace) -> dict[str, str]:
         """Edited calls that depart from the trace's tool definitions, by field path."""
         return {
             f"{scheme.name}.{place}": message
@@ -93,14 +105,17 @@ class Config:
             for place, message in scheme.warnings(stored[scheme.name], trace).items()
         }
 
-    def from_labels(self, labels: Labels, trace: Trace) -> dict[str, Stored]:
+    def from_labels(self, labels: Labels, trace: Trace) -> StoredAnswer:
         """The stored shapes of labels that came in a file."""
         schemes = (s for s in (self.step_scheme, self.outcome_scheme) if s)
         shapes = {scheme.name: scheme.from_labels(labels, trace) for scheme in schemes}
         return {name: shape for name, shape in shapes.items() if shape is not None}
 
-    def answer_to(self, scheme: Scheme | None, stored: dict[str, Stored]) -> Stored | None:
-        """A scheme's part of an annotation, even if an older version named the scheme otherwise."""
+    def answer_to(self, scheme: Scheme | None, stored: StoredAnswer) -> Stored | None:
+        """A scheme's part of an answer. Step labels and edits are found under any name.
+
+        That is for answers whose version is unknown. Read a stored one with `rules.read` first.
+        """
         if scheme is None:
             return None
         mark = "mode" if isinstance(scheme, StepScheme) else scheme.answer_key
@@ -111,30 +126,45 @@ class Config:
         names = {other.name for other in self.schemes}
         return next((s for name, s in stored.items() if name not in names and mark in s), None)
 
-    def edits(self, stored: dict[str, Stored]) -> list[Stored]:
-        """The stored edits of an annotation."""
-        return list((self.answer_to(self.edit_scheme, stored) or {}).get("edits", []))
+    def steps(self, stored: StoredAnswer) -> StoredSteps | None:
+        """The step labels that figures and training exports use."""
+        part = self.answer_to(self.step_scheme, stored)
+        return part if part and "mode" in part else None
 
-    def verdict(self, stored: dict[str, Stored]) -> Verdict:
+    def labels_for(self, scheme: StepScheme, part: StoredSteps) -> dict[str, Label]:
+        """The labels that an answer's values stand for. It may be of the scheme's other mode."""
+        if part["mode"] == "per_step":
+            return self.step_labels.get(scheme.name, scheme.by_value)
+        return (scheme if scheme.mode == "first_error" else _FIRST_ERROR).by_value
+
+    def edits(self, stored: StoredAnswer) -> list[StoredEdit]:
+        """The stored edits of an annotation."""
+        return list(edits_in(self.answer_to(self.edit_scheme, stored)))
+
+    def verdict(self, stored: StoredAnswer) -> Verdict:
         """The lists are empty where the annotation has no step labels at all."""
-        scheme = self.step_scheme
-        steps = self.answer_to(scheme, stored) or {}
-        values = scheme.values(steps) if scheme and steps else []
-        scores = [None if score is None else float(score) for score in steps.get("labels", [])]
+        values: list[str | None] = []
+        scores: list[float | None] = []
         polarities: list[int | None] = []
-        for value, score in zip(values, scores, strict=True):
-            label = scheme.by_value.get(value or "") if scheme else None
-            if score is None:
-                polarities.append(None)
-            else:
-                polarities.append(label.polarity if label and label.score == score else sign(score))
-        details = steps.get("step_details", {}).values()
+        if (steps := self.steps(stored)) and self.step_scheme:
+            values, labels = (
+                self.step_scheme.values(steps),
+                self.labels_for(self.step_scheme, steps),
+            )
+            scores = [None if score is None else float(score) for score in steps["labels"]]
+            for value, score in zip(values, scores, strict=True):
+                label = labels.get(value or "")
+                if label and label.score == score:
+                    polarities.append(label.polarity)
+                else:
+                    polarities.append(None if score is None else sign(score))
+        details, outcome = details_in(steps).values(), self.answer_to(self.outcome_scheme, stored)
         return Verdict(
             values=values,
             scores=scores,
             polarities=polarities,
             first_error=polarities.index(-1) if -1 in polarities else None,
-            outcome=(self.answer_to(self.outcome_scheme, stored) or {}).get("label"),
+            outcome=outcome["label"] if outcome and "label" in outcome else None,
             categories=[d["error_category"] for d in details if "error_category" in d],
             has_edits=bool(self.edits(stored)),
         )

@@ -5,13 +5,13 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from annotations.schemes.base import Stored
+from annotations.schemes.stored import StoredEdit
 from annotations.schemes.toolcalls import read_calls
 from traceformats.steptext import action_text, as_text, observation_text
 from traceformats.trace import Call, Result, Step, Trace
 
 
-def apply_edits(trace: Trace, edits: Iterable[Stored]) -> Trace:
+def apply_edits(trace: Trace, edits: Iterable[StoredEdit]) -> Trace:
     """The corrected trace, from stored edits. The original is left as it is.
 
     An edited call keeps the id and the result of the call that stood in its place. That result is
@@ -31,7 +31,7 @@ def apply_edits(trace: Trace, edits: Iterable[Stored]) -> Trace:
     return replace(trace, steps=steps, final_answer=final_answer)
 
 
-def changes_call(trace: Trace, edit: Stored) -> bool:
+def changes_call(trace: Trace, edit: StoredEdit) -> bool:
     """Whether the edit changes something that the environment answered, or was to answer."""
     if edit["step_index"] is None:
         return False
@@ -39,9 +39,10 @@ def changes_call(trace: Trace, edit: Stored) -> bool:
     return _part(step, edit["field"]) == "action" and bool(step.calls or step.results)
 
 
-def first_edited_call(trace: Trace, edits: Iterable[Stored]) -> int | None:
+def first_edited_call(trace: Trace, edits: Iterable[StoredEdit]) -> int | None:
     """The first step whose recorded results no longer follow from its action."""
-    return min((edit["step_index"] for edit in edits if changes_call(trace, edit)), default=None)
+    steps = (edit["step_index"] for edit in edits if changes_call(trace, edit))
+    return min((step for step in steps if step is not None), default=None)
 
 
 def _part(step: Step, field: str) -> str | None:

@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from annotations.schemes.base import Answer, Color, Note, Settings, Stored, Wording
+from annotations.schemes.base import Answer, Color, Note, Settings, Wording
 from annotations.schemes.errors import AnswerError
 from annotations.schemes.steps import Label, StepScheme, no_such_step, step_index
+from annotations.schemes.stored import StoredFirstError
 from traceformats.trace import Labels, Trace
 
 
@@ -39,16 +40,17 @@ class FirstErrorAnswer(Answer):
     labels: Any = None
 
 
-def stored_shape(first_error: int | None, total: int, notes: dict[int, str]) -> Stored:
+def stored_shape(first_error: int | None, total: int, notes: dict[int, str]) -> StoredFirstError:
     correct = total if first_error is None else first_error
-    stored: Stored = {
+    stored: StoredFirstError = {
         "mode": "first_error",
         "first_error_step": first_error,
         "total_steps": total,
         "labels": [1] * correct + [-1] * (total - correct),
     }
-    details = {str(i): {"notes": notes[i]} for i in sorted(notes) if notes[i] and 0 <= i < total}
-    return stored | {"step_details": details} if details else stored
+    if noted := [i for i in sorted(notes) if notes[i] and 0 <= i < total]:
+        stored["step_details"] = {str(i): {"notes": notes[i]} for i in noted}
+    return stored
 
 
 class FirstError(StepScheme):
@@ -64,7 +66,7 @@ class FirstError(StepScheme):
             Label.model_validate({"value": "incorrect", "score": -1, "color": colors.error_color}),
         ]
 
-    def derive(self, answer: Any, trace: Trace, *, partial: bool) -> Stored | None:
+    def derive(self, answer: Any, trace: Trace, *, partial: bool) -> StoredFirstError | None:
         given = FirstErrorAnswer.model_validate({} if answer is None else answer)
         first, total = given.first_error_step, len(trace.steps)
         # Null says "no error", so only a missing key says "not labeled".
@@ -84,7 +86,7 @@ class FirstError(StepScheme):
             notes[index] = remark.notes
         return stored_shape(first, total, notes)
 
-    def from_labels(self, labels: Labels, trace: Trace) -> Stored | None:
+    def from_labels(self, labels: Labels, trace: Trace) -> StoredFirstError | None:
         total = len(trace.steps)
         first = next((i for i in range(total) if labels.scores.get(i, 0) < 0), None)
         if first is None and any(i not in labels.scores for i in range(total)):

@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from annotations.schemes.base import Stored, one_of, sign
+from annotations.schemes.base import one_of, sign
 from annotations.schemes.questions import Question
 from annotations.schemes.steps import COLORS
+from annotations.schemes.stored import StoredChoice
 from traceformats.trace import Labels, Trace
 
 OUTCOME_SCORES = {"success": 1, "unclear": 0, "failure": -1}
@@ -21,7 +22,7 @@ class Outcome(Question):
             raise ValueError(one_of(OUTCOME_SCORES))
         return value
 
-    def from_labels(self, labels: Labels, trace: Trace) -> Stored | None:
+    def from_labels(self, labels: Labels, trace: Trace) -> StoredChoice | None:
         return None if labels.outcome is None else {"label": _BY_SCORE[sign(labels.outcome)]}
 
     def describe(self) -> dict[str, Any]:

@@ -3,16 +3,16 @@
 import math
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 from pydantic import Field, field_validator
 
 from annotations.schemes.base import (
     Answer,
+    FormerName,
     Name,
     Note,
     Settings,
-    Stored,
     Wording,
     distinct,
     one_of,
@@ -20,9 +20,10 @@ from annotations.schemes.base import (
 )
 from annotations.schemes.errors import AnswerError
 from annotations.schemes.steps import Label, StepScheme, no_such_step, step_index
+from annotations.schemes.stored import StepDetail, StoredPerStep
 from traceformats.trace import Labels, Trace
 
-Details = dict[int, dict[str, Any]]
+Details = dict[int, StepDetail]
 
 _DEFAULT_SCORES = {"correct": 1, "neutral": 0, "incorrect": -1}
 
@@ -30,6 +31,7 @@ _DEFAULT_SCORES = {"correct": 1, "neutral": 0, "incorrect": -1}
 class Categories(Settings):
     enabled: bool = True
     categories: list[Name] = Field([], max_length=200)
+    renamed_from: dict[Name, FormerName] = {}  # by category
 
     @field_validator("categories")
     @classmethod
@@ -74,7 +76,7 @@ class PerStepAnswer(Answer):
     cumulative_score: Any = None
 
 
-def stored_shape(details: Details, scores: list[float | None]) -> Stored:
+def stored_shape(details: Details, scores: list[float | None]) -> StoredPerStep:
     return {
         "mode": "per_step",
         "total_steps": len(scores),
@@ -112,7 +114,7 @@ class PerStep(StepScheme):
         if self.per_step.labels:
             yield from sorted({"allow_neutral", "reward_labels"} & self.model_fields_set)
 
-    def derive(self, answer: Any, trace: Trace, *, partial: bool) -> Stored | None:
+    def derive(self, answer: Any, trace: Trace, *, partial: bool) -> StoredPerStep | None:
         if answer is None and partial:
             return None
         given = PerStepAnswer.model_validate({} if answer is None else answer)
@@ -129,7 +131,7 @@ class PerStep(StepScheme):
             for field, message in self._faults(detail, partial):
                 errors[f"step_details.{key}.{field}"] = message
             kept = {k: v for k, v in detail.model_dump().items() if v not in (None, "")}
-            details[index] = {"label": None} | kept
+            details[index] = cast(StepDetail, {"label": None} | kept)
         if errors:
             raise AnswerError(errors)
         self._propagate(details, total, fill_gaps=not partial)
@@ -163,15 +165,15 @@ class PerStep(StepScheme):
             was_filled = detail.pop("caused_by", None) is not None
             if not self.per_step.error_propagation:
                 continue
-            if detail["label"] and not was_filled:
-                cause = index if self.by_value[detail["label"]].polarity < 0 else None
+            if (value := detail["label"]) and not was_filled:
+                cause = index if self.by_value[value].polarity < 0 else None
             elif cause is not None and (was_filled or fill_gaps):
-                detail.update(label=details[cause]["label"], caused_by=cause)
+                detail.update({"label": details[cause]["label"], "caused_by": cause})
             else:
                 detail["label"] = None
                 detail.pop("error_category", None)
 
-    def _store(self, details: Details, total: int) -> Stored:
+    def _store(self, details: Details, total: int) -> StoredPerStep:
         values = (details.get(index, {}).get("label") for index in range(total))
         return stored_shape(details, [self.by_value[v].score if v else None for v in values])
 
@@ -181,7 +183,7 @@ class PerStep(StepScheme):
         exact = [label for label in self.by_value.values() if label.score == score]
         return min(alike or exact, key=lambda label: abs(label.score - score), default=None)
 
-    def from_labels(self, labels: Labels, trace: Trace) -> Stored | None:
+    def from_labels(self, labels: Labels, trace: Trace) -> StoredPerStep | None:
         details: Details = {}
         for index in range(len(trace.steps)):
             label = self.nearest(labels.scores[index]) if index in labels.scores else None

@@ -1,11 +1,12 @@
 """What the whole-trace questions share."""
 
-from typing import Any
+from typing import Any, cast
 
 from pydantic import Field, field_validator, model_validator
 
-from annotations.schemes.base import Name, Scheme, Settings, Stored, Wording, distinct
+from annotations.schemes.base import FormerName, Name, Scheme, Settings, Wording, distinct
 from annotations.schemes.errors import AnswerError
+from annotations.schemes.stored import StoredQuestion
 from traceformats.trace import Trace
 
 
@@ -29,7 +30,7 @@ class Question(Scheme):
         """The value to store. Raises ValueError with a message for the labeler."""
         raise NotImplementedError
 
-    def derive(self, answer: Any, trace: Trace, *, partial: bool) -> Stored | None:
+    def derive(self, answer: Any, trace: Trace, *, partial: bool) -> StoredQuestion | None:
         key = self.answer_key
         if answer is not None and (not isinstance(answer, dict) or set(answer) - {key}):
             raise AnswerError({"": f'Answer as {{"{key}": …}}.'})
@@ -39,7 +40,7 @@ class Question(Scheme):
                 raise AnswerError({key: "Answer this question."})
             return None
         try:
-            return {key: self.clean(value)}
+            return cast(StoredQuestion, {key: self.clean(value)})
         except ValueError as error:
             raise AnswerError({key: str(error)}) from None
 
@@ -51,6 +52,7 @@ class Option(Settings):
     name: Name
     displayed_label: Wording = ""
     tooltip: Wording = ""
+    renamed_from: FormerName | None = None
 
     @model_validator(mode="before")
     @classmethod

@@ -8,16 +8,17 @@ from pydantic import BeforeValidator, Field
 
 from annotations.schemes.base import (
     Color,
+    FormerName,
     Name,
     Polarity,
     Scheme,
     Settings,
-    Stored,
     Wording,
     distinct,
     sign,
 )
 from annotations.schemes.errors import ConfigError
+from annotations.schemes.stored import StoredSteps
 
 COLORS = {1: "#22c55e", 0: "#eab308", -1: "#ef4444"}
 _POLARITIES = {"negative": -1, "neutral": 0, "positive": 1, "-1": -1, "0": 0, "1": 1, "+1": 1}
@@ -51,6 +52,7 @@ class Label(Settings):
         None, alias="polarity"
     )
     offer_categories: bool | None = None
+    renamed_from: FormerName | None = None
 
     @property
     def display(self) -> str:
@@ -93,7 +95,7 @@ class StepScheme(Scheme):
     def labels(self) -> list[Label]:
         raise NotImplementedError
 
-    def values(self, stored: Stored) -> list[str | None]:
+    def values(self, stored: StoredSteps) -> list[str | None]:
         """Each step's label value in a stored answer, of either mode."""
         if stored["mode"] == "first_error":
             return ["correct" if score > 0 else "incorrect" for score in stored["labels"]]

@@ -6,9 +6,10 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from annotations.schemes.base import Answer, Name, Note, Scheme, Stored, one_of
+from annotations.schemes.base import Answer, Name, Note, Scheme, one_of
 from annotations.schemes.errors import AnswerError
 from annotations.schemes.steps import no_such_step
+from annotations.schemes.stored import Stored, StoredEdit, StoredEdits, edits_in
 from annotations.schemes.textdiff import distances, with_line_ends_of, with_newlines
 from annotations.schemes.toolcalls import mismatches, read_calls
 from traceformats.steptext import field_text
@@ -112,7 +113,7 @@ class TrajectoryEdit(Scheme):
             raise AnswerError({"field": message})
         return target
 
-    def _store(self, edit: Edit, target: Target, trace: Trace, partial: bool) -> Stored:
+    def _store(self, edit: Edit, target: Target, trace: Trace, partial: bool) -> StoredEdit:
         text = with_line_ends_of(target.text, edit.edited_text)
         try:
             if target.syntax == "calls":
@@ -137,10 +138,10 @@ class TrajectoryEdit(Scheme):
             "reason": edit.reason or "",
         }
 
-    def derive(self, answer: Any, trace: Trace, *, partial: bool) -> Stored | None:
+    def derive(self, answer: Any, trace: Trace, *, partial: bool) -> StoredEdits | None:
         if answer is None and partial:
             return None
-        edits: dict[tuple[int, str], Stored] = {}
+        edits: dict[tuple[int, str], StoredEdit] = {}
         errors: dict[str, Any] = {}
         for number, edit in enumerate(EditAnswer.model_validate(answer or {}).edits):
             try:
@@ -159,7 +160,7 @@ class TrajectoryEdit(Scheme):
 
     def warnings(self, stored: Stored, trace: Trace) -> dict[str, str]:
         found = {}
-        for number, edit in enumerate(stored["edits"]):
+        for number, edit in enumerate(edits_in(stored)):
             index = edit["step_index"]
             target = None if index is None else self._target(trace, index, edit["field"])
             if target and target.syntax == "calls":

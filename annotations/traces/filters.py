@@ -8,6 +8,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils.translation import gettext as _
 
 from annotations.models import Annotation, Assignment, Kind, Purpose, Stage, Status, Trace
+from annotations.traces.label_filter import final_has_label
 from tenants.errors import Invalid
 from tenants.models import Membership
 from tenants.roles import BROWSE, MANAGE
@@ -60,7 +61,7 @@ class TraceFilter(filters.FilterSet):
         return traces.filter(Exists(theirs.filter(trace=OuterRef("pk"))))
 
     def has_label(self, traces: Traces, name: str, label: str) -> Traces:
-        return traces.filter(Q(final__labels__contains=[label]) | Q(final__outcome=label))
+        return traces.filter(final_has_label(traces, label))
 
     def has_metadata(self, traces: Traces, name: str, pair: str) -> Traces:
         key, equals, value = pair.partition("=")

@@ -3,6 +3,7 @@
 from django.db.models import Exists, OuterRef, QuerySet
 
 from annotations.models import Annotation, Kind, Revision, Trace
+from annotations.models.reading import Reading
 from annotations.schemes import Config
 
 
@@ -28,22 +29,44 @@ def known_answer(trace: Trace) -> Revision | None:
     return found.current if found else None
 
 
+def _side_by_side(given: Revision, expected: Revision) -> tuple[Reading, Reading]:
+    """Both under the later of their versions, so that no change after them moves a result."""
+    version = (given if given.version_id >= expected.version_id else expected).version
+    return version.read(given), version.read(expected)
+
+
+def _picks_first_error(revision: Revision) -> bool:
+    scheme = revision.version.config.step_scheme
+    return scheme is not None and scheme.mode == "first_error"
+
+
 def step_matches(given: Revision, expected: Revision) -> list[bool | None]:
-    """By score, which survives the renaming of a label. None where the answer says nothing."""
-    scores = given.scores or [None] * len(expected.scores)
+    """Labels with the same score match.
+
+    None where the known answer says nothing, or has a label that the labeler was not offered.
+    """
+    own, right = _side_by_side(given, expected)
+    scores = own.scores or [None] * len(right.scores)
+    scheme = given.version.config.step_scheme
+    offered = scheme.by_value if scheme else {}
+    asked = given.version.read(expected).labels
     return [
-        None if right is None else own == right
-        for own, right in zip(scores, expected.scores, strict=False)
+        score == wanted if label in offered else None
+        for score, wanted, label in zip(scores, right.scores, asked, strict=False)
     ]
 
 
 def score(config: Config, given: Revision, expected: Revision) -> float | None:
-    """The share of the known answer's judgements that were matched, if it has any."""
+    """The share of the known answer's judgements that were matched, if it has any.
+
+    `config` is the one that the labeler answered under.
+    """
     marks: list[bool] = []
-    if config.step_scheme and config.step_scheme.mode == "first_error":
+    if config.step_scheme and (_picks_first_error(given) or _picks_first_error(expected)):
         # One judgement: the other steps' labels only follow from it.
-        if expected.first_error is not None or (expected.scores and None not in expected.scores):
-            marks.append(given.first_error == expected.first_error)
+        own, right = _side_by_side(given, expected)
+        if right.first_error is not None or (right.scores and None not in right.scores):
+            marks.append(own.first_error == right.first_error)
     elif config.step_scheme:
         marks += [match for match in step_matches(given, expected) if match is not None]
     if config.outcome_scheme and expected.outcome:

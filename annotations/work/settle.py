@@ -47,7 +47,7 @@ def _counting(trace_pks: list[int]) -> QuerySet[Annotation, tuple[Any, ...]]:
         Annotation.objects.filter(among("trace_id", trace_pks), counts=True)
         .exclude(kind__in=(Kind.MODEL, Kind.CONSENSUS))
         .order_by("current_id")
-        .values_list("trace_id", "kind", "current_id", "current__content")
+        .values_list("trace_id", "kind", "current_id", "current__content", "current__version_id")
     )
 
 
@@ -61,8 +61,8 @@ def settle(rules: Rules, traces: Sequence[Trace]) -> None:
     """Bring locked traces up to date, in memory and in the database, with their `flag`."""
     pks = [trace.pk for trace in traces]
     said: dict[int, dict[str, list[CountingAnswer]]] = defaultdict(lambda: defaultdict(list))
-    for trace_pk, kind, revision_pk, content in _counting(pks):
-        said[trace_pk][kind].append(CountingAnswer(revision_pk, content))
+    for trace_pk, kind, *answer in _counting(pks):
+        said[trace_pk][kind].append(CountingAnswer(*answer))
     stages: dict[int, dict[int, str]] = defaultdict(dict)
     for trace_pk, member_pk, stage in _stages(pks):
         stages[trace_pk][member_pk] = stage

@@ -48,12 +48,12 @@ def _write(rows: Iterator[Row], out: Output, options: Options) -> None:
 
 def _record(row: Row) -> dict[str, Any]:
     mark = row.mark
-    return {
+    record: dict[str, Any] = {
         "id": row.case.id,
         "source": mark.source or None,
         "kind": mark.kind or None,
         "final": mark.final,
-        "annotations": mark.content if mark.kind else None,
+        "annotations": (mark.as_given or mark.content) if mark.kind else None,
         "counts": mark.counts,
         "reason": mark.reason,
         "suggestion_shown": mark.suggestion_shown,
@@ -63,6 +63,7 @@ def _record(row: Row) -> dict[str, Any]:
         "status": row.case.status,
         "purpose": row.case.purpose,
     }
+    return record | {"current_annotations": mark.content} if mark.as_given else record
 
 
 def _images(case: ExportedTrace) -> dict[str, str]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from annotations.schemes import apply_edits
+from annotations.schemes.stored import StoredEdit
 from exports.writing import translatable as _
 from exports.writing.cases import Row
 from exports.writing.format import OWN_CODE, Format, always
@@ -23,7 +24,7 @@ def _step(step: Step) -> dict[str, Any]:
     }
 
 
-def _trace(trace: Trace, edits: list[dict[str, Any]]) -> dict[str, Any]:
+def _trace(trace: Trace, edits: list[StoredEdit]) -> dict[str, Any]:
     trace = apply_edits(trace, edits)
     steps, answer = list(map(_step, trace.steps)), trace.final_answer
     for edit in edits:

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
-from typing import Any
 
 import msgspec
 
+from annotations.schemes.stored import StepDetail, StoredAnswer, StoredEdit, edits_in
 from traceformats.trace import Trace
 
 _TRACE = msgspec.json.Decoder(Trace)
@@ -37,7 +37,7 @@ class Mark:
 
     source: str
     kind: str
-    content: dict[str, Any]
+    content: StoredAnswer  # like `verdict`, in the names and scores of the export's version
     verdict: ExportedLabels
     counts: bool = True
     final: bool = False
@@ -50,16 +50,18 @@ class Mark:
     # What the export named by `since` already knew.
     known: bool = False
     was_final: bool = False
+    # The answer as it was given under `scheme_version`, if `content` differs from that.
+    as_given: StoredAnswer | None = None
 
     @property
-    def edits(self) -> list[dict[str, Any]]:
-        return [edit for shape in self.content.values() for edit in shape.get("edits", ())]
+    def edits(self) -> list[StoredEdit]:
+        return [edit for shape in self.content.values() for edit in edits_in(shape)]
 
-    def details(self, index: int) -> dict[str, Any]:
+    def details(self, index: int) -> StepDetail:
         """A step's note, error category and cause."""
         for shape in self.content.values():
             if "step_details" in shape:
-                return dict(shape["step_details"].get(str(index), {}))
+                return shape["step_details"].get(str(index), {}).copy()
         return {}
 
 

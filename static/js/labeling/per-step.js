@@ -12,11 +12,14 @@ export function perStep(scheme, editor, suggestion) {
   let own = [];
   let details = [];
   let pickingFor = null;
+  // Where the votes of a dispute differ, only the reviewer's own choice will do.
+  let disputed = new Set();
 
   function propagate() {
     let cause = null;
     details = own.map((detail, index) => {
       if (detail.label) cause = scheme.error_propagation && labels.get(detail.label).polarity < 0 ? index : null;
+      else if (disputed.has(index)) cause = null;
       else if (cause !== null) return { ...detail, label: own[cause].label, caused_by: cause };
       return detail;
     });
@@ -156,7 +159,8 @@ export function perStep(scheme, editor, suggestion) {
       const said = details.map((detail, index) => [index, Object.entries(detail).filter(([, value]) => value || value === 0)]);
       return { step_details: Object.fromEntries(said.filter(([, entries]) => entries.length).map(([index, entries]) => [index, Object.fromEntries(entries)])) };
     },
-    set({ step_details: given = {} }) {
+    set({ step_details: given = {}, disputed_steps: disputedSteps }) {
+      if (disputedSteps) disputed = new Set(disputedSteps);
       own = steps.map((_, index) => {
         const { label, error_category: category, notes, caused_by: cause } = given[index] ?? {};
         const isOwn = labels.has(label) && !(scheme.error_propagation && Number.isInteger(cause));
@@ -185,7 +189,7 @@ export function perStep(scheme, editor, suggestion) {
     },
     missing: () =>
       details.flatMap(({ label }, stop) =>
-        label ? [] : [{ stop, required: scheme.require_all_steps, message: format(gettext("Step %s has no label yet."), stop + 1) }],
+        label ? [] : [{ stop, required: scheme.require_all_steps || disputed.has(stop), message: format(gettext("Step %s has no label yet."), stop + 1) }],
       ),
     locate: ([, index]) => rows[index] && { stop: Number(index), holder: rows[index].holder },
   };

@@ -20,6 +20,7 @@ export function question(scheme, editor, suggestion) {
   const title = scheme.description || (isOutcome ? gettext("Was the task achieved?") : scheme.name);
   let chosen = [];
   let text = "";
+  let required = scheme.required;
 
   function choose(value, toggles) {
     editor.goTo(stop, { scroll: false });
@@ -60,7 +61,8 @@ export function question(scheme, editor, suggestion) {
       { key: "x", when: here, run: () => editor.change(() => ([chosen, text] = [[], ""])) },
     ],
     get: () => (isAnswered() ? { [scheme.answer_key]: box ? text : many ? chosen : chosen[0] } : null),
-    set({ [scheme.answer_key]: value }) {
+    set({ [scheme.answer_key]: value, disputed }) {
+      if (disputed) required = true;
       chosen = [value].flat().filter((item) => options.some((option) => option.value === item));
       text = box && typeof value === "string" ? value : "";
     },
@@ -73,7 +75,7 @@ export function question(scheme, editor, suggestion) {
       const option = options.find(({ value }) => value === chosen[0]);
       return { color: option?.color ?? "var(--accent-solid)", glyph: "•", text: option && !many ? option.display : gettext("Answered") };
     },
-    missing: () => (isAnswered() ? [] : [{ stop, box: box || null, required: scheme.required, message: gettext("This question needs an answer.") }]),
+    missing: () => (isAnswered() ? [] : [{ stop, box: box || null, required, message: gettext("This question needs an answer.") }]),
     locate: () => ({ stop, holder: card }),
   };
 }
