@@ -9,6 +9,7 @@ from typing import IO, Any
 
 import msgspec
 
+from traceformats import loss
 from traceformats.archives import Member, members
 from traceformats.detection import Items, UnknownFormat, detect, format_of
 from traceformats.grouping import with_broken
@@ -97,7 +98,8 @@ class Reading:
         )
         try:
             trace, reference = format.read(record.value, source)
-            _check(trace, self._limits)
+            _check(trace, self._limits, record.value)
+            loss.check(record.value, trace, source)
         except BadRecord as error:
             return Problem(line=record.line, message=str(error))
         trace.id = trace.id or content_id(trace, source.id_prefix or trace.instance_id)
@@ -132,9 +134,10 @@ def content_id(trace: Trace, prefix: str = "") -> str:
     return f"{prefix[:200]}:{digest[:10]}" if prefix else digest[:16]
 
 
-def _check(trace: Trace, limits: Limits) -> None:
+def _check(trace: Trace, limits: Limits, record: dict[str, Any]) -> None:
     if not trace.steps:
-        raise BadRecord("The trace has no agent steps, so there is nothing to label.")
+        found = loss.what_was_found(record)
+        raise BadRecord(f"The trace has no agent steps, so there is nothing to label.{found}")
     if len(trace.steps) > limits.steps:
         raise BadRecord(f"The trace has {len(trace.steps):,} steps; the limit is {limits.steps:,}.")
     if len(trace.id) > MAX_ID_LENGTH or "\0" in trace.id:

@@ -71,6 +71,11 @@ class RecordContext:
     annotations: list[Exported] = field(default_factory=list)
     purpose: str = ""
     flagged: bool = False
+    # For the check against loss. Parts of the record that the reader leaves out on purpose, such
+    # as turns that were taken back, belong in `skipped`. Where most of a record is not
+    # conversation, `spoken` lists the parts that are, each after the name of its place.
+    skipped: list[Any] = field(default_factory=list)
+    spoken: list[tuple[str, Any]] | None = None
 
     def warn(self, message: str) -> None:
         if message not in self.warnings:

@@ -33,6 +33,7 @@ def _read(record: Json, source: RecordContext) -> Found:
         trace = from_json(record["trace"]) if record.get("trace") else Trace(id=text(record, "id"))
     except msgspec.ValidationError as error:
         raise BadRecord(f"The trace is not as an export writes it: {error}.") from None
+    source.spoken = []  # the trace is taken over as it is
     for data in mapping(record.get("images")).values():
         source.image(f"data:;base64,{data}")
     if record.get("annotations") or record.get("source"):

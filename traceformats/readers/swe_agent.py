@@ -69,6 +69,9 @@ def _read(record: Json, source: RecordContext) -> Found:
             conversation.user_is_environment = True
         elif not replies:
             add_message(conversation, message)
+        else:  # an observation of `trajectory` again, inside a template
+            source.skipped.append(message)
+    source.skipped += [entry.get(key) for entry in entries for key in ("messages", "query")]
     _add_trajectory(conversation, entries, replies)
     trace = conversation.trace()
     config = unpacked(record.get("replay_config"))

@@ -1,0 +1,149 @@
+"""Checks a trace against the record that it was read from, and warns of what looks misread."""
+
+import re
+from collections import Counter
+from typing import Any
+
+from traceformats.lost_text import Search
+from traceformats.source import RecordContext
+from traceformats.trace import Message, Step, Trace
+from traceformats.values import Json, mapping, mappings, unpacked
+
+_LISTED = 5
+_BASE64 = re.compile(r"(?=.*[a-z])(?=.*[A-Z])(?=.*\d)[A-Za-z0-9+/_-]+", re.ASCII)
+# An agent may well answer in JSON. These fields mark a message or a call that was not unpacked.
+_MESSAGE_FIELDS = frozenset({
+    "role", "parts", "tool_calls", "toolCalls", "toolCallId", "tool_call_id", "function_call",
+    "functionCall", "toolUse", "choices", "candidates", "kwargs",
+})  # fmt: skip
+_PRINTED_OBJECT = re.compile(r"\[?\w*(Message|Response|Completion|Call)\w*\(\w+=|\[?\{'role': ")
+_FAULTS = {
+    "empty": "No text and no tool call: {}. The file may not have recorded the reply.",
+    "raw": "A message or tool call is shown as raw data, because its shape is not known: {}.",
+    "base64": "Base64 data is shown as text, not as a picture or file: {}.",
+    "twice": "The same message or tool call appears twice in a row: {}.",
+    "unanswered": "No tool call has a result: {}. The results are missing or were not recognized.",
+}
+
+
+def check(record: Json, trace: Trace, source: RecordContext) -> None:
+    """Adds a warning to `source` for each kind of fault, with the steps or fields that have it."""
+    texts = _texts_and_faults(trace, source)
+    kept = [*trace.metadata.values(), trace.ground_truth, *mapping(trace.ground_truth).values()]
+    for step in trace.steps:
+        if step.fields or step.metadata:
+            kept += [*(step.fields or {}).values(), *step.metadata.values()]
+    search = Search(texts, kept, source.skipped)
+    if source.spoken is None:
+        search.look_through(record)
+    for place, value in source.spoken or []:
+        search.look_through(value, place, any_field=True)
+    for place, text in search.lost[:_LISTED]:
+        start = " ".join(text[:200].split())
+        quoted = start if len(start) <= 60 else f"{start[:60]}…"
+        source.warn(f'Text in the file is not in the trace, at {_readable(place)}: "{quoted}"')
+    if len(search.lost) > _LISTED:
+        source.warn("More text than is listed here was left out of this trace.")
+
+
+def _readable(place: str) -> str:
+    """The lines of a log are gathered under `items`, which is no name that the file has."""
+    gathered = re.match(r"items\[(\d+)\]\.?", place)
+    return f"entry {int(gathered[1]) + 1}, {place[gathered.end() :]}" if gathered else place
+
+
+def _texts_and_faults(trace: Trace, source: RecordContext) -> list[str]:
+    """Every text of the trace. Warns on the way, as one pass is all the time that there is."""
+    texts = [trace.task, trace.final_answer or "", trace.patch or ""]
+    faults: dict[str, list[int]] = {}
+    unanswered, answered, before = [], False, None
+    for number, step in enumerate(trace.steps, 1):
+        own = [message.content for message in step.context]
+        own += (step.reasoning, step.message)
+        for call in step.calls:
+            texts.append(call.arguments)
+            if call.result:
+                own.append(call.result.content)
+                answered = True
+        for result in step.observations:
+            own.append(result.content)
+            answered = True
+        if step.calls:
+            unanswered.append(number)
+        elif not (step.message or step.reasoning or step.observations or step.web):
+            faults.setdefault("empty", []).append(number)
+        if step.message and _is_raw(step.message):
+            faults.setdefault("raw", []).append(number)
+        if _repeats(step, before):
+            faults.setdefault("twice", []).append(number)
+        for text in own:
+            if (
+                len(text) > 600
+                and text.find(" ", 300, 600) < 0
+                and _BASE64.fullmatch(text[300:600])
+            ):
+                faults.setdefault("base64", []).append(number)
+                break
+        texts += own
+        before = step
+    # A run may well be cut off at its last call.
+    if not answered and unanswered and unanswered[0] < len(trace.steps):
+        faults["unanswered"] = unanswered
+    for fault, numbers in faults.items():
+        source.warn(_FAULTS[fault].format(_steps(numbers)))
+    return texts + [message.content for message in trace.closing]
+
+
+def _steps(numbers: list[int]) -> str:
+    more = f" and {len(numbers) - _LISTED:,} more" if len(numbers) > _LISTED else ""
+    return f"step{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers[:_LISTED]))}{more}"
+
+
+def _is_raw(message: str) -> bool:
+    if message[-1] not in "}])":
+        return False
+    return bool(_PRINTED_OBJECT.match(message)) or any(
+        not _MESSAGE_FIELDS.isdisjoint(value) or "name" in mapping(value.get("function"))
+        for value in mappings(unpacked(message))
+    )
+
+
+def _repeats(step: Step, before: Step | None) -> bool:
+    """An agent that loops gets an answer in between. A misreading leaves none."""
+    if len(step.calls) > 1:
+        answered = {(call.name, call.arguments) for call in step.calls if call.result}
+        if any((c.name, c.arguments) in answered for c in step.calls if not (c.result or c.id)):
+            return True
+    if step.calls and len(step.message) > 2 and step.message == step.calls[0].arguments:
+        return True
+    if step.context:
+        return _retells(step.context, before)
+    if before is None or step.message != before.message or step.fields is not None:
+        return False
+    same = (step.reasoning, step.calls) == (before.reasoning, before.calls)
+    return same and bool(step.message or step.calls) and not before.results
+
+
+def _retells(context: list[Message], before: Step | None) -> bool:
+    said = before.message if before else ""
+    for place, message in enumerate(context):
+        if place and message == context[place - 1]:
+            return True
+        if said and message.role == "assistant" and message.content == said:
+            return True
+    return False
+
+
+def what_was_found(record: Json) -> str:
+    """The speakers of a record in which no agent speaks, as a sentence for its refusal."""
+    found: Counter[str] = Counter()
+    lists: list[Any] = [value for value in record.values() if isinstance(value, list)]
+    for entry in (entry for value in lists for entry in mappings(value)):
+        key = next((k for k in ("role", "from", "type", "kind") if type(entry.get(k)) is str), None)
+        if key:
+            found[f'{key} "{entry[key][:40]}"'] += 1
+    return f" Its entries have: {counted(found)}." if found else ""
+
+
+def counted(found: Counter[str]) -> str:
+    return ", ".join(f"{name} ({count:,})" for name, count in found.most_common(8))
