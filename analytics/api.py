@@ -32,12 +32,6 @@ class ReportOptionsSerializer(serializers.Serializer):
         days = {name: serializers.DateField(required=False) for name in ("from", "to")}
         return super().get_fields() | days
 
-    def to_internal_value(self, data: Any) -> Any:
-        checked = super().to_internal_value(data)
-        if unknown := data.keys() - self.fields.keys():
-            raise serializers.ValidationError(dict.fromkeys(unknown, "There is no such option."))
-        return checked
-
 
 class NewReportSerializer(serializers.Serializer):
     kind = serializers.ChoiceField(list(KINDS))
@@ -110,6 +104,7 @@ class ReportDetail(ProjectAPI):
 class ReportTraces(ProjectAPI):
     roles = RESULTS
     serializer_class = TracesBehindSerializer
+    repeatable = ("of",)
 
     @extend_schema(parameters=[OpenApiParameter("of", str, many=True, required=True)])
     def get(self, request: Request, pk: int) -> Response:

@@ -93,6 +93,7 @@ class Resume(LeadAPI):
 
 class Replies(LeadAPI):
     serializer_class = serializers.ReplySerializer
+    repeatable = ("status",)
 
     @extend_schema(
         parameters=[OpenApiParameter("status", str, description=", ".join(ReplyStatus))],
@@ -100,10 +101,10 @@ class Replies(LeadAPI):
     )
     def get(self, request: Request, pk: int) -> Response:
         replies = selectors.get_run(self.project, pk).replies.select_related("trace")
-        status = request.query_params.get("status")
-        if status and status not in list(ReplyStatus):
+        wanted = set(request.query_params.getlist("status")) - {""}
+        if wanted - set(ReplyStatus):
             raise Invalid({"status": f"Choose one of: {', '.join(ReplyStatus)}."})
-        return self.listing(replies.filter(status=status) if status else replies)
+        return self.listing(replies.filter(status__in=wanted) if wanted else replies)
 
 
 class Suggestions(LeadAPI):

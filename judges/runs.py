@@ -7,7 +7,7 @@ from typing import Any
 from django.conf import settings
 from django.db.models import Exists, F, OuterRef, QuerySet
 
-from annotations.models import Trace
+from annotations.models import Annotation, Trace
 from annotations.revisions import NewRevision, record
 from annotations.work.settle import lock_traces
 from jobs.runner import Run, Stopped
@@ -137,7 +137,15 @@ class Session:
                 return
             reply["text"] = found.text if shown else ""
             Reply.objects.update_or_create(run=run, trace=trace, defaults=reply)
-            if not run.trial and found.status != ReplyStatus.FAILED:
+            if not run.trial and self._is_worth_storing(trace, found):
                 config, scheme = self.endpoint.config, self.endpoint.scheme
                 content = stored_content(config, scheme, trace.total_steps, found)
                 record(run.judge.source, run.version, NewRevision(trace.pk, content))
+
+    def _is_worth_storing(self, trace: Trace, found: Judgement) -> bool:
+        """A refusal, nonsense or half an answer never replaces labels that say more."""
+        if found.status in (ReplyStatus.ANSWERED, ReplyStatus.FAILED):
+            return found.status == ReplyStatus.ANSWERED
+        own = Annotation.objects.filter(trace=trace, source=self.run.judge.source)
+        earlier = own.values_list("current__polarities", flat=True).first() or []
+        return len(found.labels) >= len(earlier) - earlier.count(None)

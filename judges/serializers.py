@@ -13,7 +13,7 @@ MAX_BUDGET = 10**15
 
 
 class Strict(serializers.Serializer):
-    """A misspelt budget or source must not start a run without it."""
+    """Refuses even what a run's answer holds, such as `model`: it would seem to set it."""
 
     def to_internal_value(self, data: Any) -> Any:
         checked = super().to_internal_value(data)
@@ -30,7 +30,7 @@ class Share(serializers.FloatField):
         return value
 
 
-class JudgeChangeSerializer(Strict, serializers.ModelSerializer):
+class JudgeChangeSerializer(serializers.ModelSerializer):
     name = serializers.CharField(max_length=100)
     api_key = serializers.CharField(
         required=False, allow_blank=True, max_length=4000, help_text="Never shown again."
@@ -92,14 +92,14 @@ class ReplySerializer(serializers.ModelSerializer):
         fields = ("trace", "trace_id", "status", "detail", "text", "steps")
 
 
-class SuggestionsSerializer(Strict):
+class SuggestionsSerializer(serializers.Serializer):
     source = serializers.CharField(  # type: ignore[assignment]
         allow_null=True, help_text="A model source's name; null turns suggestions off."
     )
     blind_share = Share(required=False)
 
 
-class TriageSerializer(Strict):
+class TriageSerializer(serializers.Serializer):
     sources = serializers.ListField(child=serializers.CharField(), required=False, max_length=500)
     audit_share = Share(default=TRIAGE_DEFAULTS["audit_share"])
     doubt_confidence = Share(default=TRIAGE_DEFAULTS["doubt_confidence"])

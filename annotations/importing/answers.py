@@ -1,22 +1,22 @@
 """Storing labels that came in a file, under their own source."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
-from annotations.models import Annotation, Kind, Purpose, Rules, Source, Trace
+from annotations.models import Annotation, Kind, Purpose, Revision, Rules, Source, Trace
 from annotations.revisions import NewRevision, derive, get_source, record_many
-from annotations.schemes import Config, ConfigError, parse_config
+from annotations.schemes import Config, ConfigError, StepScheme, parse_config
 from annotations.traces.store import content_of
 from annotations.work.settle import lock_traces, settle
 from tenants.errors import Invalid
 from tenants.models import Membership
 from traceformats.limits import BadRecord
 from traceformats.readers.agentprocessbench import read_labels
-from traceformats.trace import Exported, Parsed, Problem
+from traceformats.trace import Exported, Labels, Parsed, Problem
 
 MAX_SOURCE_NAME = 254
 
@@ -35,6 +35,9 @@ class LabelLine:
 
     def problem(self, message: str) -> Problem:
         return Problem(file=self.file, line=self.number, message=message)
+
+
+Said = list[tuple[LabelLine, NewRevision]]
 
 
 @dataclass
@@ -64,7 +67,7 @@ def store_answers(rules: Rules, lines: Sequence[LabelLine], by: Membership | Non
         if line.kind != Kind.MODEL and line.trace_id in traces
     }
     locked = lock_traces(rules.project_id, [trace.pk for trace in traces.values()])
-    by_source: dict[tuple[str, str], list[tuple[LabelLine, NewRevision]]] = defaultdict(list)
+    by_source: dict[tuple[str, str], Said] = defaultdict(list)
     for line in lines:
         if line.kind == Kind.CONSENSUS:  # it follows from the votes, and `settle` finds it again
             outcome.unchanged += 1
@@ -76,7 +79,8 @@ def store_answers(rules: Rules, lines: Sequence[LabelLine], by: Membership | Non
         else:
             by_source[line.kind, line.source].append((line, answer))
     for (kind, name), said in by_source.items():
-        _record(rules, _source(rules, kind, name), said, by, outcome)
+        for source, theirs in _by_source(rules, kind, name, said):
+            _record(rules, source, theirs, by, outcome)
     settle(rules, [trace for trace in locked if trace.pk in voted_on])
     return outcome
 
@@ -97,6 +101,7 @@ def _answer(rules: Rules, line: LabelLine, trace: Trace | None) -> NewRevision:
         raise BadRecord("These are step labels, and the project has no step scheme.")
     else:
         labels = read_labels(said, trace.content.steps)
+        _check_scale(rules.config.step_scheme, labels)
         # That a model gave no answer is itself a result, which its scores must count.
         to_content = Config.from_labels if line.kind == Kind.MODEL else content_of
         answer = NewRevision(trace.pk, to_content(rules.config, labels, trace.content))
@@ -125,20 +130,47 @@ def _kinds(config: Config) -> set[tuple[str, type]]:
     return {(scheme.name, type(scheme)) for scheme in config.schemes}
 
 
-def _source(rules: Rules, kind: str, name: str) -> Source:
-    """An export that comes back to its own project must not give each labeler a second vote."""
+def _check_scale(scheme: StepScheme, labels: Labels) -> None:
+    """-1, 0 and 1 mean wrong, neutral and right anywhere. Other numbers must be a label's score."""
+    known = sorted({-1, 0, 1} | {label.score for label in scheme.labels})
+    odd = [score for score in labels.scores.values() if score not in known]
+    if odd or labels.outcome not in (None, *known):
+        raise BadRecord(
+            f"{odd[0] if odd else labels.outcome:g} looks like a score, not a label. "
+            f"Convert each score to one of: {', '.join(f'{score:g}' for score in known)}."
+        )
+
+
+def _by_source(rules: Rules, kind: str, name: str, said: Said) -> Iterator[tuple[Source, Said]]:
+    """An export that comes back to its own project must not give each labeler a second vote.
+
+    Other installations use the same pseudonyms, so a line is a local source's only if that source
+    answered that trace at that very moment.
+    """
+    if own := _behind_pseudonym(rules, kind, name):
+        revisions = Revision.objects.filter(
+            annotation__source=own, annotation__trace_id__in=[a.trace_pk for _, a in said]
+        )
+        given = set(revisions.values_list("annotation__trace_id", "created_at"))
+        if returning := [(line, a) for line, a in said if (a.trace_pk, a.at) in given]:
+            yield own, returning
+        said = [(line, a) for line, a in said if (a.trace_pk, a.at) not in given]
+    if said:
+        yield get_source(rules.project, kind, name), said
+
+
+def _behind_pseudonym(rules: Rules, kind: str, name: str) -> Source | None:
     number = name.rpartition("-")[2]
-    if number.isascii() and number.isdigit() and len(number) < 19:
-        own = Source.objects.filter(project_id=rules.project_id, kind=kind, pk=number).first()
-        if own and own.pseudonym == name:
-            return own
-    return get_source(rules.project, kind, name)
+    if not (number.isascii() and number.isdigit() and len(number) < 19):
+        return None
+    own = Source.objects.filter(project_id=rules.project_id, kind=kind, pk=number).first()
+    return own if own and own.pseudonym == name != own.name else None
 
 
 def _record(
     rules: Rules,
     source: Source,
-    said: list[tuple[LabelLine, NewRevision]],
+    said: Said,
     by: Membership | None,
     outcome: LabelCounts,
 ) -> None:
@@ -157,9 +189,7 @@ def _record(
         outcome.unchanged += len(answers) - changed
 
 
-def _without_own_work(
-    source: Source, said: list[tuple[LabelLine, NewRevision]], outcome: LabelCounts
-) -> list[tuple[LabelLine, NewRevision]]:
+def _without_own_work(source: Source, said: Said, outcome: LabelCounts) -> Said:
     """A file never revises what a member of the project has answered."""
     own = Annotation.objects.filter(source=source, trace_id__in=[a.trace_pk for _, a in said])
     answered = dict(own.values_list("trace_id", "current__content"))

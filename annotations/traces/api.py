@@ -7,7 +7,7 @@ from rest_framework.response import Response
 from annotations.base_view import ProjectAPI
 from annotations.models import Trace
 from annotations.models.traces import TASK_PREVIEW
-from annotations.traces.filters import TraceFilter, filter_traces
+from annotations.traces.filters import TraceFilter, filter_traces, filters_in
 from annotations.traces.serializers import TraceDetailSerializer, TraceSerializer
 from annotations.visibility import get_trace, traces_of
 from tenants.roles import ANYONE
@@ -16,6 +16,7 @@ from tenants.roles import ANYONE
 class Traces(ProjectAPI):
     roles = ANYONE
     serializer_class = TraceSerializer
+    repeatable = tuple(TraceFilter.base_filters)
     # These three describe the filters to the OpenAPI schema.
     queryset = Trace.objects.none()
     filter_backends = [DjangoFilterBackend]
@@ -23,9 +24,7 @@ class Traces(ProjectAPI):
 
     @extend_schema(operation_id="traces_list", responses=TraceSerializer(many=True), filters=True)
     def get(self, request: Request) -> Response:
-        wanted = request.query_params.dict()
-        for name in ("cursor", "page_size"):
-            wanted.pop(name, None)
+        wanted = filters_in(request.query_params, but=("cursor", "page_size"))
         traces = filter_traces(self.member, traces_of(self.member, self.project), wanted)
         page = list(self.paginate_queryset(traces) or ())
         prefetch_related_objects([t for t in page if len(t.task) == TASK_PREVIEW], "body")

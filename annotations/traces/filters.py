@@ -1,10 +1,15 @@
 """The filters of the trace table, of its REST list and of bulk actions."""
 
+from collections import defaultdict
+from collections.abc import Collection
+from functools import reduce
+from operator import or_
 from typing import Any
 
 import django_filters as filters
 from django import forms
 from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.http import QueryDict
 from django.utils.translation import gettext as _
 
 from annotations.models import Annotation, Assignment, Kind, Purpose, Stage, Status, Trace
@@ -14,6 +19,7 @@ from tenants.models import Membership
 from tenants.roles import BROWSE, MANAGE
 
 Traces = QuerySet[Trace]
+MAX_VALUES = 100
 _FOR_ANYONE = {"id", "q", "task_id", "agent_model"}
 _FOR_LEADS = {"purpose", "labeler", "skipped", "team", "imported_by"}
 
@@ -82,10 +88,36 @@ def filter_names(member: Membership) -> set[str]:
     return names - _FOR_LEADS if member.role in BROWSE else _FOR_ANYONE
 
 
+def filters_in(query: QueryDict, but: Collection[str] = ()) -> dict[str, Any]:
+    """The filters of an address. One that is repeated has a list of values."""
+    given = {name: [*filter(None, values)] for name, values in query.lists() if name not in but}
+    return {name: values if values[1:] else values[0] for name, values in given.items() if values}
+
+
 def filter_traces(member: Membership, traces: Traces, wanted: dict[str, Any]) -> Traces:
+    """A trace must match every filter, and any one value of a filter that has a list."""
     wanted = {name: value for name, value in wanted.items() if value not in ("", None)}
     if unknown := sorted(wanted.keys() - filter_names(member)):
         raise Invalid(dict.fromkeys(unknown, _("There is no such filter.")))
+    lists = {name: value for name, value in wanted.items() if isinstance(value, list)}
+    traces = _apply(traces, {name: value for name, value in wanted.items() if name not in lists})
+    for name, values in lists.items():
+        if not 0 < len(values) <= MAX_VALUES:
+            raise Invalid({name: _("Give from 1 to %s values.") % MAX_VALUES})
+        for group in _alternatives(name, values):
+            traces &= reduce(or_, (_apply(Trace.objects.all(), {name: one}) for one in group))
+    return traces
+
+
+def _alternatives(name: str, values: list[str]) -> list[list[str]]:
+    """Each metadata key is a filter of its own."""
+    groups = defaultdict(list)
+    for value in values:
+        groups[value.partition("=")[0].strip() if name == "metadata" else name].append(value)
+    return list(groups.values())
+
+
+def _apply(traces: Traces, wanted: dict[str, Any]) -> Traces:
     chosen = TraceFilter(wanted, traces)
     if not chosen.is_valid():
         raise Invalid({name: str(texts[0]) for name, texts in chosen.errors.items()})

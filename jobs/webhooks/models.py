@@ -1,5 +1,7 @@
 import json
 import uuid
+from datetime import datetime, timedelta
+from typing import Any
 
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
@@ -10,6 +12,7 @@ from tenants.fields import JSONText
 from tenants.models import Project, TenantModel
 
 TEST_EVENT = "webhook.test"
+LEASE = timedelta(minutes=2)  # how long a worker may take over one attempt
 
 
 class Event(models.TextChoices):
@@ -58,6 +61,15 @@ class Delivery(TenantModel):
                 name="deliveries_due",
             )
         ]
+
+    @property
+    def is_being_sent(self) -> bool:
+        """Due, held by a worker, or about to be tried again."""
+        return self.next_attempt_at is not None and self.next_attempt_at <= timezone.now() + LEASE
+
+    @property
+    def timed_attempts(self) -> list[dict[str, Any]]:
+        return [one | {"at": datetime.fromisoformat(one["at"])} for one in self.attempts]
 
     @property
     def payload_text(self) -> str:

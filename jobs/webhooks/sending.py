@@ -8,7 +8,7 @@ from celery import shared_task
 from django.utils import timezone
 from standardwebhooks import Webhook as Signer
 
-from jobs.webhooks.models import Delivery, DeliveryOutcome, Webhook
+from jobs.webhooks.models import LEASE, Delivery, DeliveryOutcome, Webhook
 from tenants.commits import after_commit
 from tenants.errors import Refused
 from tenants.outbound import check_url
@@ -17,7 +17,6 @@ from tenants.secrets import decrypt
 
 WAITS = [timedelta(minutes=m) for m in (0.25, 5, 30, 120, 300, 600)]
 TIMEOUT_SECONDS = 10
-LEASE = timedelta(minutes=2)
 KEPT = timedelta(days=30)
 
 

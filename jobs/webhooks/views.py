@@ -9,8 +9,10 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.cache import never_cache
 
 from jobs.webhooks import services
-from jobs.webhooks.models import DeliveryOutcome, Event, Webhook
+from jobs.webhooks.models import Event, Webhook
+from tenants import shown_once
 from tenants.forms import explained_in
+from tenants.merging import MergingForm
 from tenants.models import Membership, Project
 from tenants.pages import PageRequest, page, posted, to
 from tenants.paging import paginate
@@ -39,15 +41,16 @@ class NewWebhookForm(WebhookFields):
         project.empty_label = None if project.required else _("All projects")
 
 
-class WebhookForm(WebhookFields):
+class WebhookForm(WebhookFields, MergingForm):
     is_active = forms.BooleanField(label=_("Turned on"), required=False)
 
 
 def _show_secret(request: PageRequest, webhook: Webhook, secret: str) -> HttpResponse:
-    return render(request, "webhooks/secret.html", {"webhook": webhook, "secret": secret})
+    response = to(request, "webhook", pk=webhook.pk)
+    shown_once.keep_for(request, response["Location"], secret)
+    return response
 
 
-@never_cache
 @page(MANAGE, ["GET", "POST"])
 def webhooks(request: PageRequest) -> HttpResponse:
     form = NewWebhookForm(request.member, posted(request))
@@ -63,6 +66,7 @@ def webhooks(request: PageRequest) -> HttpResponse:
     return render(request, "webhooks/list.html", context)
 
 
+@never_cache
 @page(MANAGE, ["GET", "POST"])
 def webhook(request: PageRequest, pk: int) -> HttpResponse:
     hook = services.get_webhook(request.member, pk)
@@ -74,12 +78,12 @@ def webhook(request: PageRequest, pk: int) -> HttpResponse:
             messages.success(request, _("Saved."))
             return to(request, "webhook", pk=pk)
     log = paginate(request, hook.deliveries.all(), 25, newest_first=True)
-    sending = any(row.state == DeliveryOutcome.PENDING and not row.attempts for row in log.rows)
+    sending = any(row.is_being_sent for row in log.rows)
     context = {"webhook": hook, "form": form, "log": log, "sending": sending}
+    context["secret"] = shown_once.take(request)
     return render(request, "webhooks/detail.html", context)
 
 
-@never_cache
 @page(MANAGE, ["POST"])
 def replace_secret(request: PageRequest, pk: int) -> HttpResponse:
     hook = services.get_webhook(request.member, pk)

@@ -9,7 +9,7 @@ FOLDS = 10
 PENALTIES = (256, 128, 64, 32, 16, 8, 4, 2, 1)
 MAX_TRAINING_STEPS = 20_000
 CHUNK = 20_000  # steps whose features are in memory at once
-_MEMORY, _MAX_ITERATIONS, _TOLERANCE = 10, 300, 1e-6
+_MAX_ITERATIONS, _TOLERANCE = 300, 1e-6
 
 
 def _probabilities(weights: Array, evidence: Array, context: Array) -> Array:
@@ -26,7 +26,8 @@ def _loss(chances: Array, truth: Array) -> float:
 
 
 def _fit(evidence: Array, context: Array, truth: Array, penalty: float, start: Array) -> Array:
-    """Minimize by L-BFGS. The objective is convex, so halving the step is search enough."""
+    # Only the worker fits a panel, so web processes do without SciPy's memory.
+    from scipy.optimize import minimize
 
     def objective(weights: Array) -> tuple[float, Array]:
         chances = _probabilities(weights, evidence, context)
@@ -36,34 +37,8 @@ def _fit(evidence: Array, context: Array, truth: Array, penalty: float, start: A
         shared = misses.ravel() @ evidence.reshape(misses.size, -1)
         return value, np.concatenate([shared, (context.T @ misses).ravel()]) + penalty * weights
 
-    weights, (value, slope) = start, objective(start)
-    history: list[tuple[Array, Array]] = []
-    for _ in range(_MAX_ITERATIONS):
-        move = -_newton_step(slope, history)
-        for _ in range(30):
-            new_value, new_slope = objective(weights + move)
-            if new_value <= value + 1e-4 * slope @ move:
-                break
-            move /= 2
-        if value - new_value < _TOLERANCE * value:
-            break
-        history = [*history[1 - _MEMORY :], (move, new_slope - slope)]
-        weights, value, slope = weights + move, new_value, new_slope
-    return weights
-
-
-def _newton_step(slope: Array, history: list[tuple[Array, Array]]) -> Array:
-    if not history:
-        return slope / max(float(np.linalg.norm(slope)), 1)
-    step, parts = slope, []
-    for move, change in reversed(history):
-        parts.append(move @ step / (move @ change))
-        step = step - parts[-1] * change
-    move, change = history[-1]
-    step = step * (move @ change) / (change @ change)
-    for (move, change), part in zip(history, reversed(parts), strict=True):
-        step = step + move * (part - change @ step / (move @ change))
-    return step
+    options = {"maxiter": _MAX_ITERATIONS, "ftol": _TOLERANCE}
+    return np.asarray(minimize(objective, start, jac=True, method="L-BFGS-B", options=options).x)
 
 
 def predict(votes: Votes) -> Array:

@@ -28,7 +28,8 @@ LISTED = 8
 def home(request: Any) -> HttpResponse:
     if member := memberships_of(request.user).order_by("pk").first():
         return redirect("org-home", member.org.slug)
-    return render(request, "dashboards/no_organization.html")
+    former = request.user.memberships.select_related("org").first()
+    return render(request, "dashboards/no_organization.html", {"former": former})
 
 
 @page(ANYONE)

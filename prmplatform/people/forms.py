@@ -8,6 +8,7 @@ from django.utils.translation import gettext_lazy as _
 
 from prmplatform.people.invitees import MAX_BYTES, MAX_PEOPLE
 from prmplatform.people.services.teams import may_change
+from tenants.merging import MergingForm
 from tenants.models import Membership, Team
 from tenants.roles import Role
 from tenants.selectors import people_in, projects_of
@@ -76,7 +77,7 @@ class MemberForm(forms.Form):
     is_active = forms.NullBooleanField()
 
 
-class TeamForm(Picking):
+class TeamForm(Picking, MergingForm):
     name = forms.CharField(label=_("Name"), max_length=100)
 
     def __init__(self, by: Membership, *args: Any, **options: Any) -> None:
@@ -84,7 +85,7 @@ class TeamForm(Picking):
         self.offer("members", _("People"), _active(by).exclude(role=Role.CLIENT))
 
 
-class AccessForm(Picking):
+class AccessForm(Picking, MergingForm):
     def __init__(self, by: Membership, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
         self.offer("teams", _("Teams"), Team.objects.order_by("name"))
@@ -109,7 +110,7 @@ class TokenForm(Picking):
         self.offer("projects", _("Only these projects"), _open_projects(by), _("None ticked: all."))
 
 
-class OrganizationForm(forms.Form):
+class OrganizationForm(MergingForm):
     name = forms.CharField(label=_("Name"), max_length=200)
     time_zone = forms.ChoiceField(
         label=_("Time zone"),

@@ -6,7 +6,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from jobs.api import JobSerializer, accepted
-from prmplatform.people import changes
+from prmplatform.people.services.teams import set_access
 from prmplatform.projects.erase import erase_project
 from prmplatform.projects.services import members_by_email, set_archived
 from tenants.rest.views import OrgAPI
@@ -40,7 +40,7 @@ class Access(OrgAPI):
             body["members"] = members_by_email(self.member.org_id, body["members"])
         if "teams" in body:
             body["teams"] = teams_by_name(body["teams"], "teams")
-        changes.set_access(self.member, self.project, **body)
+        set_access(self.member, self.project, **body)
         return self.get(request)
 
 

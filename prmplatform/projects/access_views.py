@@ -5,8 +5,9 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
-from prmplatform.people import changes
 from prmplatform.people.forms import AccessForm
+from prmplatform.people.services.members import take_turns
+from prmplatform.people.services.teams import set_access
 from prmplatform.projects.erase import erase_project
 from prmplatform.projects.services import set_archived
 from tenants.forms import explained_in
@@ -17,11 +18,13 @@ from tenants.selectors import access_to, members_of
 
 @page(MANAGE, ["GET", "POST"], when_archived=True)
 def people(request: PageRequest) -> HttpResponse:
+    if request.method == "POST":
+        take_turns(request.member)
     members, teams = access_to(request.project)
     form = AccessForm(request.member, posted(request), initial={"members": members, "teams": teams})
     if form.is_valid():
         with explained_in(form):
-            changes.set_access(request.member, request.project, **form.cleaned_data)
+            set_access(request.member, request.project, **form.cleaned_data)
             messages.success(request, _("Saved."))
             return to(request, "project-people")
     inside = members_of(request.project).order_by("role", "user__name", "user__email")

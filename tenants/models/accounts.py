@@ -104,6 +104,7 @@ class Invitation(models.Model):
     project_ids = ArrayField(models.BigIntegerField(), default=list)
     digest = models.CharField(max_length=64, unique=True)
     uses_left = models.PositiveIntegerField(default=1)
+    mail_failed = models.BooleanField(default=False, db_default=False)
     expires_at = models.DateTimeField()
     created_at = models.DateTimeField(auto_now_add=True)
 

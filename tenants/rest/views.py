@@ -13,9 +13,11 @@ from rest_framework.response import Response
 from rest_framework.serializers import BaseSerializer
 
 from tenants.admission import SAFE_METHODS, acting_as, admit, lacks_totp
+from tenants.errors import Invalid
 from tenants.models import Membership, Project, Token
 from tenants.rest.idempotency import Once, Replay
 from tenants.rest.problems import LengthRequired
+from tenants.rest.unknown import unknown_fields
 from tenants.roles import Roles
 from tenants.selectors import get_membership
 
@@ -32,6 +34,7 @@ class OrgAPI(GenericAPIView):
     when_archived: ClassVar[bool] = False
     whole_org: ClassVar[bool] = False  # it shows more than a token limited to projects may read
     shown_once: ClassVar[tuple[str, ...]] = ()  # secret fields of its answer, never to be stored
+    repeatable: ClassVar[tuple[str, ...]] = ()  # query parameters that may be given several times
 
     member: Membership
     project: Project
@@ -61,6 +64,9 @@ class OrgAPI(GenericAPIView):
         if "Transfer-Encoding" in request.headers and not request.headers.get("Content-Length"):
             # Django would take the body for empty, and a PATCH would succeed without effect.
             raise LengthRequired("Send the body with a Content-Length, not in chunks.")
+        for name, values in request.query_params.lists():
+            if len(set(values)) > 1 and name not in self.repeatable:
+                raise Invalid({name: "Give this parameter only once."})
         if self._once:
             self._once.begin(self.member, project)
 
@@ -88,10 +94,18 @@ class OrgAPI(GenericAPIView):
         return super().finalize_response(request, response, *args, **kwargs)
 
     def valid(self, serializer: type[BaseSerializer], **options: Any) -> dict[str, Any]:
-        """The request's body, checked."""
-        body = serializer(data=self.request.data, context={"view": self}, **options)
+        """The request's body, or `data`, checked. A field that nobody knows is an error."""
+        data = options.pop("data") if "data" in options else self.request.data
+        body = serializer(data=data, context={"view": self}, **options)
         body.is_valid(raise_exception=True)
+        if (unknown := set(unknown_fields(body, data))) and (unknown := unknown - self._echoed()):
+            raise Invalid(dict.fromkeys(sorted(unknown), "There is no such field."))
         return dict(body.validated_data)
+
+    def _echoed(self) -> set[str]:
+        """What a caller may send back unchanged: the fields of this route's own answers."""
+        answer = self.serializer_class(context={"view": self}) if self.serializer_class else None
+        return {"csrfmiddlewaretoken", *self.shown_once, *getattr(answer, "fields", ())}
 
     def listing(self, rows: QuerySet[Any]) -> Response:
         """One page of `rows` through `serializer_class`."""

@@ -33,7 +33,6 @@ def test_a_lead_adds_a_webhook_and_sees_a_test_fail(
         page.get_by_label("Address").fill(f"{url}/hook")
         assert_accessible(page)
         page.get_by_role("button", name="Add webhook").click()
-        page.get_by_role("link", name="Done").click()
         page.get_by_role("button", name="Send a test").click()
         expect(page.get_by_text("The receiver answered 500.")).to_be_visible()
     page.get_by_text("webhook.test", exact=True).click()

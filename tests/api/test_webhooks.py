@@ -204,7 +204,7 @@ def test_the_log_keeps_thirty_days(api, hook):
 def test_a_lead_sets_one_up_on_the_page_and_reads_its_log(world, project, receiver):
     pages = world.browser(world.lead)
     form = {"url": receiver.url, "events": ["job.failed"], "project": project.pk}
-    secret = re.search(r'whsec_[^"]+', pages.post("/o/acme/webhooks/", form).text)[0]
+    secret = re.search(r'whsec_[^"]+', pages.post("/o/acme/webhooks/", form, follow=True).text)[0]
     receiver.statuses = [500]
     shown = pages.post(f"/o/acme/webhooks/{Webhook.objects.get().pk}/test/", follow=True).text
     assert "The receiver answered 500." in shown

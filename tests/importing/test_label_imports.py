@@ -3,8 +3,9 @@ import json
 
 import pytest
 
-from annotations.models import Annotation, Trace
+from annotations.models import Annotation, Source, Trace
 from annotations.rules import rules_of
+from tenants.models import Project
 from tests.formats.files import PNG, lines, zipped
 from tests.shared_data import shared
 from tests.world import plain, rated
@@ -121,3 +122,22 @@ def test_a_models_labels_cannot_come_back_as_a_persons(labeled):
         labeled.result(labeled.upload(LABELS, content, source="x", kind="human"))["rejected"] == 1
     )
     assert labeled.result(labeled.upload(LABELS, content, source="x", kind="model"))["created"] == 1
+
+
+def test_another_installations_pseudonym_is_a_source_of_its_own(world, labeled):
+    local = Source.objects.get(member=world.labeler)
+    rows = map(json.loads, exported(labeled, "p")["annotations.jsonl"].splitlines())
+    row = next(row for row in rows if row["source"] == local.pseudonym)
+    abroad = row | {"id": "unlabeled", "trace": None, "labeled_at": "2026-01-01T00:00:00Z"}
+    abroad["annotations"] = rated("correct", outcome="success")
+    assert labeled.result(labeled.upload(LABELS, lines(abroad)))["created"] == 1
+    source = Annotation.objects.get(trace__external_id="unlabeled").source
+    assert (source.name, source.member) == (local.pseudonym, None)
+
+
+def test_scores_are_not_taken_for_labels(world, api):
+    world.add(Project.objects.get(), [plain("t0", 4)])
+    content = lines(label_line("t0", 0.97, 0.55, 0.3, 0.02))
+    result = api.result(api.upload(LABELS, content, source="prm", kind="model"))
+    assert "0.97 looks like a score, not a label" in result["problems"][0]["message"]
+    assert not Annotation.objects.exists()

@@ -255,3 +255,18 @@ def test_deleting_a_judge_keeps_its_labels(world, model):
     lead.run()
     assert lead.api.send("DELETE", lead.path).status_code == 204
     assert (len(stored()), Judge.objects.count()) == (1, 0)
+
+
+def test_a_useless_reply_to_a_new_prompt_erases_no_label(world, model):
+    lead = Lead(world, model)
+    lead.run()
+    replies = [
+        model.says(None, refusal="No."),
+        model.says("Nonsense"),
+        model.says(model.labels("neutral")),
+    ]
+    for number, reply in enumerate(replies):
+        lead.change(prompt=f"Prompt {number}")
+        model.respond = lambda body, reply=reply: reply
+        assert lead.run()["result"]["left"] == 0
+        assert stored() == [["correct", "correct", "incorrect"]]

@@ -74,7 +74,7 @@ def test_a_csv_mails_each_person_a_link_into_their_team(world, mailoutbox):
 
 def test_the_page_shows_every_link_ready_for_a_spreadsheet(world):
     form = {"people": "a@x.test b@x.test", "role": "labeler"}
-    page = world.browser(world.lead).post("/o/acme/people/invite/", form)
+    page = world.browser(world.lead).post("/o/acme/people/invite/", form, follow=True)
     assert [f"{s.invitation.email}&#9;{s.url}\n" in page.text for s in page.context["sent"]] == [
         True,
         True,
@@ -141,3 +141,32 @@ def test_a_lead_invites_no_owner_and_into_no_project_but_their_own(world):
     assert api.post("invitations/", one | {"role": "owner"}).status_code == 403
     assert api.post("invitations/", one | {"projects": ["p"]}).status_code == 400
     assert api.post("invitations/", {"uses": 3, "role": "lead"}).status_code == 400
+
+
+@pytest.mark.parametrize("used", [0, 1])
+def test_either_of_two_invitations_opens_both_projects(world, used):
+    urls = [link(world, emails=["a@x.test"], projects=[world.project(slug=s).slug]) for s in "pq"]
+    join(urls[used])
+    assert projects_of(Membership.objects.get(user__email="a@x.test")).count() == 2
+    assert not Invitation.objects.exists()
+
+
+def test_a_link_does_not_take_up_what_another_sender_offered(world):
+    world.project()
+    to_project = link(world, emails=["a@x.test"], projects=["p"])
+    join(link(world, world.outsider, emails=["a@x.test"]))
+    member = Membership.objects.get(user__email="a@x.test")
+    assert not projects_of(member).exists()
+    world.browser(member).post(to_project)
+    assert projects_of(member).exists()
+
+
+def test_the_page_says_when_the_mail_server_is_down(world, monkeypatch):
+    def down(*args):
+        raise ConnectionRefusedError
+
+    monkeypatch.setattr("django.core.mail.backends.locmem.EmailBackend.send_messages", down)
+    form = {"people": "a@x.test b@x.test", "role": "labeler"}
+    page = world.browser(world.lead).post("/o/acme/people/invite/", form, follow=True).text
+    assert "2 e-mails could not be sent" in page and "were sent" not in page
+    assert world.api(world.lead).get("invitations/").json()["results"][0]["mail_failed"]

@@ -23,6 +23,11 @@ class InvitationSerializer(serializers.ModelSerializer):
         fields: tuple[str, ...] = ("id", "email", "role", "uses_left", "expires_at")
 
 
+class PendingSerializer(InvitationSerializer):
+    class Meta(InvitationSerializer.Meta):
+        fields = (*InvitationSerializer.Meta.fields, "mail_failed")
+
+
 class SentSerializer(InvitationSerializer):
     url = serializers.CharField(allow_null=True, help_text="Shown once; null in a replay.")
 
@@ -49,9 +54,9 @@ class InviteSerializer(serializers.Serializer):
 
 class Invitations(OrgAPI):
     roles, whole_org, shown_once = MANAGE, True, ("url",)
-    serializer_class = InvitationSerializer
+    serializer_class = PendingSerializer
 
-    @extend_schema(operation_id="invitations_list", responses=InvitationSerializer(many=True))
+    @extend_schema(operation_id="invitations_list", responses=PendingSerializer(many=True))
     def get(self, request: Request) -> Response:
         return self.listing(invitations_of(self.member))
 
@@ -71,7 +76,7 @@ class Invitations(OrgAPI):
             emails = dict.fromkeys(email.lower() for email in body.get("emails", ()))
             people = [*map(Invitee, emails)] or read_invitees(text_of(body["file"]), "file")
             sent = invitations.invite(self.member, people, body["role"], **into)
-        rows = [self.get_serializer(one.invitation).data | {"url": one.url} for one in sent]
+        rows = [InvitationSerializer(one.invitation).data | {"url": one.url} for one in sent]
         return Response({"invitations": rows}, status=201)
 
 

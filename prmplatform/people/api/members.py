@@ -1,5 +1,7 @@
 """The organization, its members and teams, and its audit log."""
 
+from functools import reduce
+from operator import or_
 from typing import Any
 
 from django.db.models import QuerySet
@@ -9,8 +11,8 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from prmplatform.people import changes
-from prmplatform.people.services.members import change_organization
+from prmplatform.people.services.members import change_member, change_organization
+from prmplatform.people.services.teams import delete_team, save_team
 from prmplatform.projects.services import members_by_email
 from tenants.models import AuditEvent, Membership, Organization, Team
 from tenants.rest.pagination import NewestFirst
@@ -99,9 +101,9 @@ class MemberDetail(OrgAPI):
     serializer_class = MemberSerializer
 
     def patch(self, request: Request, pk: int) -> Response:
-        """Deactivating someone keeps their work, frees their seats and ends their tokens."""
+        """Deactivating someone keeps their work, returns their traces and ends their tokens."""
         member = get_object_or_404(people_in(self.member.org_id), pk=pk)
-        changes.change_member(self.member, member, **self.valid(MemberSerializer, partial=True))
+        change_member(self.member, member, **self.valid(MemberSerializer, partial=True))
         return Response(self.get_serializer(member).data)
 
 
@@ -115,7 +117,7 @@ class TeamAPI(OrgAPI):
     def save(self, team: Team, body: dict[str, Any]) -> Any:
         emails = body.get("members")
         members = None if emails is None else members_by_email(self.member.org_id, emails)
-        changes.save_team(self.member, team, body.get("name", team.name), members)
+        save_team(self.member, team, body.get("name", team.name), members)
         return self.get_serializer(self.teams().get(pk=team.pk)).data
 
 
@@ -136,7 +138,7 @@ class TeamDetail(TeamAPI):
         return Response(self.save(team, self.valid(TeamSerializer, partial=True)))
 
     def delete(self, request: Request, pk: int) -> Response:
-        changes.delete_team(self.member, get_object_or_404(Team, pk=pk))
+        delete_team(self.member, get_object_or_404(Team, pk=pk))
         return Response(status=204)
 
 
@@ -144,9 +146,14 @@ class Audit(OrgAPI):
     roles, whole_org = OWN, True
     serializer_class = AuditEventSerializer
     pagination_class = NewestFirst
+    repeatable = ("project", "action", "actor")
 
     @extend_schema(parameters=[AuditFilterSerializer], responses=AuditEventSerializer(many=True))
     def get(self, request: Request) -> Response:
         wanted = AuditFilterSerializer(data=request.query_params)
         wanted.is_valid(raise_exception=True)
-        return self.listing(audit_log(**wanted.validated_data))
+        events = audit_log()
+        for name in wanted.validated_data:
+            values = request.query_params.getlist(name)
+            events &= reduce(or_, (audit_log(**{name: value.strip()}) for value in values))
+        return self.listing(events)

@@ -5,6 +5,7 @@ from zoneinfo import available_timezones
 
 from django.utils.translation import gettext as _
 
+from annotations.work.leases import free_lost_seats
 from tenants import audit
 from tenants.errors import Conflict, Invalid
 from tenants.models import Membership, Organization
@@ -12,12 +13,17 @@ from tenants.roles import Role
 from tenants.selectors import people_in
 
 
+def take_turns(by: Membership) -> None:
+    """Wait for other changes to this organization's people, so that each sees the last one."""
+    Organization.objects.select_for_update(no_key=True).get(pk=by.org_id)
+
+
 def change_member(
     by: Membership, member: Membership, role: str | None = None, is_active: bool | None = None
 ) -> None:
-    """The caller then frees the seats that they can no longer use."""
+    """Unfinished traces that they can no longer label go to others."""
     # Two owners who step down at once must not both see the other one stay.
-    Organization.objects.select_for_update(no_key=True).get(pk=by.org_id)
+    take_turns(by)
     member.refresh_from_db()
     role = role or member.role
     active = member.is_active if is_active is None else is_active
@@ -25,7 +31,7 @@ def change_member(
         return
     others = people_in(by.org_id).filter(role=Role.OWNER, is_active=True).exclude(pk=member.pk)
     if not (active and role == Role.OWNER) and not others.exists():
-        raise Conflict(_("An organization needs an owner. Make someone else one first."))
+        raise Conflict(_("This is the only owner. Make another person an owner first."))
     email = member.user.email
     if role != member.role:
         audit.record(by, "member.role_changed", email=email, was=member.role, role=role)
@@ -41,13 +47,14 @@ def change_member(
     member.invitations.all().delete()
     if not active:
         member.tokens.all().delete()
+    free_lost_seats(member)
 
 
 def change_organization(by: Membership, **settings: Any) -> Organization:
     org = by.org
     changes = {name: value for name, value in settings.items() if getattr(org, name) != value}
     if "time_zone" in changes and changes["time_zone"] not in available_timezones():
-        raise Invalid({"time_zone": _("Name a time zone, such as Asia/Singapore.")})
+        raise Invalid({"time_zone": _("Enter a time zone, such as Asia/Singapore.")})
     if changes:
         for name, value in changes.items():
             setattr(org, name, value)

@@ -13,6 +13,7 @@ from django.views.decorators.http import require_http_methods
 from prmplatform.people.forms import InviteForm, SignUpForm
 from prmplatform.people.invitees import read_invitees, text_of
 from prmplatform.people.services import invitations
+from tenants import shown_once
 from tenants.errors import Refused
 from tenants.fields import printable
 from tenants.forms import explained_in
@@ -26,6 +27,8 @@ from tenants.selectors import invitations_of, projects_of
 @page(MANAGE, ["GET", "POST"])
 def invite(request: PageRequest) -> HttpResponse:
     by = request.member
+    if links := shown_once.take(request):
+        return _show_links(request, links)
     chosen = projects_of(by).filter(slug=printable(request.GET.get("project", "")))
     form = InviteForm(by, posted(request), request.FILES or None, initial={"projects": chosen})
     if form.is_valid():
@@ -40,9 +43,21 @@ def invite(request: PageRequest) -> HttpResponse:
                     read_invitees(text_of(file), "file") if file else read_invitees(given["people"])
                 )
                 sent = invitations.invite(by, people, given["role"], **into)
-            mailed = not settings.EMAIL_BACKEND.endswith("console.EmailBackend")
-            return render(request, "people/invited.html", {"sent": sent, "mailed": mailed})
+            shown_once.keep_for(request, request.path, {s.invitation.pk: s.url for s in sent})
+            return to(request, "invite")
     return render(request, "people/invite.html", {"form": form})
+
+
+def _show_links(request: PageRequest, links: dict[str, str]) -> HttpResponse:
+    made = invitations_of(request.member).filter(pk__in=links).order_by("pk")
+    context = {
+        "sent": [invitations.Sent(invitation, links[str(invitation.pk)]) for invitation in made],
+        "mailed": not settings.EMAIL_BACKEND.endswith(
+            ("console.EmailBackend", "dummy.EmailBackend")
+        ),
+        "failed": sum(invitation.mail_failed for invitation in made),
+    }
+    return render(request, "people/invited.html", context)
 
 
 @page(MANAGE, ["POST"])

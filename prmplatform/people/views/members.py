@@ -5,25 +5,29 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 
-from prmplatform.people import changes
 from prmplatform.people.forms import AuditFilterForm, MemberForm, OrganizationForm, TeamForm
-from prmplatform.people.services.members import change_organization
-from prmplatform.people.services.teams import may_change
+from prmplatform.people.services import members as member_services
+from prmplatform.people.services.members import change_organization, take_turns
+from prmplatform.people.services.teams import delete_team, may_change, save_team
 from tenants.errors import Invalid
 from tenants.forms import explained_in
 from tenants.models import Team
 from tenants.pages import PageRequest, page, posted, to
 from tenants.paging import paginate
 from tenants.roles import MANAGE, OWN, Role
-from tenants.selectors import audit_log, invitations_of, people_in
+from tenants.selectors import audit_log, invitations_of, people_in, projects_of
 
 
 @page(MANAGE)
 def members(request: PageRequest) -> HttpResponse:
     people = people_in(request.org.pk).prefetch_related("team_places__team")
+    names = dict(projects_of(request.member).values_list("pk", "name"))
     context = {
         "people": people.order_by("-is_active", "user__name", "user__email"),
-        "invitations": invitations_of(request.member).order_by("-pk"),
+        "invitations": [
+            (invitation, [names[pk] for pk in invitation.project_ids if pk in names])
+            for invitation in invitations_of(request.member).order_by("-pk")
+        ],
         "roles": Role.choices,
         "owns": request.member.role in OWN,
     }
@@ -35,7 +39,7 @@ def change_member(request: PageRequest, pk: int) -> HttpResponse:
     member, form = get_object_or_404(people_in(request.org.pk), pk=pk), MemberForm(request.POST)
     if not form.is_valid():
         raise Invalid({"role": _("There is no such role.")})
-    changes.change_member(request.member, member, **form.cleaned_data)
+    member_services.change_member(request.member, member, **form.cleaned_data)
     messages.success(request, _("Saved."))
     return redirect("home") if member == request.member else to(request, "members")
 
@@ -45,7 +49,7 @@ def teams(request: PageRequest) -> HttpResponse:
     form = TeamForm(request.member, posted(request))
     if form.is_valid():
         with explained_in(form):
-            changes.save_team(request.member, Team(), **form.cleaned_data)
+            save_team(request.member, Team(), **form.cleaned_data)
             return to(request, "teams")
     found = Team.objects.order_by("name").prefetch_related("places__member__user")
     rows = [(team, may_change(request.member, team)) for team in found]
@@ -54,21 +58,28 @@ def teams(request: PageRequest) -> HttpResponse:
 
 @page(MANAGE, ["GET", "POST"])
 def team(request: PageRequest, pk: int) -> HttpResponse:
+    if request.method == "POST":
+        take_turns(request.member)
     found = get_object_or_404(Team, pk=pk)
     if "delete" in request.POST:
-        changes.delete_team(request.member, found)
+        delete_team(request.member, found)
         return to(request, "teams")
-    initial = {"name": found.name, "members": [*found.places.values_list("member", flat=True)]}
+    people = list(people_in(request.org.pk).filter(team_places__team=found, is_active=True))
+    initial = {"name": found.name, "members": people}
     form = TeamForm(request.member, posted(request), initial=initial)
     if form.is_valid():
         with explained_in(form):
-            changes.save_team(request.member, found, **form.cleaned_data)
+            save_team(request.member, found, **form.cleaned_data)
             return to(request, "teams")
-    return render(request, "people/team.html", {"name": initial["name"], "form": form})
+    context = {"name": initial["name"], "form": form, "people": people}
+    return render(request, "people/team.html", context)
 
 
 @page(OWN, ["GET", "POST"])
 def settings(request: PageRequest) -> HttpResponse:
+    if request.method == "POST":
+        take_turns(request.member)
+        request.org.refresh_from_db()
     initial = {name: getattr(request.org, name) for name in OrganizationForm.base_fields}
     form = OrganizationForm(posted(request), initial=initial)
     if form.is_valid():

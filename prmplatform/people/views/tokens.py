@@ -7,6 +7,7 @@ from django.views.decorators.cache import never_cache
 
 from prmplatform.people.forms import TokenForm
 from prmplatform.people.services.tokens import issue_token, revoke_token
+from tenants import shown_once
 from tenants.pages import PageRequest, page, posted, to
 from tenants.roles import ANYONE
 from tenants.selectors import projects_of, tokens_of
@@ -15,20 +16,21 @@ from tenants.selectors import projects_of, tokens_of
 @never_cache
 @page(ANYONE, ["GET", "POST"])
 def tokens(request: PageRequest) -> HttpResponse:
-    member, secret = request.member, ""
+    member = request.member
     form = TokenForm(member, posted(request))
     if form.is_valid():
         given = form.cleaned_data
         expires_at = timezone.now() + timedelta(days=given["days"]) if given["days"] else None
         projects = given.get("projects") or None
         secret = issue_token(member, given["name"], given["read_only"], projects, expires_at)[1]
-        form = TokenForm(member)
+        shown_once.keep_for(request, request.path, secret)
+        return to(request, "tokens")
     names = dict(projects_of(member).values_list("pk", "name"))
     rows = [
         (token, [names[pk] for pk in token.project_ids or () if pk in names])
         for token in tokens_of(member).order_by("-pk")
     ]
-    context = {"tokens": rows, "form": form, "secret": secret}
+    context = {"tokens": rows, "form": form, "secret": shown_once.take(request)}
     return render(request, "people/tokens.html", context)
 
 
