@@ -87,6 +87,7 @@ def _step(step: Step) -> dict[str, Any]:
     return _filled(
         messages_before=[_message(message) for message in step.context],
         page=web and _filled(url=web.url, action=web.action_type, element=web.element),
+        speaker=step.speaker,
         reasoning=step.reasoning,
         message=step.message,
         tool_calls=calls_text(step.calls),

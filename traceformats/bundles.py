@@ -8,8 +8,12 @@ from collections.abc import Collection
 _EVENT = re.compile(r"(?:^|/)(?:event[-_](\d{1,9})[-_][^/]*|events/(\d{1,9}))\.json\Z")
 _BESIDE_EVENTS = ("meta.json", "base_state.json", "metadata.json")
 _INSPECT_HEADERS = ("header.json", "_journal/start.json")  # an unfinished run has only the second
-_INSPECT_PART = re.compile(r"(.*/|)(?:samples/[^/]+_epoch_\d+)\.json")
+_INSPECT_PART = re.compile(r"(|.*?/)samples/.+_epoch_\d+\.json")  # an id can hold a slash
 _INSPECT_INDEXES = ("summaries.json", "reductions.json", "results.json", "_journal/")
+
+
+def is_event_file(path: str) -> bool:
+    return bool(_EVENT.search(path))
 
 
 def bundled(paths: Collection[str]) -> dict[str, list[str]]:

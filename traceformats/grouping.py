@@ -1,11 +1,12 @@
 """Formats in which one trace is spread over many records: events, session lines, spans."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from traceformats.jsonstream import Record
 from traceformats.limits import Limits, size_text
 from traceformats.trace import Problem
+from traceformats.values import Json
 
 _SPOILED = "No part of its trace was imported. Correct this line, then import the file again."
 
@@ -93,6 +94,32 @@ def array_keys(records: Iterable[Record]) -> Iterator[tuple[str, Record]]:
 def by_array(records: Iterable[Record], limits: Limits) -> Iterator[Record | Problem]:
     """Each top-level list is one trace; so is a whole file of lines."""
     return grouped(array_keys(records), limits)
+
+
+def by_session(
+    records: Iterable[Record],
+    limits: Limits,
+    session_of: Callable[[Json], str],
+    stands_alone: Callable[[Json], bool] = lambda line: False,
+) -> Iterator[Record | Problem]:
+    """A line that names no session belongs to the last one that was named."""
+
+    def keyed() -> Iterator[tuple[str, Record]]:
+        session = ""
+        leading: list[Record] = []
+        for number, record in enumerate(records):
+            if stands_alone(record.value):
+                yield f"record {number}", record
+            elif session := session_of(record.value) or session:
+                yield from ((session, earlier) for earlier in (*leading, record))
+                leading.clear()
+            elif isinstance(record, Broken):
+                leading.append(record)
+            else:
+                yield "", record
+        yield from (("", record) for record in leading)
+
+    return grouped(keyed(), limits)
 
 
 def parts_of(record: Record, values: list[object]) -> Iterator[Record]:

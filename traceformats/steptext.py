@@ -36,9 +36,10 @@ def observation_text(step: Step) -> str:
 
 
 def content_text(step: Step) -> str:
-    """Everything that the agent wrote in the step: reasoning, message and calls."""
+    """Everything that the agent wrote in the step: reasoning, message and calls, after its name."""
     parts = (step.reasoning, step.message, calls_text(step.calls))
-    return "\n".join(part for part in parts if part)
+    written = "\n".join(part for part in parts if part)
+    return f"{step.speaker}: {written}" if step.speaker else written
 
 
 def field_text(step: Step, field: str) -> str | None:

@@ -177,7 +177,7 @@ class Layout:
     def _system(self) -> Iterator[Section]:
         for message in self._opening:
             if message.role == "system":
-                yield _prose("prompt", "", message.content)
+                yield _prose("prompt", message.name, message.content)
 
     def _tools(self) -> Iterator[Section]:
         for tool in self.trace.tools:

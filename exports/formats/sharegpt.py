@@ -26,13 +26,19 @@ class ShareGPTOptions(Supervised):
     reasoning: Reasoning = "inline"
 
 
+def _said(message: Json) -> str:
+    """The turns of several agents become one, so each starts with its speaker."""
+    speaker = message.get("name") if message["role"] == "assistant" else None
+    return f"{speaker}: {message['content']}" if speaker else str(message["content"])
+
+
 def _turn(messages: list[Json]) -> dict[str, str]:
     """One side's consecutive messages as one turn."""
     if calls := [call["function"] for m in messages for call in m.get("tool_calls", [])]:
         value = encode(calls if len(calls) > 1 else calls[0]).decode()
         return {"from": "function_call", "value": value}
     speakers = {"assistant": "gpt", "tool": "observation"}
-    text = "\n\n".join(message["content"] for message in messages)
+    text = "\n\n".join(map(_said, messages))
     return {"from": speakers.get(messages[0]["role"], "human"), "value": text}
 
 

@@ -38,7 +38,7 @@ def _texts(trace: Trace) -> Iterator[str]:
         if step.reasoning:
             lines.append(f"Thought: {step.reasoning}")
         if step.message or not step.calls:
-            lines.append(f"Assistant: {step.message}")
+            lines.append(f"{step.speaker or 'Assistant'}: {step.message}")
         yield "\n".join([*lines, *(f"Call: {call.name} {call.arguments}" for call in step.calls)])
 
 

@@ -1,5 +1,6 @@
 """A trace as chat messages."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 from typing import Any
@@ -117,6 +118,8 @@ class Chat:
         results += [{"role": "user", "content": r.content} for r in unanswered + step.observations]
 
         message: Json = {"role": "assistant", "content": "\n".join(filter(None, texts))}
+        if step.speaker:  # OpenAI allows no other characters in a name
+            message["name"] = re.sub(r"[^\w-]+", "_", step.speaker).strip("_")[:64]
         if step.reasoning and self.reasoning == "field":
             message["reasoning_content"] = step.reasoning
         elif step.reasoning and self.reasoning == "inline":

@@ -9,6 +9,7 @@ import random
 from annotations.models import bodies
 from tests.effort import scaled
 from tests.formats.files import lines, read, zipped
+from tests.formats.log_samples import LOG_FILES
 from tests.formats.samples import SAMPLES
 from tests.shared_data import shared
 from traceformats.jsonstream import read_records
@@ -66,6 +67,7 @@ def places(value):
 def test_records_with_wrong_missing_and_misplaced_values():
     public = sorted(f for f in shared("data/traces").glob("*/**/*.*") if f.suffix != ".png")
     files = [content for _, content in SAMPLES.values()] + [f.read_bytes() for f in public]
+    files += LOG_FILES
     seeds = [shortened([r.value for r in read_records(io.BytesIO(f), Limits())]) for f in files]
     dice, survivors = random.Random(7), 0
     for _ in range(ROUNDS):
@@ -82,7 +84,7 @@ def test_records_with_wrong_missing_and_misplaced_values():
 
 
 def test_files_and_archives_with_damaged_bytes():
-    bare = [content for _, content in SAMPLES.values()]
+    bare = [content for _, content in SAMPLES.values()] + LOG_FILES
     seeds = bare + [gzip.compress(bare[0], mtime=0), zipped({"a/b.json": bare[0]})] * 10
     dice, survivors = random.Random(7), 0
     for _ in range(ROUNDS):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from traceformats.branches import warn_of_undone
 from traceformats.dialects.content import read_result
 from traceformats.dialects.conversation import Conversation, joined
 from traceformats.dialects.items import add_items
@@ -12,10 +13,11 @@ from traceformats.limits import Limits
 from traceformats.source import Format, Found, RecordContext
 from traceformats.steptext import as_text
 from traceformats.trace import Call, Problem, Step, Trace
-from traceformats.values import Json, dig, first, mapping, text, without
+from traceformats.values import Json, dig, first, listed, mapping, text, without
 
 _STARTS = ("session_meta", "thread.started")
 _INJECTED = ("<environment_context>", "<user_instructions>", "<subagent_", "<turn_", "# AGENTS.md")
+_NO_REQUEST = (*_INJECTED, "<skill>", "<user_shell_command>")
 _OUTPUTS = ("aggregated_output", "result", "error")
 
 
@@ -37,6 +39,37 @@ def _sessions(records: Iterable[Record], limits: Limits) -> Iterator[Record | Pr
     return grouped(keyed(), limits)
 
 
+def _is_request(line: Json) -> bool:
+    payload = mapping(line.get("payload"))
+    if line.get("type") != "response_item" or payload.get("role") != "user":
+        return False
+    parts = listed(payload.get("content"))
+    said = (part if isinstance(part, str) else text(mapping(part), "text") for part in parts)
+    return not any(part.lstrip().startswith(_NO_REQUEST) for part in said)
+
+
+def _without_undone(lines: list[Json], source: RecordContext) -> list[Json]:
+    """A rollback takes back the last `num_turns` requests, with all that followed them."""
+    kept: list[Json] = []
+    starts: list[int] = []
+    undone = 0
+    for line in lines:
+        if dig(line, "payload", "type") == "thread_rolled_back":
+            count = dig(line, "payload", "num_turns")
+            for _ in range(min(count, len(starts)) if type(count) is int else 0):
+                source.skipped += kept[starts[-1] :]
+                del kept[starts.pop() :]
+                if kept and dig(kept[-1], "payload", "type") == "user_message":
+                    kept.pop()  # the event can come before its item
+                undone += 1
+            continue
+        if _is_request(line):
+            starts.append(len(kept))
+        kept.append(line)
+    warn_of_undone(source, undone, "requests and their replies")
+    return kept
+
+
 def _read_rollout(lines: list[Json], source: RecordContext) -> Trace:
     """`event_msg` lines repeat the items, and are only asked what the person typed."""
     conversation = Conversation(source)
@@ -44,7 +77,7 @@ def _read_rollout(lines: list[Json], source: RecordContext) -> Trace:
     prompt = as_text(dig(header, "base_instructions", "text")) or text(header, "instructions")
     conversation.say("system", prompt)
     items, task, model = [], "", ""
-    for line in lines:
+    for line in _without_undone(lines, source):
         kind, payload = line.get("type"), mapping(line.get("payload"))
         if kind == "response_item":
             items.append(payload)

@@ -3,6 +3,7 @@
 from traceformats.dialects.conversation import Conversation
 from traceformats.dialects.items import add_items, is_item
 from traceformats.grouping import by_array
+from traceformats.readers.team import is_team, read_team
 from traceformats.source import Format, Found, RecordContext
 from traceformats.values import Json
 
@@ -13,6 +14,8 @@ def _matches(record: Json) -> bool:
 
 
 def _read(record: Json, source: RecordContext) -> Found:
+    if is_team(record["items"]):
+        return read_team(record["items"], source), None
     conversation = Conversation(source)
     add_items(conversation, record["items"])
     return conversation.trace(), None

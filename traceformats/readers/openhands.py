@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
+from traceformats.branches import Kind, Node, abandoned, warn_of_undone
+from traceformats.bundles import is_event_file
 from traceformats.dialects.chat import add_message, read_tools
 from traceformats.dialects.content import read_call, read_content, read_result
 from traceformats.dialects.conversation import Conversation
@@ -13,7 +15,7 @@ from traceformats.limits import Limits
 from traceformats.source import Format, Found, RecordContext
 from traceformats.steptext import as_text, calls_text
 from traceformats.trace import Call, Problem, Result, Step
-from traceformats.values import Json, dig, listed, mapping, mappings, text, without
+from traceformats.values import Json, dig, listed, mapping, mappings, text, unpacked, without
 
 _BOOKKEEPING = {"change_agent_state", "agent_state_changed", "null", "condensation_request"}
 _ENVELOPE = ("id", "timestamp", "source", "message", "action", "cause")
@@ -163,16 +165,48 @@ def _runs(records: Iterable[Record], limits: Limits) -> Iterator[Record | Proble
     return grouped(keyed(), limits)
 
 
+def _kind(event: Json) -> Kind:
+    if event.get("kind") in ("MessageEvent", "ActionEvent"):
+        return "request" if event.get("source") == "user" else "reply"
+    return "other" if "tool_call_id" in event else "link"
+
+
+def _seen(events: list[Json], source: RecordContext) -> list[Json]:
+    """The SDK's events form a tree. One that names no parent follows the event before it."""
+    if not any(event.get("parent_id") for event in events):
+        return events
+    ids = [text(event, "id") for event in events]
+    nodes = {
+        id: Node(text(event, "parent_id") or before, _kind(event), text(event, "llm_response_id"))
+        for event, id, before in zip(events, ids, ["", *ids], strict=False)
+    }
+    left = abandoned(nodes)
+    warn_of_undone(source, len(left), "events")
+    source.skipped += (event for event in events if text(event, "id") in left)
+    return [event for event in events if text(event, "id") not in left]
+
+
+def _saved_model(source: RecordContext) -> str:
+    """A folder of events has the conversation's settings in it or beside it."""
+    for path in ("meta.json", "../base_state.json", "../metadata.json"):
+        saved = mapping(unpacked((source.neighbour(path) or b"").decode(errors="replace")))
+        if model := text(saved, "llm_model") or as_text(dig(saved, "agent", "llm", "model")):
+            return model
+    return ""
+
+
 def _read(group: Json, source: RecordContext) -> Found:
     record = group["items"][0] if group["key"].startswith("run") else {}
     events = _Events(source)
-    for event in _history(record) if record else group["items"]:
+    for event in _seen(_history(record) if record else group["items"], source):
         events.add(event)
     trace = events.conversation.trace()
     about = mapping(record.get("metadata"))
     trace.tools = events.tools
     trace.agent_model = as_text(dig(about, "llm_config", "model") or dig(about, "llm", "model"))
     trace.agent_model = trace.agent_model or text(about, "model_name") or events.model
+    if not trace.agent_model and is_event_file(source.name):
+        trace.agent_model = _saved_model(source)
     verdict = dict(mapping(record.get("test_result")))
     trace.patch = as_text(verdict.pop("git_patch", None)) or None
     trace.task = text(record, "instruction") or trace.task

@@ -1,0 +1,94 @@
+"""verl's rollout files. They hold decoded text, in which only a role's name marks a new turn."""
+
+import hashlib
+import re
+
+from traceformats.dialects.chat import add_message
+from traceformats.dialects.conversation import Conversation
+from traceformats.fields import describe
+from traceformats.readers import plain
+from traceformats.rewards import rewarded
+from traceformats.source import Format, Found, RecordContext
+from traceformats.trace import Result, Step
+from traceformats.values import Json, text
+
+_ROLES = "(system|user|assistant|model|tool|ipython)"
+# The token that ends a turn is removed, so a role can follow the last character of the turn.
+_ROLE_LINE = re.compile(rf"(?<![A-Za-z_ ]){_ROLES}\n")
+_LLAMA_ROLE_LINE = re.compile(rf"(?<![_ ]){_ROLES}\n\n")
+_AGENT = ("assistant", "model")
+# Search-R1 and ReTool put the environment's answer into the agent's own turn.
+_INLINE_RESULT = re.compile(r"(?:(?<=</search>)|(?<=</code>))\s*<(information|interpreter)>")
+
+
+def _turns(prompt: str, output: str) -> list[tuple[str, str]]:
+    """The prompt's turns, whose last is the agent's empty one, and the output's after them."""
+    marker = _LLAMA_ROLE_LINE if _LLAMA_ROLE_LINE.match(prompt) else _ROLE_LINE
+    given = marker.split(prompt) if marker.match(prompt) else ["", "user", prompt]
+    turns = list(zip(given[1::2], given[2::2], strict=True))
+    begun = turns.pop()[1] if turns[-1][0] in _AGENT else ""  # such as "<think>"
+    turns = [("example" if role in _AGENT else role, said) for role, said in turns]
+    first, *pieces = marker.split(output)
+    written = list(zip(pieces[::2], pieces[1::2], strict=True))
+    last_reply = max((n for n, (role, _) in enumerate(written) if role in _AGENT), default=-1)
+    turns.append(("assistant", begun + first))
+    for place, (role, said) in enumerate(written):
+        if role in _AGENT:
+            is_turn = turns[-1][0] not in _AGENT
+        else:
+            is_turn = role != "system" and (
+                place < last_reply or said.startswith("<tool_response>")
+            )
+        if is_turn:
+            turns.append((role, said))
+        else:  # only a word at the end of a line
+            turns[-1] = (turns[-1][0], f"{turns[-1][1]}{role}\n{said}")
+    return turns
+
+
+def _add_reply(conversation: Conversation, reply: str) -> None:
+    at = 0
+    while opening := _INLINE_RESULT.search(reply, at):
+        closing = f"</{opening[1]}>"
+        if (end := reply.find(closing, opening.end())) < 0:
+            break
+        add_message(
+            conversation, {"role": "assistant", "content": reply[at : opening.start()].strip()}
+        )
+        conversation.result(Result(content=reply[opening.end() : end].strip()))
+        at = end + len(closing)
+    if rest := reply[at:].strip():
+        add_message(conversation, {"role": "assistant", "content": rest})
+
+
+def _read(record: Json, source: RecordContext) -> Found:
+    prompt, options = text(record, "input"), source.options
+    turns = _turns(prompt, text(record, "output"))
+    source.spoken = [(f"turn {number}", said) for number, (_, said) in enumerate(turns, 1)]
+    conversation = Conversation(source)
+    for role, said in turns:
+        if role == "example":
+            conversation.say("assistant", said.strip())
+            conversation.task = ""
+        elif role not in _AGENT:
+            add_message(conversation, {"role": role, "content": said.strip()})
+        elif options.split:
+            for piece in plain.cut_text(said, options.split):
+                conversation.turn(Step(message=piece))
+        else:
+            _add_reply(conversation, said)
+    if options.steps_key in record and sum(role in _AGENT for role, _ in turns) == 1:
+        return plain.FORMAT.read(record, source)  # one long text, as the lead has asked
+    trace = conversation.trace()
+    trace.task_id = hashlib.sha256(prompt.encode()).hexdigest()[:16]
+    truth = {"ground_truth": record["gts"]} if record.get("gts") is not None else {}
+    describe(trace, record | truth, options, ("input", "output", "gts", "score"))
+    return rewarded(trace, record.get("score"))
+
+
+def _matches(record: Json) -> bool:
+    is_text = isinstance(record.get("input"), str) and isinstance(record.get("output"), str)
+    return is_text and "score" in record and ("step" in record or "gts" in record)
+
+
+FORMAT = Format("verl rollouts", _matches, _read)
