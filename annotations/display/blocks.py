@@ -1,6 +1,8 @@
 """A block is one text of a trace with the way to draw it. Long blocks are folded."""
 
+import html
 import json
+import re
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -28,6 +30,9 @@ _CLASSES = {
 _FOLDS = {"short": (240, 2), "medium": (1100, 12), "tall": (4000, 50)}
 _WORTH_FOLDING = 1.75  # times what the fold shows: hiding a few lines only costs a key press
 _SENT_WHOLE = 3000  # folded, but too small to make the reader wait for
+_TAG = re.compile("<[^>]*>")
+# A tree adds some of these to its text, and leaves out others.
+_PUNCTUATION = str.maketrans("−", "-", ':,"[]{}')
 
 
 @dataclass
@@ -39,9 +44,24 @@ class Block:
     fold: Literal["short", "medium", "tall"] = "tall"
 
     def contains(self, query: str) -> bool:
-        """Whether a reader would find the lower-case `query` in the whole block."""
-        shown = "\n".join(tree.leaves(self.value)) if self.kind == "tree" else self.text
-        return query in text.reveal(terminal.strip_sequences(shown)).lower()
+        """Whether a reader may find `query` in the whole block.
+
+        It errs towards yes: the browser loads the block, and then finds the matches in it.
+        """
+        if self.kind == "prose":
+            markup = render_prose(self.text)
+            if '<span class="maths' in markup:  # only the browser knows how a formula reads
+                return True
+            shown = html.unescape(_TAG.sub("", markup))
+        elif self.kind == "tree":
+            shown = "\n".join(map(terminal.strip_sequences, tree.leaves(self.value)))
+        else:
+            shown = terminal.strip_sequences(self.text) if self.kind == "terminal" else self.text
+        return _bare(query) in _bare(text.reveal(shown))
+
+
+def _bare(shown: str) -> str:
+    return "".join(shown.casefold().translate(_PUNCTUATION).split())
 
 
 def output_block(content: str, kind: Kind = "text", language: str = "") -> Block:

@@ -35,12 +35,16 @@ def _prose(role: str, title: str, text: str) -> Section:
     return Section(role, title, [Block("tree", text, value) if value else Block("prose", text)])
 
 
-def _message(message: Message) -> Section:
+def speaker_title(message: Message) -> str:
     titles = {"system": _("System"), "user": _("User"), "assistant": _("Agent"), "tool": _("Tool")}
+    return titles[message.role]
+
+
+def _message(message: Message) -> Section:
     block = output_block(message.content, "text" if message.role == "tool" else "prose")
     return Section(
         f"from-{message.role}",
-        titles[message.role],
+        speaker_title(message),
         [block] if message.content else [],
         subject=message.name,
         images=message.images,
@@ -81,8 +85,8 @@ class Layout:
 
     def group(self, name: str) -> list[Section]:
         """Empty for a group that the trace lacks or that the reader may not see."""
-        if name.isdecimal() and len(name) < 10:
-            return list(self._step(int(name))) if int(name) < len(self.trace.steps) else []
+        if (index := self.step_index(name)) is not None:
+            return list(self._step(index))
         groups = {
             "task": self._task,
             "end": self._end,
@@ -93,13 +97,20 @@ class Layout:
         }
         return list(groups[name]()) if name in ("task", "end", *self.panels) else []
 
+    def step_index(self, name: str) -> int | None:
+        is_step = name.isdecimal() and len(name) < 10 and int(name) < len(self.trace.steps)
+        return int(name) if is_step else None
+
+    def shows_fields_of(self, step: Step) -> bool:
+        return bool(step.metadata) and (step.fields is not None or self.metadata)
+
     @cached_property
     def panels(self) -> dict[str, str]:
         """The titles of the panels that this trace has."""
         trace = self.trace
         has_truth = self.ground_truth and trace.ground_truth is not None
         offered = (
-            ("system", _("System prompt"), any(m.role == "system" for m in self._opening)),
+            ("system", _("System prompt"), any(m.role == "system" for m in self.opening)),
             ("tools", _("Tools"), trace.tools),
             ("truth", _("Ground truth"), has_truth),
             ("details", _("Details"), self.metadata),
@@ -122,12 +133,12 @@ class Layout:
         return files
 
     @property
-    def _opening(self) -> list[Message]:
+    def opening(self) -> list[Message]:
         return self.trace.steps[0].context if self.trace.steps else self.trace.closing
 
     def _context(self, messages: list[Message]) -> Iterator[Section]:
         """Leaves out what the task and the system prompt's panel show already."""
-        task, opens = self.trace.task.strip(), messages is self._opening
+        task, opens = self.trace.task.strip(), messages is self.opening
         for message in messages:
             is_task = message.content.strip() == task and not message.images
             if opens and (message.role == "system" or is_task):
@@ -155,7 +166,7 @@ class Layout:
         is_shell = "```bash" in step.message
         for result in step.observations:
             yield _result(result, "terminal" if is_shell else "text")
-        if step.metadata and (step.fields is not None or self.metadata):
+        if self.shows_fields_of(step):
             yield Section("extra", _("Other fields"), [value_block(step.metadata)])
 
     def _task(self) -> Iterator[Section]:
@@ -175,7 +186,7 @@ class Layout:
             )
 
     def _system(self) -> Iterator[Section]:
-        for message in self._opening:
+        for message in self.opening:
             if message.role == "system":
                 yield _prose("prompt", message.name, message.content)
 
@@ -215,7 +226,7 @@ class Layout:
         return {f"{name}.{place}": block for place, block in enumerate(blocks)}
 
     def search(self, query: str) -> list[str]:
-        """The keys of the blocks in the main column that hold the text, in reading order."""
+        """The keys of the blocks in the main column that may show the text, in reading order."""
         groups = ("task", *map(str, range(len(self.trace.steps))), "end")
         found = (item for name in groups for item in self.blocks(name).items())
-        return [key for key, block in found if block.contains(query.lower())]
+        return [key for key, block in found if block.contains(query)]

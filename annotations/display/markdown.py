@@ -2,6 +2,7 @@
 
 import html
 import re
+from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
@@ -29,6 +30,7 @@ _CODE_OR_MATHS = re.compile(
 # A displayed formula ends its line by itself.
 _AFTER_DISPLAY = re.compile(r'(<span class="maths display"[^<]*</span>) *(?:<br>)?')
 _SLOT = re.compile("\ufdd0(\\d+)\ufdd0")
+_SYNTAX = re.compile(r"[\s|:#*>+`~_.)\\-]+")
 
 
 def _keep_what_was_written(state: StateCore) -> None:
@@ -66,7 +68,17 @@ def _restore_code(state: StateCore) -> None:
     for block in state.tokens if formulas else ():
         for item in (block, *(block.children or ())):
             if item.tag == "code":
-                item.content = _SLOT.sub(lambda slot: formulas[int(slot[1])][0], item.content)
+                item.content, item.info = (
+                    _SLOT.sub(lambda slot: formulas[int(slot[1])][0], written)
+                    for written in (item.content, item.info)
+                )
+
+
+def _note_lost_text(state: StateCore) -> None:
+    """Markdown drops what does not fit, such as the cells past a table's last column."""
+    kept = "".join(block.info + block.content for block in state.tokens)
+    written, shown = (Counter(_SYNTAX.sub("", text)) for text in (state.src, kept))
+    state.env["loses_text"] = bool(written - shown)
 
 
 def _text(_renderer: Any, tokens: Sequence[Token], index: int, _options: Any, env: Any) -> str:
@@ -81,9 +93,12 @@ def _text(_renderer: Any, tokens: Sequence[Token], index: int, _options: Any, en
 
 def _fence(_renderer: Any, tokens: Sequence[Token], index: int, *_rest: Any) -> str:
     name, code = tokens[index].info.strip(), tokens[index].content.removesuffix("\n")
+    # What follows the backticks may be a file's name, or the command itself.
+    is_language = name == "diff" or (name.isalnum() and language_of(name))
+    title = f'<div class="part-title">{escape(name)}</div>' if name and not is_language else ""
     if name == "diff" or is_diff(code):
-        return f'<div class="code diff" dir="ltr">{render_diff(code)}</div>'
-    return f'<div class="code" dir="ltr">{highlight(code, language_of(name))}</div>'
+        return f'{title}<div class="code diff" dir="ltr">{render_diff(code)}</div>'
+    return f'{title}<div class="code" dir="ltr">{highlight(code, language_of(name))}</div>'
 
 
 def _parser(*disabled: str) -> MarkdownIt:
@@ -101,6 +116,7 @@ _FOR_TRACES = _parser("link", "autolink", "reference", "entity", "escape", "code
 # Code is often pasted without a fence, and means something else without its indentation.
 _FOR_TRACES.disable("newline")
 _FOR_TRACES.core.ruler.before("inline", "keep_first_indentation", _keep_first_indentation)
+_FOR_TRACES.core.ruler.before("inline", "note_lost_text", _note_lost_text)
 
 
 def _render(parser: MarkdownIt, text: str) -> str:
@@ -113,14 +129,21 @@ def _render(parser: MarkdownIt, text: str) -> str:
         formulas.append(match)
         return f"\ufdd0{len(formulas) - 1}\ufdd0"
 
-    markup = parser.render(_CODE_OR_MATHS.sub(set_aside, reveal(text)), {"formulas": formulas})
+    env: dict[str, Any] = {"formulas": formulas}
+    markup = parser.render(_CODE_OR_MATHS.sub(set_aside, reveal(text)), env)
+    if env.get("loses_text"):
+        return _as_written(text)
     return str(markup).replace("<p>", '<p dir="auto">')
+
+
+def _as_written(text: str) -> str:
+    return f'<div class="lines">{render_text(text.strip())}</div>'
 
 
 def render_prose(text: str) -> str:
     """What an agent or its user wrote."""
     if len(text) > _LARGEST or not _MARKUP.search(text):
-        return f'<div class="lines">{render_text(text.strip())}</div>'
+        return _as_written(text)
     return _render(_FOR_TRACES, text)
 
 

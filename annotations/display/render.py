@@ -12,7 +12,9 @@ from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext as _
 
 from annotations.display.blocks import render_folded, render_whole
+from annotations.display.landmarks import landmarks
 from annotations.display.layout import Layout, Section
+from annotations.display.raw import raw_group
 from annotations.display.text import reveal
 from traceformats.trace import Image, Step, Trace
 
@@ -38,7 +40,8 @@ class Renderer:
     def trace(self, footers: Mapping[int, Footer] | None = None) -> SafeString:
         layout, footers = self.layout, footers or {}
         steps, size = [], 0
-        for index, step in enumerate(layout.trace.steps):
+        for index, marks in enumerate(landmarks(layout.trace)):
+            step = layout.trace.steps[index]
             is_deferred = bool(self.base_url) and size > _FIRST_PAGE
             context, body = ("", "") if is_deferred else self._step(index)
             size += len(context) + len(body)
@@ -48,7 +51,9 @@ class Renderer:
                     "number": str(index + 1),
                     "speaker": reveal(step.speaker[:80]),
                     "badges": _badges(step),
-                    "failed": any(result.is_error for result in step.results),
+                    "failed": marks.failed,
+                    "repeats": "" if marks.repeats is None else str(marks.repeats + 1),
+                    "marks": " ".join(marks.kinds),
                     "thumbnail": self._source(step.web.screenshot) if step.web else "",
                     "is_deferred": is_deferred,
                     "context": context,
@@ -57,6 +62,8 @@ class Renderer:
                 }
             )
         titles = layout.panels | ({"files": _("Files")} if layout.files else {})
+        if self.base_url and layout.trace.task.strip():
+            titles = {"task": _("Task")} | titles
         closing, final = self._group("end")
         page = {
             "base_url": self.base_url,
@@ -70,7 +77,12 @@ class Renderer:
         return mark_safe(render_to_string("trace/trace.html", page))
 
     def part(self, key: str) -> str | None:
-        """A whole block, a step or a panel. None if there is no such thing for this reader."""
+        """A whole block, a step, a panel, or a group's raw text, as in "raw:3".
+
+        None if there is no such thing for this reader.
+        """
+        if key.startswith("raw:"):
+            return self._raw(key.removeprefix("raw:"))
         name, dot, _place = key.partition(".")
         if dot:
             block = self.layout.blocks(name).get(key)
@@ -81,11 +93,18 @@ class Renderer:
                 for path, steps in self.layout.files.items()
             ]
             return render_to_string("trace/files.html", {"files": files})
-        if name in self.layout.panels:
+        if name in ("task", *self.layout.panels):
             return self._group(name, fold=False)[1]
-        if name.isdecimal() and len(name) < 10 and int(name) < len(self.layout.trace.steps):
-            return format_html("<div>{}</div><div>{}</div>", *self._step(int(name)))
+        if (index := self.layout.step_index(name)) is not None:
+            return format_html("<div>{}</div><div>{}</div>", *self._step(index))
         return None
+
+    def _raw(self, name: str) -> str | None:
+        sections = raw_group(self.layout, name)
+        if sections is None:
+            return None
+        drawn = "".join(self._section(s, list(map(render_whole, s.blocks))) for s in sections)
+        return drawn or format_html('<p class="muted">{}</p>', _("There is no text here."))
 
     def _step(self, index: int) -> tuple[SafeString, SafeString]:
         context, body = self._group(str(index))

@@ -7,7 +7,12 @@ from tests.display import samples
 from tests.display.samples import call, trace_of
 from traceformats.trace import Step
 
-CURRENT_MATCH = "[...CSS.highlights.get('current-match')][0]"
+CURRENT_MATCH = """[...CSS.highlights.get("current-match")].map((match) => {
+  const range = new Range();
+  range.setStart(match.startContainer, match.startOffset);
+  range.setEnd(match.endContainer, match.endOffset);
+  return range;
+})[0]"""
 
 
 @pytest.fixture

@@ -129,6 +129,67 @@ def test_code_without_a_fence_keeps_its_indentation_and_a_new_line_starts_afresh
     assert ">  stop()" in drawn
 
 
+@pytest.mark.parametrize(
+    ("text", "easily_lost"),
+    [
+        ("| Goal | Command |\n|---|---|\n| Count | `cat a.log | wc -l` |", "wc -l"),
+        ("| a |\n|---|\n| 1 | $x$ |", "$x$"),
+        ("```rm -rf build\nls\n```", "rm -rf build"),
+        ("```python title=$a$.py\nx = 1\n```", "title=$a$.py"),
+        ("> " * 150 + "deep", "deep"),
+    ],
+)
+def test_markdown_hides_no_text(text, easily_lost):
+    assert easily_lost in text_of(render_prose(text))
+
+
+def test_markdown_that_loses_nothing_stays_formatted():
+    table = "| b | c |\n|:-|-:|\n| d \\| e | |"
+    drawn = render_prose(f"# Plan\n1. **a**\n\n{table}\n\n---\n```py\nx\n```")
+    assert {"h3", "ol", "strong", "table", "hr"} <= {tag for tag, _ in tags_of(drawn)}
+
+
+def test_the_raw_text_is_what_was_stored():
+    trace = samples.agent()
+    renderer = Renderer(Layout(trace), "/t/")
+    raw = text_of(renderer.part("raw:0"))
+    [made] = trace.steps[0].calls
+    assert all(text in raw for text in ("**first**", made.arguments, made.result.content))
+    assert "Never refund twice." in renderer.part("raw:system")
+    assert [renderer.part(f"raw:{name}") for name in ("truth", "details", "3", "")] == [None] * 4
+    assert_inert(Renderer(Layout(trace_of(Step(message=MARKUP))), "/t/").part("raw:0"))
+
+
+@pytest.mark.parametrize(
+    ("content", "query"),
+    [
+        ('{"total":12,"tags":["a","b"]}', "Total: 12"),
+        ('{"total":12,"tags":["a","b"]}', "tags: [ a, b ]"),
+        ("\x1b[31m2 failed\x1b[0m, 9 passed", "failed, 9"),
+    ],
+)
+def test_search_finds_a_block_by_the_text_that_it_shows(content, query):
+    layout = Layout(trace_of(Step(message="A **bold** move", calls=[call("f", content)])))
+    assert layout.search(query) == ["0.1"]
+    assert layout.search("bold move") == ["0.0"]
+    assert layout.search("absent") == []
+
+
+def test_user_turns_failed_calls_and_repeated_calls_are_marked():
+    said = [Message(role="user", content="Go on.")]
+    failing = Call(name="get", arguments='{"id": 1}', result=Result(is_error=True))
+    page = render_trace(
+        trace_of(
+            Step(context=said, calls=[call("get", id=1)]),
+            Step(calls=[call("get", id=2)]),
+            Step(context=said, calls=[failing]),
+        )
+    )
+    marks = [found.get("data-marks") for tag, found in tags_of(page) if tag == "article"]
+    assert marks == [None, None, "user failed repeat"]
+    assert "Same call as step 1" in page
+
+
 def test_a_numbered_list_keeps_the_agents_numbers():
     assert '<li value="5">' in render_prose("1. one\n5. five")
 

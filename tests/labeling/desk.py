@@ -6,6 +6,7 @@ from django.urls import reverse
 from playwright.sync_api import expect
 
 from annotations.models import Annotation, Assignment, Kind
+from tests.display import samples
 
 
 def address(project, name, *args):
@@ -26,6 +27,13 @@ class Desk:
     def open(self, *args, **options):
         """Makes a project, with `World.project`'s arguments, and opens its first trace."""
         self.project = self.world.project(*args, **options)
+        return self.visit()
+
+    def open_traces(self, config, *traces, images=None):
+        self.project = self.world.project(config=config)
+        for number, trace in enumerate(traces):
+            trace.id = f"t{number}"
+            samples.store(self.project, trace, images)
         return self.visit()
 
     def visit(self, name="label", *args):

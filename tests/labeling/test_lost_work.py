@@ -74,7 +74,7 @@ def test_undo_reaches_back_over_a_submit_and_a_skip(desk):
     page = desk.open("first_error", traces=3)
     heading = page.locator("h1")
     desk.leave_by("a Enter")
-    desk.leave_by("u")
+    desk.leave_by("<")
     expect(heading).to_have_text("t0")
     desk.shows(*["+1 (all correct)"] * 3)
     desk.leave_by("2 Enter Enter")
@@ -84,7 +84,7 @@ def test_undo_reaches_back_over_a_submit_and_a_skip(desk):
 
     desk.leave_by("j 2 Enter s Enter")
     assert desk.assignment("t1").stage == Stage.SKIPPED
-    desk.leave_by("u")
+    desk.leave_by("<")
     desk.shows("+1", "-1 (first error)", "-1 (downstream)")
     desk.press("f Enter")
     page.keyboard.type("Cut off")

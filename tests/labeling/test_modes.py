@@ -48,7 +48,7 @@ def test_a_first_error_takes_three_keys_and_is_exported(desk, real, assert_acces
     page = desk.open("first_error", traces=real)
     assert edge(desk.step(1)) == "#6b7280"
     desk.press("Enter")
-    expect(page.locator(".editor-message")).to_contain_text("Pick the first error")
+    expect(page.locator(".editor-message")).to_contain_text("Choose the first error")
     desk.press("2 Escape")
     desk.shows("", "", "")
 
@@ -112,7 +112,7 @@ def test_an_edit_shows_letter_by_letter_is_checked_and_is_exported(
     expect(step.locator("ins")).to_have_text("k")
     expect(step.locator(".edit-counts")).to_have_text("1 word, 1 character")
     expect(step.locator(".problem.warn")).to_contain_text("no argument “kuery_list”")
-    expect(step.get_by_text("belong to the original call")).to_be_visible()
+    expect(step.get_by_text("Your edited call is not run")).to_be_visible()
     assert_accessible(page)
     desk.press("Escape j j e Control+a")
     page.keyboard.type("Paris.")

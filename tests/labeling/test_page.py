@@ -18,18 +18,10 @@ MARKUP = '<img src=x onerror="alert(1)"></div></script>'
 RATE_AND_EDIT = PRESETS["per_step"] + PRESETS["edit"].split("annotation_schemes:\n")[1]
 
 
-def open_traces(desk, config, *traces, images=None):
-    desk.project = desk.world.project(config=config)
-    for number, trace in enumerate(traces):
-        trace.id = f"t{number}"
-        samples.store(desk.project, trace, images)
-    return desk.visit()
-
-
 def test_every_display_can_be_rated_and_edited(desk):
     web, images = samples.web()
     traces = [samples.agent(), samples.coding(), samples.reasoning(), web]
-    page = open_traces(desk, RATE_AND_EDIT, *traces, images=images)
+    page = desk.open_traces(RATE_AND_EDIT, *traces, images=images)
     signs = [".tree", ".diff-add", ".katex", ".shot-frame svg"]
     for number, (trace, sign) in enumerate(zip(traces, signs, strict=True)):
         expect(page.locator(sign).first).to_be_attached()
@@ -44,7 +36,7 @@ def test_text_stays_text_and_an_untouched_call_is_not_edited(desk):
     call = Call(name="pay", arguments='{"id":\r\n 12345678901234567890123}')
     trace = samples.trace_of(Step(calls=[call]), Step(message=f"{MARKUP}\0 שלום"), task=MARKUP)
     config = RATE_AND_EDIT.replace("display: Correct", f"display: '{MARKUP}'")
-    page = open_traces(desk, config, trace)
+    page = desk.open_traces(config, trace)
     expect(desk.step(1).locator(".edit-original")).to_contain_text("12345678901234567890123")
     expect(desk.step(2).locator(".edit-original")).to_have_text(f"{MARKUP}␀ שלום")
     desk.press("1 1 e Control+End ! Escape m")
@@ -138,7 +130,7 @@ def test_maths_in_the_guidelines_is_drawn(desk):
 def test_long_text_and_screenshots_are_read_by_keyboard(desk):
     agent, (web, images) = samples.agent(), samples.web()
     agent.task = "A line of the issue.\n" * 400 + "The last line."
-    page = open_traces(desk, PRESETS["per_step"], agent, web, images=images)
+    page = desk.open_traces(PRESETS["per_step"], agent, web, images=images)
     desk.press("i")
     expect(page.locator(".trace-task")).to_contain_text("The last line.")
     desk.press("End")
@@ -163,20 +155,10 @@ def test_long_text_and_screenshots_are_read_by_keyboard(desk):
     expect(page.locator(".filmstrip [aria-current]")).to_have_text("2")
 
 
-def test_the_last_of_500_steps_is_found_and_labeled(desk):
-    page = open_traces(desk, PRESETS["first_error"], samples.long())
-    desk.press("/")
-    page.keyboard.type("marker-499-end")
-    desk.press("Enter")
-    expect(desk.step(500)).to_have_attribute("aria-current", "step")
-    desk.leave_by("Escape 2 Enter Enter")
-    assert desk.stored()["process_reward"]["first_error_step"] == 499
-
-
 def test_the_step_after_an_open_megabyte_of_output_comes_into_view(desk):
     trace = samples.long(3)
     trace.steps[0].calls[0].result.content = "".join(f"row {n}\n" for n in range(110_000))
-    page = open_traces(desk, PRESETS["per_step"], trace)
+    page = desk.open_traces(PRESETS["per_step"], trace)
     desk.press("o")
     expect(page.locator(".fold.open")).to_be_visible()
     desk.press("1")
@@ -200,11 +182,23 @@ def test_the_page_counts_changes_as_the_server_does_and_its_diff_loses_nothing(d
         }""",
         pairs,
     )
-    rewritten = page.evaluate(
-        """async () => (await import("/static/js/labeling/diff.js"))
-          .pieces("It is in Paris now", "It was never built now").map((p) => p.text)"""
+    readable = {
+        ("It is in Paris now", "It was never built now"): "It [is in Paris]{was never built} now",
+        ("It is rainy", "It is sunny"): "It is [rainy]{sunny}",
+        ('pay({"sum":1500})', 'pay({"sum":1600})'): 'pay({"sum":[1500]{1600}})',
+        ('get({"sky":"rainy"})', 'get({"sky":"sunny"})'): 'get({"sky":"[rainy]{sunny}"})',
+        ("recieve it", "recieved it"): "recieve{d} it",
+        ("今天下雨了吗", "今天下雪了吗"): "今天下[雨]{雪}了吗",
+    }
+    drawn = page.evaluate(
+        """async (pairs) => {
+          const { pieces } = await import("/static/js/labeling/diff.js");
+          const draw = (p) => (p.removed ? `[${p.text}]` : p.added ? `{${p.text}}` : p.text);
+          return pairs.map(([a, b]) => pieces(a, b).map(draw).join(""));
+        }""",
+        [list(pair) for pair in readable],
     )
-    assert rewritten == ["It ", "is in Paris", "was never built", " now"]
+    assert drawn == list(readable.values())
     distance = Levenshtein.distance
     assert found == [
         [{"chars": distance(a, b), "words": distance(a.split(), b.split())}, a, b] for a, b in pairs

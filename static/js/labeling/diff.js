@@ -2,56 +2,44 @@
 import { diffArrays } from "../../vendor/jsdiff/diff/array.js";
 import { el } from "./dom.js";
 
-// Past these, typing would stutter. The server's counts have no such limit.
-const MAX_DISTANCE = 3000;
+export { distances } from "./distance.js";
+
+// Past this, typing would stutter.
 const DIFF_TIME = { timeout: 60 };
 const CONTEXT = 160;
+const MOST_NARROWED = 20_000;
 
 const graphemes = new Intl.Segmenter();
 const lettersOf = (text) => Array.from(graphemes.segment(text), ({ segment }) => segment);
 const tokensOf = (text) => text.match(/\s+|\S+/g) ?? [];
-// The white space of Python's str.split, so that the page counts as the server does.
-const wordsOf = (text) => text.match(/[^\p{White_Space}\x1c-\x1f]+/gu) ?? [];
-
-// Levenshtein by diagonals: the cost grows with the size of the edit, not of the text.
-function distance(a, b) {
-  const goal = b.length - a.length;
-  if (Math.abs(goal) > MAX_DISTANCE) return null;
-  const middle = MAX_DISTANCE + 1;
-  let reached = new Int32Array(2 * middle + 1).fill(-2);
-  let next = reached.slice();
-  reached[middle] = -1;
-  for (let edits = 0; edits <= MAX_DISTANCE; edits++) {
-    for (let d = Math.max(-edits, -a.length); d <= Math.min(edits, b.length); d++) {
-      const k = middle + d;
-      let i = Math.min(Math.max(reached[k] + 1, reached[k + 1] + 1, reached[k - 1]), a.length, b.length - d);
-      while (i < a.length && a[i] === b[i + d]) i++;
-      next[k] = i;
-    }
-    if (next[middle + goal] >= a.length) return edits;
-    [reached, next] = [next, reached];
-  }
-  return null;
-}
-
-export function distances(before, after) {
-  const shown = (count) => count ?? `>${MAX_DISTANCE}`;
-  return { chars: shown(distance([...before], [...after])), words: shown(distance(wordsOf(before), wordsOf(after))) };
-}
+// Runs of letters or of digits, and single signs. Scripts without spaces go by character.
+const partsOf = (text) => text.match(/(?:(?![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}])\p{L}\p{M}*)+|\p{N}+|.\p{M}*/gsu) ?? [];
 
 function compare(before, after, split) {
   const changes = diffArrays(split(before), split(after), DIFF_TIME);
   return changes?.map(({ added, removed, value }) => ({ added, removed, text: value.join("") }));
 }
 
-// Unrelated words share letters by chance, and showing those would be confetti.
+const lengthOf = (some) => some.reduce((sum, piece) => sum + piece.text.length, 0);
+const isKept = (piece) => !piece.added && !piece.removed;
+
+// A typing mistake shows as its letters. Another word or number shows whole, or it could not be read.
+function narrowWord(removed, added) {
+  const letters = /^\p{N}{1,8}$/u.test(removed.text) ? null : compare(removed.text, added.text, lettersOf);
+  const changed = Math.max(removed.text.length, added.text.length) - lengthOf(letters?.filter(isKept) ?? []);
+  return letters && changed <= 2 && changed * 3 <= removed.text.length ? letters : [removed, added];
+}
+
+// Unrelated phrases share a few parts by chance, and showing those would be confetti.
 function narrow(removed, added) {
-  const letters = removed.text.length + added.text.length < 20000 && compare(removed.text, added.text, lettersOf);
-  if (!letters) return [removed, added];
-  const kept = letters.filter((piece) => !piece.added && !piece.removed);
-  const keptLength = kept.reduce((sum, piece) => sum + piece.text.length, 0);
-  if (keptLength * 2 < Math.min(removed.text.length, added.text.length) || keptLength < kept.length * (/\s/.test(removed.text + added.text) ? 3 : 1.5)) return [removed, added];
-  return letters;
+  const parts = removed.text.length + added.text.length < MOST_NARROWED && compare(removed.text, added.text, partsOf);
+  if (!parts) return [removed, added];
+  const narrowed = parts.flatMap((piece, i) => {
+    if (piece.added && parts[i - 1]?.removed) return [];
+    return piece.removed && parts[i + 1]?.added ? narrowWord(piece, parts[i + 1]) : [piece];
+  });
+  const kept = narrowed.filter((piece) => isKept(piece) && piece.text.trim());
+  return lengthOf(kept) * 2 < Math.min(removed.text.length, added.text.length) ? [removed, added] : narrowed;
 }
 
 // A rewritten phrase reads as one removal and one insertion, although its spaces match.

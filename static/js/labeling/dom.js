@@ -42,6 +42,17 @@ export function format(text, ...values) {
   return interpolate(text, values);
 }
 
+// Under each box whose text becomes part of the answer.
+export function readersNote() {
+  return el("p", { className: "readers" }, gettext("This text is part of your answer. Reviewers, leads and the client can read it, and it is exported."));
+}
+
+// The buttons follow the view, so they say which step they belong to.
+export function choicesRow(index, ...children) {
+  const name = format(gettext("Step %s"), index + 1);
+  return el("div", { className: "choices-row", role: "group", ariaLabel: name }, el("span", { className: "row-step", ariaHidden: "true" }, name), ...children);
+}
+
 export function suggestionBox(text, reason, accept, key) {
   return el(
     "div",

@@ -1,24 +1,25 @@
 // The controls of every scheme, on the cards of a rendered trace. It sends nothing to the server.
 //
-// Each scheme is a "part" with get(), set(answer) and, as it needs them: bindings, draw(),
-// moved(), mark(index), missing(), locate(path), summary. The cursor moves over "stops": the steps, then
-// the cards that parts add.
-import { toast } from "../app.js";
-import { focusSearch, toggleFolds, togglePanel, zoom } from "../trace/index.js";
+// Each scheme is a "part" with get(), set(answer, progress) and, as it needs them: bindings, draw(),
+// moved(), mark(index), missing(), locate(path), progress(), resumeAt(), summary. The cursor moves over
+// "stops": the steps, then the cards that parts add. Progress is work that is not yet an answer, such
+// as a pick that awaits confirmation.
+import { toggleFolds, trackHeight } from "../trace/index.js";
+import { loadAhead } from "../trace/parts.js";
 import { pointFilmstrip } from "../trace/screenshots.js";
-import { button, el } from "./dom.js";
+import { bindingsOf, reading } from "./common-keys.js";
+import { button, el, format } from "./dom.js";
 import { edits } from "./edits.js";
 import { firstError } from "./first-error.js";
 import { helpDialog, onKey } from "./keys.js";
+import { createLandmarks } from "./landmarks.js";
 import { perStep } from "./per-step.js";
 import { question } from "./questions.js";
 import { createRail } from "./rail.js";
-import { followScrolling, reveal } from "./scrolling.js";
+import { followScrolling, isInView, nearestToView, reveal } from "./scrolling.js";
 
 const PARTS = { first_error: firstError, per_step: perStep, trajectory_edit: edits };
-const PANEL_KEYS = { system: "p", tools: "t", truth: "v", files: "l", details: "d" };
-// Outlives the trace: whoever reads every result does so all day.
-let keepsOpen = false;
+const MOST_UNDONE = 200;
 
 class Editor {
   #history = [];
@@ -45,11 +46,14 @@ class Editor {
     });
     this.steps.forEach((step, index) => options.decorate?.(step, index));
     this.rail = createRail(this);
-    this.bindings = this.#bindings().filter(({ key }) => key && (this.shortcuts.enabled || ["enter", "escape"].includes(key)));
+    this.landmarks = createLandmarks(this);
+    for (const [kind, stops] of Object.entries(options.marks ?? {})) this.setMarks(kind, stops);
+    this.bindings = bindingsOf(this);
     this.#buildBar();
     this.#listen();
-    this.#load(options.answer ?? data.answer);
+    this.#load(options.answer ?? data.answer, options.progress);
     this.goTo(0, { scroll: false, focus: !options.embedded });
+    if (!options.embedded) loadAhead(root.querySelector(".trace"), () => this.cursor);
   }
 
   get step() {
@@ -65,14 +69,25 @@ class Editor {
     return structuredClone(Object.fromEntries(answers.filter(([, answer]) => answer)));
   }
 
-  set(answer) {
-    this.change(() => this.#load(answer));
+  progress() {
+    return Object.fromEntries(this.parts.map((part) => [part.scheme.name, part.progress?.()]).filter(([, progress]) => progress));
+  }
+
+  set(answer, progress) {
+    this.change(() => this.#load(answer, progress));
+  }
+
+  // Marks these stops on the rail, in place of the earlier ones of that kind. The kinds "comment" and
+  // "disagreement" are known; another needs a `look`, which is { glyph, label }.
+  setMarks(kind, stops, look) {
+    this.landmarks.set(kind, stops, look);
   }
 
   // Every change goes through here. Key presses in one box, named by `typingIn`, undo as one.
   change(apply, typingIn = null) {
     if (this.readOnly) return;
-    if (!typingIn || typingIn !== this.#typingIn) this.#history.push({ answer: this.get(), cursor: this.cursor });
+    if (!typingIn || typingIn !== this.#typingIn) this.#history.push({ answer: this.get(), progress: this.progress(), cursor: this.cursor });
+    if (this.#history.length > MOST_UNDONE) this.#history.shift();
     this.#typingIn = typingIn;
     apply();
     this.#changed();
@@ -80,9 +95,9 @@ class Editor {
 
   undo() {
     const earlier = this.#history.pop();
-    if (!earlier) return;
+    if (!earlier) return this.say(gettext("There is nothing to undo on this trace."));
     this.#typingIn = null;
-    this.#load(earlier.answer);
+    this.#load(earlier.answer, earlier.progress);
     this.goTo(earlier.cursor);
     this.#changed();
   }
@@ -90,7 +105,7 @@ class Editor {
   draw() {
     for (const part of this.parts) part.draw?.();
     this.stops.forEach((_, index) => this.rail.mark(index, this.parts.map((part) => part.mark(index)).filter(Boolean)));
-    this.undoButton.disabled = !this.canUndo && !this.options.onUndoPast;
+    this.undoButton.disabled = !this.canUndo;
   }
 
   goTo(index, { scroll = true, focus = true } = {}) {
@@ -99,11 +114,12 @@ class Editor {
     this.stops[this.cursor].ariaCurrent = null;
     this.cursor = index;
     stop.ariaCurrent = "step";
+    this.position.textContent = this.step === null ? "" : format(gettext("Step %s of %s"), index + 1, this.steps.length);
     this.rail.point(index);
     pointFilmstrip(this.root, this.step);
     if (focus) this.focus();
     if (scroll) reveal(this.root, stop);
-    if (keepsOpen) toggleFolds(stop, true, () => this.cursor === index);
+    if (reading.keepsOpen) toggleFolds(stop, true, () => this.cursor === index);
     for (const part of this.parts) part.moved?.();
     this.options.onMove?.(this.step);
   }
@@ -115,8 +131,40 @@ class Editor {
 
   // Half-done work opens where it was left.
   resume() {
-    const [first] = this.#openStops();
+    const first = this.parts.map((part) => part.resumeAt?.()).find((stop) => stop !== undefined) ?? this.#openStops()[0];
     if (first) this.goTo(first);
+  }
+
+  nextUnlabeled() {
+    const open = this.#openStops();
+    if (open.length) this.goTo(open.find((stop) => stop > this.cursor) ?? open[0]);
+    else this.say(gettext("Nothing is left to label."));
+  }
+
+  // A comment stands at the end of its step, which may be taller than the window.
+  showComment() {
+    const comment = this.stops[this.cursor].querySelector(".review-comment");
+    if (comment) reveal(this.root, this.stops[this.cursor], comment);
+  }
+
+  // Whether a key may act on the current step. If not, it shows the step that the next key will act on.
+  insistOnView() {
+    const stop = this.stops[this.cursor];
+    if (!stop) return true;
+    if (!this.options.embedded && !isInView(this.root, stop)) {
+      this.goTo(nearestToView(this));
+      this.say(gettext("Nothing was changed, because the step was not on the screen. Check the outlined step, then press the key again."));
+      return false;
+    }
+    const isLoading = stop.querySelector(".step-body[data-part]");
+    if (isLoading) this.say(gettext("Nothing was changed, because this step is still loading."));
+    return !isLoading;
+  }
+
+  toggleHelp() {
+    this.help ??= this.root.appendChild(helpDialog(this.bindings));
+    if (this.help.open) this.help.close();
+    else if (!document.querySelector("dialog[open]")) this.help.showModal();
   }
 
   focus() {
@@ -167,8 +215,8 @@ class Editor {
     this.#listeners.abort();
   }
 
-  #load(answer) {
-    for (const part of this.parts) part.set(structuredClone(answer?.[part.scheme.name]) ?? {});
+  #load(answer, progress) {
+    for (const { scheme, set } of this.parts) set(structuredClone(answer?.[scheme.name]) ?? {}, progress?.[scheme.name] ?? {});
     this.draw();
   }
 
@@ -176,79 +224,22 @@ class Editor {
     for (const shown of this.stops[this.cursor]?.querySelectorAll(".problem") ?? []) shown.remove();
     this.say("");
     this.draw();
-    this.options.onChange?.(this.get());
+    this.options.onChange?.(this.get(), this.progress());
   }
 
   #openStops() {
     return this.parts.flatMap((part) => part.missing?.() ?? []).map(({ stop }) => stop).sort((a, b) => a - b);
   }
 
-  #nextUnlabeled() {
-    const open = this.#openStops();
-    if (open.length) this.goTo(open.find((stop) => stop > this.cursor) ?? open[0]);
-    else this.say(gettext("Nothing is left to label."));
-  }
-
-  #undoAnything() {
-    if (this.canUndo) this.undo();
-    else this.options.onUndoPast?.();
-  }
-
-  #toggleKeepOpen() {
-    keepsOpen = !keepsOpen;
-    toggleFolds(this.stops[this.cursor] ?? this.root, keepsOpen);
-    toast(keepsOpen ? gettext("Long output now opens as you reach each step.") : gettext("Long output stays folded."));
-  }
-
-  #readTask() {
-    const task = this.root.querySelector(".trace-task");
-    toggleFolds(task, true);
-    task.focus();
-  }
-
-  #toggleHelp() {
-    this.help ??= this.root.appendChild(helpDialog(this.bindings));
-    if (this.help.open) this.help.close();
-    else if (!document.querySelector("dialog[open]")) this.help.showModal();
-  }
-
-  // Of two bindings on one key the earlier wins, so a project's own keys come first.
-  #bindings() {
-    const has = (selector) => this.root.querySelector(selector);
-    const current = () => this.stops[this.cursor] ?? this.root;
-    const own = this.readOnly ? [] : this.parts.flatMap((part) => part.bindings ?? []);
-    const panels = Object.entries(PANEL_KEYS).map(([name, key]) => {
-      const label = has(`[data-panel="${name}"]`)?.ariaLabel;
-      const when = () => !document.querySelector("dialog[open]:not(.trace-panel)");
-      return label && { key, label, when, inDialog: true, run: () => togglePanel(name, this.root) };
-    });
-    return [
-      ...own.filter((binding) => binding.first),
-      { key: this.shortcuts.next_step, label: gettext("Next step"), repeats: true, run: () => this.advance() },
-      { key: this.shortcuts.prev_step, label: gettext("Previous step"), repeats: true, run: () => this.goTo(this.cursor - 1) },
-      ...(this.options.keys ?? []),
-      ...own.filter((binding) => !binding.first),
-      !this.readOnly && { key: "n", label: gettext("Next unlabeled"), run: () => this.#nextUnlabeled() },
-      { key: "u", label: gettext("Undo"), run: () => this.#undoAnything() },
-      this.options.onSubmit && { key: "enter", label: gettext("Submit"), run: () => this.submit() },
-      { key: "/", label: gettext("Search this trace"), run: focusSearch },
-      { key: "o", label: gettext("Open or fold the step's long output"), run: () => toggleFolds(current()) },
-      { key: "w", label: gettext("Always open long output, or stop"), run: () => this.#toggleKeepOpen() },
-      has(".trace-task") && { key: "i", label: gettext("Scroll the task with the arrow keys"), run: () => this.#readTask() },
-      { key: "escape", when: () => document.activeElement.matches(".trace-task, .guidelines"), run: () => this.focus() },
-      has(".shot-frame, .filmstrip") && { key: "z", label: gettext("Zoom the screenshot"), inDialog: true, when: () => !document.querySelector("dialog[open]:not(.trace-zoom)"), run: () => zoom(current()) },
-      ...panels,
-      { key: "?", label: gettext("This list"), inDialog: true, run: () => this.#toggleHelp() },
-    ].filter(Boolean);
-  }
-
   #buildBar() {
-    this.undoButton = button("ghost", () => this.#undoAnything(), gettext("Undo"), "u");
-    const next = button("ghost", () => this.#nextUnlabeled(), gettext("Next unlabeled"), "n");
-    const help = button("ghost", () => this.#toggleHelp(), gettext("Keys"), "?");
+    this.undoButton = button("ghost", () => this.undo(), gettext("Undo"), "u");
+    this.position = el("span", { className: "editor-position num" });
+    const next = button("ghost", () => this.nextUnlabeled(), gettext("Next unlabeled"), "n");
+    const help = button("ghost", () => this.toggleHelp(), gettext("Keys"), "?");
     const tools = this.readOnly ? [] : [...(this.stepScheme?.mode === "per_step" ? [next] : []), this.undoButton];
-    this.root.querySelector(".editor-summary").append(...this.parts.flatMap((part) => part.summary ?? []));
+    this.root.querySelector(".editor-summary").append(this.position, ...this.parts.flatMap((part) => part.summary ?? []));
     this.root.querySelector(".editor-tools").append(...tools, help);
+    trackHeight(this.root.querySelector(".editor-bar"), this.root, "--trace-bottom");
   }
 
   #listen() {
@@ -268,10 +259,13 @@ class Editor {
       else if (detail && target.closest("button") === document.activeElement && !target.closest("dialog")) this.focus();
     }, { signal });
     root.addEventListener("trace:step", ({ detail }) => this.goTo(detail.step, { scroll: false, focus: false }), { signal });
+    root.addEventListener("trace:matches", ({ detail }) => this.setMarks("match", detail), { signal });
     if (!this.options.embedded) followScrolling(this, signal);
   }
 }
 
+// Options: answer, progress, suggestion, readOnly, partial, embedded, keys (see keys.js), marks (stops by
+// kind), decorate(step, index), onChange(answer, progress), onMove(step), onSubmit(answer).
 export function mount(root, options = {}) {
   return new Editor(root, options);
 }

@@ -1,8 +1,11 @@
 // Edit mode: each editable text beside a box, with a live diff.
-import { button, el, format, kbd, setValue, textOf } from "./dom.js";
+import { button, el, format, kbd, readersNote, setValue, textOf } from "./dom.js";
 
 const ROOM_ABOVE = 130;
 const ROOM_BELOW = 280;
+// Comparing longer texts waits for a pause in the typing.
+const LONG_TEXT = 5000;
+const PAUSE_MS = 300;
 const withNewlines = (text) => text.replace(/\r\n?/g, "\n");
 
 export function edits(scheme, editor) {
@@ -42,7 +45,7 @@ export function edits(scheme, editor) {
       dir: "auto",
       readOnly,
       maxLength: 20000,
-      placeholder: scheme.require_reason_on_edit ? gettext("Reason (required)") : gettext("Reason (optional)"),
+      placeholder: scheme.require_reason_on_edit ? gettext("Why did you change it? (required)") : gettext("Why did you change it? (optional)"),
       ariaLabel: format(gettext("Reason for editing: %s"), name),
       oninput: () => editor.change(() => (field.reason = textOf(field.reasonBox)), field.reasonBox),
     });
@@ -52,7 +55,7 @@ export function edits(scheme, editor) {
       editor.change(() => Object.assign(field, { text: field.original, reason: "" }));
       editor.focus();
     };
-    const stale = target.has_results && el("p", { className: "muted small" }, gettext("The results shown from here on belong to the original call. The edited call was never run."));
+    const stale = target.has_results && el("p", { className: "muted small" }, gettext("Your edited call is not run. The results and later steps belong to the original call."));
     field.problems = el("div", { className: "edit-problems" });
     field.more = el(
       "div",
@@ -60,6 +63,7 @@ export function edits(scheme, editor) {
       field.problems,
       field.diff,
       el("div", { className: "row" }, el("span", { className: "badge info" }, gettext("Edited")), field.counts, field.reasonBox, scheme.allow_reset && !readOnly && button("", reset, gettext("Reset"))),
+      !readOnly && readersNote(),
       stale,
     );
     const original = el("div", { className: "edit-original", dir: "auto" }, field.original.replaceAll("\0", "␀"));
@@ -96,8 +100,10 @@ export function edits(scheme, editor) {
       edits: fields.filter(isEdited).map(({ target, text, reason }) => ({ step_index: target.step_index, field: target.field, edited_text: text, reason })),
     }),
     set({ edits: given = [] }) {
+      const placeOf = ({ step_index: index, field: name }) => `${index} ${name}`;
+      const byPlace = new Map(given.map((edit) => [placeOf(edit), edit]));
       for (const field of fields) {
-        const edit = given.find(({ step_index: index, field: name }) => index === field.target.step_index && name === field.target.field);
+        const edit = byPlace.get(placeOf(field.target));
         field.text = edit ? withNewlines(edit.edited_text) : field.original;
         field.reason = edit?.reason ?? "";
       }
@@ -110,11 +116,13 @@ export function edits(scheme, editor) {
         setValue(field.box, field.text);
         field.holder.classList.toggle("edited", isEdited(field));
         field.more.hidden = !isEdited(field);
-        if (differ && isEdited(field)) drawDiff(field);
+        clearTimeout(field.timer);
+        if (differ && isEdited(field)) field.timer = setTimeout(drawDiff, field.text.length > LONG_TEXT ? PAUSE_MS : 0, field);
       }
       const count = fields.filter(isEdited).length;
       total.textContent = count ? format(ngettext("%s edit", "%s edits", count), count) : gettext("No edits");
     },
+    resumeAt: () => (editor.stepScheme ? undefined : fields.findLast(isEdited)?.stop),
     mark: (index) => byStop.get(index)?.some(isEdited) && { color: "var(--accent-solid)", glyph: "✎", text: gettext("Edited") },
     missing: () =>
       fields

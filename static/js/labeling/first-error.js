@@ -1,5 +1,5 @@
 // First-error mode: one pick colours the whole trace.
-import { button, choice, el, format, suggestionBox } from "./dom.js";
+import { button, choice, choicesRow, el, format, suggestionBox } from "./dom.js";
 
 export function firstError(scheme, editor, suggestion) {
   const { steps } = editor;
@@ -9,12 +9,13 @@ export function firstError(scheme, editor, suggestion) {
   // A step's index, null for "no error", or undefined while nothing is decided.
   let picked;
   let unconfirmed;
+  // The steps that were found correct on the way.
+  let passed = new Set();
 
   const shown = () => (unconfirmed === undefined ? picked : unconfirmed);
 
   function decide(step) {
-    unconfirmed = undefined;
-    editor.change(() => (picked = step));
+    editor.change(() => ([picked, unconfirmed] = [step, undefined]));
     const question = editor.stops.length > steps.length && step !== undefined;
     if (question) editor.goTo(steps.length);
     else editor.focus();
@@ -23,23 +24,38 @@ export function firstError(scheme, editor, suggestion) {
   function pick(step) {
     editor.goTo(step, { scroll: false });
     if (!scheme.require_confirmation) return decide(step);
-    unconfirmed = step;
-    editor.draw();
+    editor.change(() => (unconfirmed = step));
     confirmation.scrollIntoView({ block: "nearest" });
   }
 
   function cancel() {
-    unconfirmed = undefined;
-    editor.draw();
+    editor.change(() => (unconfirmed = undefined));
     editor.focus();
+  }
+
+  // Enter must not confirm a step that has scrolled away.
+  function confirm() {
+    if (editor.cursor !== unconfirmed) editor.goTo(unconfirmed);
+    else if (editor.insistOnView()) decide(unconfirmed);
   }
 
   function pass(step) {
     editor.goTo(step, { scroll: false });
-    if (unconfirmed !== undefined) cancel();
-    if (picked === step) decide(undefined);
-    if (step === steps.length - 1 && picked === undefined && scheme.allow_no_error) decide(null);
-    else editor.advance();
+    const isLast = step === steps.length - 1;
+    editor.change(() => {
+      passed.add(step);
+      unconfirmed = undefined;
+      if (picked === step) picked = undefined;
+      if (isLast && picked === undefined && scheme.allow_no_error) picked = null;
+    });
+    editor.advance();
+  }
+
+  function clear(step) {
+    editor.change(() => {
+      if (shown() === undefined) passed.delete(step);
+      picked = unconfirmed = undefined;
+    });
   }
 
   function accept(step) {
@@ -61,11 +77,10 @@ export function firstError(scheme, editor, suggestion) {
   const rows = steps.map((step, index) => {
     const error = { value: "incorrect", display: gettext("First error"), color: scheme.error_color };
     const mark = choice(error, () => (picked === index ? decide(undefined) : pick(index)), errorKey);
-    const row = el(
-      "div",
-      { className: "choices-row", role: "group", ariaLabel: format(gettext("Step %s"), index + 1) },
+    const row = choicesRow(
+      index,
       !isMain && el("span", { className: "muted small" }, scheme.description || scheme.name),
-      button("ghost", () => pass(index), gettext("Correct, go on"), correctKey),
+      button("ghost", () => pass(index), gettext("Correct"), correctKey),
       mark,
     );
     const controls = step.querySelector(".step-controls");
@@ -86,41 +101,44 @@ export function firstError(scheme, editor, suggestion) {
   return {
     summary: scheme.allow_no_error && !editor.readOnly ? [allCorrect, state] : [state],
     bindings: [
-      { key: "enter", first: true, when: confirming, run: () => decide(unconfirmed) },
-      { key: "escape", first: true, when: confirming, run: cancel },
-      { key: correctKey, first: true, label: gettext("This step is correct: go on"), when: onStep, run: () => pass(editor.step) },
+      { key: "enter", first: true, anywhere: true, when: confirming, run: confirm },
+      { key: "escape", first: true, anywhere: true, when: confirming, run: cancel },
+      { key: correctKey, first: true, label: gettext("This step is correct. Go to the next one"), when: onStep, run: () => pass(editor.step) },
       { key: errorKey, first: true, label: gettext("This step is the first error"), when: onStep, run: () => pick(editor.step) },
-      { key: isMain && scheme.allow_no_error && "a", label: noError.display, run: () => decide(null) },
-      { key: isMain && "x", label: gettext("Clear the pick"), when: onStep, run: () => decide(undefined) },
+      { key: isMain && scheme.allow_no_error && "a", label: noError.display, anywhere: true, run: () => decide(null) },
+      { key: isMain && "x", label: gettext("Clear your choice"), when: onStep, run: () => clear(editor.step) },
       { key: suggestion && "y", label: gettext("Accept the suggestion"), when: () => isSuggested(editor.cursor), run: () => accept(editor.step) },
     ],
     get: () => (picked === undefined ? null : { first_error_step: picked }),
-    set({ first_error_step: step }) {
+    set({ first_error_step: step }, progress) {
       picked = step === null || steps[step] ? step : undefined;
-      unconfirmed = undefined;
+      unconfirmed = steps[progress.unconfirmed] ? progress.unconfirmed : undefined;
+      passed = new Set(Array.isArray(progress.passed) ? progress.passed.filter((index) => steps[index]) : []);
     },
+    progress: () => (passed.size || confirming() ? { passed: [...passed], unconfirmed } : null),
+    resumeAt: () => shown() ?? (passed.size ? Math.min(Math.max(...passed) + 1, steps.length - 1) : undefined),
     draw() {
       rows.forEach(({ mark }, index) => (mark.ariaPressed = index === shown()));
       allCorrect.ariaPressed = shown() === null;
       if (confirming()) {
-        prompt.textContent = format(gettext("Is step %s the first that goes wrong?"), unconfirmed + 1);
+        prompt.textContent = format(gettext("Is step %s the first error?"), unconfirmed + 1);
         rows[unconfirmed].asksIn.append(confirmation);
       } else confirmation.remove();
-      if (picked === undefined) state.textContent = gettext("Nothing picked yet");
+      if (picked === undefined) state.textContent = format(gettext("%s checked, no error chosen yet"), passed.size);
       else state.textContent = picked === null ? gettext("No error") : format(gettext("First error: step %s"), picked + 1);
     },
     mark(index) {
       const first = shown();
       if (index >= steps.length) return null;
-      if (first === undefined) return { color: scheme.unmarked_color };
+      if (first === undefined) return passed.has(index) ? { color: scheme.correct_color, glyph: "✓", filled: true, text: gettext("Checked") } : { color: scheme.unmarked_color };
       if (first === null) return { color: scheme.correct_color, glyph: "✓", text: texts.all_correct };
       if (index < first) return { color: scheme.correct_color, glyph: "✓", text: texts.correct };
       if (index === first) return { color: scheme.error_color, glyph: "✗", text: texts.first_error };
       return { color: scheme.downstream_color, glyph: "↓", text: texts.downstream };
     },
     missing() {
-      if (confirming()) return [{ stop: unconfirmed, always: true, message: gettext("Confirm or cancel your pick.") }];
-      const message = scheme.allow_no_error ? gettext("Pick the first error, or “All steps correct”.") : gettext("Pick the first error.");
+      if (confirming()) return [{ stop: unconfirmed, always: true, message: gettext("Confirm or cancel the first error that you chose.") }];
+      const message = scheme.allow_no_error ? gettext("Choose the first error, or “All steps correct”.") : gettext("Choose the first error.");
       return picked === undefined ? [{ stop: editor.step ?? 0, required: true, message }] : [];
     },
   };

@@ -90,8 +90,9 @@ function pageKeys() {
   ];
   const offered = keys.filter(([, action]) => find(`[data-action=${action}]`));
   return [
-    ...offered.map(([key, action, label]) => ({ key, label, run: actions[action] })),
-    { key: "h", label: gettext("My recent work"), run: () => find("[data-recent]").click() },
+    ...offered.map(([key, action, label]) => ({ key, label, anywhere: true, run: actions[action] })),
+    ...(previous ? [{ key: "<", label: gettext("Open the previous trace"), anywhere: true, run: actions.back }] : []),
+    { key: "h", label: gettext("My recent work"), anywhere: true, run: () => find("[data-recent]").click() },
   ];
 }
 
@@ -123,7 +124,6 @@ function start() {
     keys: pageKeys(),
     decorate: showComment,
     onChange: (answer) => drafts.save(answer),
-    onUndoPast: previous && actions.back,
     onSubmit(answer) {
       if (previous && !editor.canUndo && performance.now() - shownAt < BOUNCE_MS) return;
       leave("POST", `${work.url}submit/`, { annotations: JSON.stringify(answer) });
@@ -151,4 +151,6 @@ document.addEventListener("keydown", ({ key, code, repeat, ctrlKey, metaKey }) =
 // Somebody else's lease may run out at any moment.
 setInterval(() => find("[data-reserved]") && !document.hidden && actions.next(), 30_000);
 
+// The page puts the reader back at their step. The browser would then scroll somewhere else.
+history.scrollRestoration = "manual";
 start();

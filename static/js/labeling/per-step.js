@@ -1,5 +1,6 @@
 // Per-step mode: a label, an error category and a note for each step.
-import { button, choice, el, format, setValue, suggestionBox, textOf } from "./dom.js";
+import { button, choice, choicesRow, el, format, readersNote, setValue, suggestionBox, textOf } from "./dom.js";
+import { propagate } from "./propagation.js";
 
 const GLYPHS = { 1: "✓", 0: "○", "-1": "✗" };
 const DIGITS = [..."1234567890"];
@@ -11,18 +12,17 @@ export function perStep(scheme, editor, suggestion) {
   // What the person decided, and the same with the steps that follow from an error filled in.
   let own = [];
   let details = [];
+  // Steps that the given answer left without a label. They are filled only by the person's own change.
+  let gaps = new Set();
   let pickingFor = null;
   // Where the votes of a dispute differ, only the reviewer's own choice will do.
   let disputed = new Set();
 
-  function propagate() {
-    let cause = null;
-    details = own.map((detail, index) => {
-      if (detail.label) cause = scheme.error_propagation && labels.get(detail.label).polarity < 0 ? index : null;
-      else if (disputed.has(index)) cause = null;
-      else if (cause !== null) return { ...detail, label: own[cause].label, caused_by: cause };
-      return detail;
-    });
+  const isError = (label) => scheme.error_propagation && labels.get(label).polarity < 0;
+  const filledIn = (staysOpen) => propagate(own.map(({ label }) => label), isError, staysOpen);
+
+  function fillIn() {
+    details = filledIn((index) => gaps.has(index) || disputed.has(index)).map((filled, index) => ({ ...own[index], ...filled }));
   }
 
   const takesCategory = (index) => scheme.categories.length > 0 && labels.get(own[index].label)?.takes_category;
@@ -31,8 +31,9 @@ export function perStep(scheme, editor, suggestion) {
     editor.change(() => {
       Object.assign(own[index], changes);
       if (!takesCategory(index)) own[index].error_category = undefined;
+      if ("label" in changes) for (let at = index; at === index || (own[at] && !own[at].label); at++) gaps.delete(at);
       pickingFor = null;
-      propagate();
+      fillIn();
     }, typingIn);
   }
 
@@ -58,7 +59,7 @@ export function perStep(scheme, editor, suggestion) {
 
   function startPicking() {
     const index = latestError();
-    if (index < 0) return editor.say(gettext("No step up to here has a label that takes a category."));
+    if (index < 0) return editor.say(gettext("Label a step as an error first. Then you can give it a category."));
     pickingFor = index;
     editor.draw();
     editor.goTo(index);
@@ -91,11 +92,12 @@ export function perStep(scheme, editor, suggestion) {
       rows: 1,
       maxLength: 20000,
       readOnly: editor.readOnly,
-      placeholder: gettext("Note. Esc leaves the box."),
+      placeholder: gettext("Your note. Press Esc when you are done."),
       ariaLabel: format(gettext("Note on step %s"), index + 1),
       oninput: () => update(index, { notes: textOf(box) }, box),
     });
-    return rows[index].holder.appendChild(box);
+    rows[index].holder.append(el("div", {}, box, !editor.readOnly && readersNote()));
+    return box;
   }
 
   function openNote(index) {
@@ -106,9 +108,8 @@ export function perStep(scheme, editor, suggestion) {
     // A click leaves the page where it is: the pointer is about to need this spot again.
     const toggle = (value) => rate(index, own[index].label === value ? undefined : value);
     const choices = scheme.labels.map((label) => choice(label, () => toggle(label.value), isMain && label.key));
-    const row = el(
-      "div",
-      { className: "choices-row", role: "group", ariaLabel: format(gettext("Step %s"), index + 1) },
+    const row = choicesRow(
+      index,
       !isMain && el("span", { className: "muted small" }, scheme.description || scheme.name),
       ...choices,
       scheme.allow_notes && button("ghost push", () => openNote(index), gettext("Note"), isMain && "m"),
@@ -143,10 +144,10 @@ export function perStep(scheme, editor, suggestion) {
   const picking = () => pickingFor === editor.cursor;
   const bindings = [
     ...scheme.categories.map((category, i) => ({ key: DIGITS[i], first: true, when: picking, run: () => categorize(pickingFor, category) })),
-    { key: "escape", first: true, when: picking, run: stopPicking },
+    { key: "escape", first: true, anywhere: true, when: picking, run: stopPicking },
     ...scheme.labels.map(({ key, display, value }) => ({ key, first: true, label: display, when: onStep, run: () => rateAndGo(value) })),
     { key: suggestion && "y", label: gettext("Accept the suggestion"), when: () => suggestion.steps[editor.cursor], run: () => rateAndGo(suggestion.steps[editor.step].label) },
-    { key: scheme.categories.length > 0 && "c", label: gettext("Error category of the latest error, then its digit"), run: startPicking },
+    { key: scheme.categories.length > 0 && "c", label: gettext("Give the latest error a category, then press its number"), anywhere: true, run: startPicking },
     { key: scheme.allow_notes && "m", label: gettext("Write a note"), when: onStep, run: () => openNote(editor.step) },
     { key: "x", label: gettext("Clear the step's label"), when: onStep, run: () => rate(editor.step, undefined) },
   ];
@@ -170,11 +171,13 @@ export function perStep(scheme, editor, suggestion) {
           notes: scheme.allow_notes || editor.readOnly ? (notes ?? undefined) : undefined,
         };
       });
-      propagate();
+      gaps = new Set([...steps.keys()].filter((index) => !labels.has(given[index]?.label)));
+      fillIn();
     },
     draw() {
       rows.forEach(drawRow);
       offerCategory();
+      if (isMain) editor.setMarks("note", [...own.keys()].filter((index) => own[index].notes));
       const rated = details.filter((detail) => detail.label);
       const sum = rated.reduce((total, detail) => total + labels.get(detail.label).score, 0);
       progress.textContent = format(gettext("%s of %s labeled"), rated.length, steps.length);
@@ -187,10 +190,12 @@ export function perStep(scheme, editor, suggestion) {
       if (cause === undefined) return { color: label.color, glyph: GLYPHS[label.polarity], text: label.display };
       return { color: label.color, glyph: "↓", filled: true, text: format(gettext("%s: follows from step %s"), label.display, cause + 1) };
     },
-    missing: () =>
-      details.flatMap(({ label }, stop) =>
-        label ? [] : [{ stop, required: scheme.require_all_steps || disputed.has(stop), message: format(gettext("Step %s has no label yet."), stop + 1) }],
-      ),
+    missing() {
+      // The server would fill a gap after an error, and store what the page never showed.
+      const stored = filledIn();
+      const gap = (stop) => ({ stop, required: scheme.require_all_steps || disputed.has(stop) || Boolean(stored[stop].label), message: format(gettext("Step %s has no label yet."), stop + 1) });
+      return details.flatMap(({ label }, stop) => (label ? [] : [gap(stop)]));
+    },
     locate: ([, index]) => rows[index] && { stop: Number(index), holder: rows[index].holder },
   };
 }

@@ -1,5 +1,5 @@
 // Questions about the whole trace: a card each, after the last step.
-import { choice, el, setValue, suggestionBox, textOf } from "./dom.js";
+import { choice, el, readersNote, setValue, suggestionBox, textOf } from "./dom.js";
 
 const DIGITS = [..."1234567890"];
 
@@ -17,7 +17,7 @@ export function question(scheme, editor, suggestion) {
   const options = isOutcome
     ? outcomeOptions(scheme.options, editor.stepScheme)
     : (scheme.options ?? []).map((option, i) => ({ ...option, key: DIGITS[i] }));
-  const title = scheme.description || (isOutcome ? gettext("Was the task achieved?") : scheme.name);
+  const title = scheme.description || (isOutcome ? gettext("Did the agent complete the task?") : scheme.name);
   let chosen = [];
   let text = "";
   let required = scheme.required;
@@ -46,6 +46,7 @@ export function question(scheme, editor, suggestion) {
     el("h2", {}, el("bdi", {}, title), !scheme.required && el("span", { className: "muted small" }, gettext("Optional"))),
     suggested && suggestionBox(suggested.display, "", () => choose(suggested.value), "y"),
     box || el("div", { className: "choices-row", role: "group", ariaLabel: title }, ...buttons),
+    box && !editor.readOnly && readersNote(),
   );
   editor.root.querySelector(".questions").append(card);
   const stop = editor.addStop(card, title, "?");

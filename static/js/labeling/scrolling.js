@@ -1,10 +1,12 @@
 // Keeps the current step and the part of the page that is in view together.
 
-const SCROLL_KEYS = ["PageDown", "PageUp", "ArrowDown", "ArrowUp", "Home", "End", " "];
 const SETTLING_FRAMES = 8;
+// In pixels: about two lines of a step must show before a key may act on it.
+const READABLE = 40;
+const CONTROLS = 48;
+const ROOM_FOR_STEP = 200;
 
-let byHand = false;
-let settling;
+let settling = null;
 
 function freeArea(root) {
   const bar = root.querySelector(".trace-bar");
@@ -12,47 +14,77 @@ function freeArea(root) {
   return { top, bottom: innerHeight - root.querySelector(".editor-bar").offsetHeight };
 }
 
-// Scrolls only when it has to, and never past what the user said just before the step.
-export function reveal(root, stop) {
+// A step's heading and buttons follow the view, so only what lies between them counts.
+function shows(stop, { top, bottom }) {
+  const box = stop.getBoundingClientRect();
+  const [head, controls] = [".step-head", ".step-controls"].map((part) => stop.querySelector(`:scope > ${part}`)?.offsetHeight ?? 0);
+  const [start, end] = [box.top + head, box.bottom - controls];
+  const seen = Math.min(end, bottom - Math.min(controls, CONTROLS)) - Math.max(start, top + head);
+  return seen >= Math.min(READABLE, end - start) - 1;
+}
+
+export function isInView(root, stop) {
+  return shows(stop, freeArea(root));
+}
+
+// The stop in view that is nearest to the current one, or else the one that was just scrolled past.
+export function nearestToView({ root, stops, cursor }) {
+  const area = freeArea(root);
+  let [first, last] = [0, stops.length - 1];
+  while (first < last) {
+    const middle = (first + last) >> 1;
+    if (stops[middle].getBoundingClientRect().bottom > area.top) last = middle;
+    else first = middle + 1;
+  }
+  const seen = [];
+  for (let index = first; stops[index]?.getBoundingClientRect().top < area.bottom; index++) {
+    if (shows(stops[index], area)) seen.push(index);
+  }
+  return seen.find((index) => index >= cursor) ?? seen.at(-1) ?? first;
+}
+
+function stopSettling() {
   cancelAnimationFrame(settling);
+  settling = null;
+}
+
+// Scrolls only when it has to. What the user said just before the step shows too, as far as it fits.
+// If not all fits, the start of `wanted` is what stays in view.
+export function reveal(root, stop, wanted = stop) {
+  stopSettling();
   const context = stop.previousElementSibling;
   const first = context?.matches(".trace-context:not(:empty)") ? context : stop;
+  const offset = () => {
+    const { top, bottom } = freeArea(root);
+    const lowest = Math.max(bottom - ROOM_FOR_STEP, top + 4);
+    return Math.max(first.getBoundingClientRect().top - top - 4, wanted.getBoundingClientRect().top - lowest);
+  };
   const { top, bottom } = freeArea(root);
   if (first.getBoundingClientRect().top >= top && stop.getBoundingClientRect().bottom <= bottom) return;
-  first.style.scrollMarginBlockStart = `${top + 4}px`;
-  first.scrollIntoView({ block: "start" });
-  byHand = false;
-  settle(first, first.getBoundingClientRect().top, SETTLING_FRAMES);
+  // Unlike scrollBy, this makes the browser lay out a step that it has skipped so far.
+  stop.scrollIntoView({ block: "start" });
+  scrollBy(0, offset());
+  settle(stop, offset, SETTLING_FRAMES);
 }
 
 // What is out of view has only an estimated height, so the page can shift once it is drawn.
-function settle(element, top, frames) {
-  settling = requestAnimationFrame(() => {
-    if (byHand || !element.isConnected) return;
-    if (Math.abs(element.getBoundingClientRect().top - top) > 40) element.scrollIntoView({ block: "start" });
-    if (frames > 1) settle(element, top, frames - 1);
+function settle(stop, offset, frames) {
+  settling = frames === 0 ? null : requestAnimationFrame(() => {
+    if (!stop.isConnected) return stopSettling();
+    if (Math.abs(offset()) > 2) scrollBy(0, offset());
+    settle(stop, offset, frames - 1);
   });
 }
 
-// Otherwise a label key would go to a step that the wheel has left behind.
 export function followScrolling(editor, signal) {
-  const options = { signal, passive: true, capture: true };
-  for (const name of ["wheel", "touchmove", "pointerdown"]) addEventListener(name, () => (byHand = true), options);
-  addEventListener("keydown", ({ key }) => {
-    byHand = SCROLL_KEYS.includes(key);
-    cancelAnimationFrame(settling);
-  }, options);
+  const options = { signal, passive: true };
+  for (const name of ["wheel", "touchmove", "pointerdown", "keydown", "trace:step"]) addEventListener(name, stopSettling, { ...options, capture: true });
   addEventListener("scroll", () => {
-    if (!byHand || !editor.root.isConnected || document.activeElement.matches("textarea, input")) return;
-    const { top, bottom } = freeArea(editor.root);
-    const inView = (stop) => {
-      const box = stop.getBoundingClientRect();
-      return box.bottom > top + 40 && box.top < bottom - 40;
-    };
-    const current = editor.stops[editor.cursor];
-    if (!current || inView(current)) return;
-    const isAbove = current.getBoundingClientRect().top < top;
-    const index = isAbove ? editor.stops.findIndex(inView) : editor.stops.findLastIndex(inView);
-    if (index >= 0) editor.goTo(index, { scroll: false });
+    const { root, stops } = editor;
+    const focused = document.activeElement;
+    if (settling !== null || !root.isConnected || !stops.length || isInView(root, stops[editor.cursor])) return;
+    if (focused.matches("textarea, input") && stops[editor.cursor].contains(focused)) return;
+    const index = nearestToView(editor);
+    if (isInView(root, stops[index])) editor.goTo(index, { scroll: false, focus: stops[editor.cursor].contains(focused) });
   }, options);
 }

@@ -1,6 +1,6 @@
 // Draws where a web agent acted, and zooms.
 
-function shape(name, attributes) {
+export function shape(name, attributes) {
   const element = document.createElementNS("http://www.w3.org/2000/svg", name);
   for (const [key, value] of Object.entries(attributes)) element.setAttribute(key, value);
   return element;
