@@ -12,7 +12,8 @@ run: .venv/run-ready
 	exec $(BIN)/python -m prmplatform serve --demo $(ARGS)
 
 test: .venv/dev-ready
-	$(BIN)/python -m pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile $(ARGS)
+	$(BIN)/python -m pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile \
+		--no-loadscope-reorder $(ARGS)
 
 # The same tests, with 20 times as many generated cases.
 test-long:

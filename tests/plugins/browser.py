@@ -14,6 +14,18 @@ from playwright.sync_api import expect, sync_playwright
 
 AXE = Path(__file__).parents[1] / "vendor" / "axe-core" / "axe.min.js"
 PATIENCE = 20_000  # milliseconds; only a failing test waits this long
+UNUSED_FEATURES = [
+    # For each context, these would start processes that no test uses.
+    *("WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "WebUIOmniboxFullPopup"),
+    "SpareRendererForSitePerProcess",
+    # Playwright turns these off, but Chromium reads only the last such list.
+    *("AimEnabled", "AvoidCorsURLLoaderRestartOnRedirect", "AvoidUnnecessaryBeforeUnloadCheckSync"),
+    *("DestroyProfileOnBrowserClose", "HttpsFirstBalancedModeAutoEnable", "HttpsUpgrades"),
+    *("LensOverlay", "MediaRouter", "NetworkTimeServiceQuerying", "OptimizationHints"),
+    *("PaintHolding", "PreconnectToSearch", "SuppressFullscreenFromUnfocusedView"),
+    "ThirdPartyStoragePartitioning",
+]
+FLAGS = ["--disable-gpu", f"--disable-features={','.join(UNUSED_FEATURES)}"]
 # Playwright waits for a control to be enabled, but not for the page's deferred scripts.
 DISABLED_UNTIL_LOADED = """
 new MutationObserver((_, observer) => {
@@ -35,7 +47,7 @@ def browser():
     os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "true"
     expect.set_options(timeout=PATIENCE)
     with sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(executable_path=path)
+        chromium = playwright.chromium.launch(executable_path=path, args=FLAGS)
         yield chromium
         chromium.close()
 
