@@ -19,6 +19,12 @@ def quality_of(project: Project) -> Quality:
     return Quality.objects.get_or_create(project=project)[0]
 
 
+def locked_settings(project: Project) -> dict[str, Any]:
+    """The settings, which nobody else can change until the transaction ends."""
+    own = Quality.objects.filter(pk=quality_of(project).pk)
+    return dict(own.select_for_update(no_key=True).values(*SETTINGS).get())
+
+
 def change_settings(by: Membership, project: Project, **settings: Any) -> Quality:
     """`settings` are among `SETTINGS`."""
     quality = quality_of(project)

@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 
 from annotations.guidelines.services import current_guidelines
 from annotations.models import Kind, Rules, Source
+from annotations.rules import rules_of
 from annotations.schemes import Config, StepScheme
 from jobs.models import Job
 from judges.models import PANEL, Judge, JudgeRun, PanelScore
@@ -81,10 +82,12 @@ class Doubt:
     confidence: float
 
 
-def doubted_steps(score: PanelScore) -> list[Doubt]:
-    finals = score.doubted.labels if score.doubted else []
+def doubted_steps(score: PanelScore, rules: Rules | None = None) -> list[Doubt]:
+    rules = rules or rules_of(score.trace.project)
+    finals = rules.read(score.doubted).labels if score.doubted else []
+    panel = rules.read(score.revision).labels
     return [
-        Doubt(step, finals[step], score.revision.labels[step], score.confidences[step])
+        Doubt(step, finals[step], panel[step], score.confidences[step])
         for step in score.doubted_steps
         if finals
     ]

@@ -108,11 +108,14 @@ class TriageSerializer(serializers.Serializer):
 
 class PanelScoreSerializer(serializers.ModelSerializer):
     trace_id = serializers.CharField(source="trace.external_id")
-    labels = serializers.ListField(child=serializers.CharField(), source="revision.labels")
+    labels = serializers.SerializerMethodField()
 
     class Meta:
         model = PanelScore
         fields: tuple[str, ...] = ("trace", "trace_id", "labels", "confidences", "audit")
+
+    def get_labels(self, score: PanelScore) -> list[str | None]:
+        return list(self.context["view"].rules.read(score.revision).labels)
 
 
 class DoubtSerializer(PanelScoreSerializer):
@@ -123,4 +126,4 @@ class DoubtSerializer(PanelScoreSerializer):
 
     @extend_schema_field(serializers.ListField(child=serializers.DictField()))
     def get_steps(self, score: PanelScore) -> Any:
-        return [asdict(doubt) for doubt in doubted_steps(score)]
+        return [asdict(doubt) for doubt in doubted_steps(score, self.context["view"].rules)]

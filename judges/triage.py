@@ -77,29 +77,42 @@ def _read(attempt: Run, rules: Rules, scheme: StepScheme, sources: list[Source])
     codes = {value: code for code, value in enumerate(scheme.by_value)}
     columns = {source.pk: column for column, source in enumerate(sources)}
     traces = Trace.objects.filter(project_id=rules.project_id).exclude(status=Status.FLAGGED)
-    fields = ("pk", "total_steps", "task_key", "final_id", "purpose", "digest", "final__labels")
+    fields = (
+        "pk",
+        "total_steps",
+        "task_key",
+        "final_id",
+        "purpose",
+        "digest",
+        "final__version_id",
+        "final__labels",
+    )
 
-    def coded(labels: list[str | None] | None, steps: int) -> list[int]:
-        return [codes.get(label or "", UNKNOWN) for label in labels or [None] * steps]
+    def coded(version_pk: int, labels: list[str | None] | None, steps: int) -> list[int]:
+        values = history.carrier(version_pk).values(labels) if labels else [None] * steps
+        return [codes.get(value or "", UNKNOWN) for value in values]
+
+    with tenant(rules.org_id):
+        history = rules.version.history
 
     said, truth, kept, lots, last, unjudged = array("b"), array("b"), [], [], 0, 0
     for batch in count(1):
         with tenant(rules.org_id):
             rows = list(traces.filter(pk__gt=last).order_by("pk").values_list(*fields)[:BATCH])
             grids = {row[0]: np.full((row[1], len(sources)), UNKNOWN, np.int8) for row in rows}
-            for pk, source, labels in Annotation.objects.filter(
+            for pk, source, version, labels in Annotation.objects.filter(
                 trace_id__in=grids, source_id__in=columns
-            ).values_list("trace_id", "source_id", "current__labels"):
-                grids[pk][:, columns[source]] = coded(labels, len(grids[pk]))
+            ).values_list("trace_id", "source_id", "current__version_id", "current__labels"):
+                grids[pk][:, columns[source]] = coded(version, labels, len(grids[pk]))
             attempt.progress(0.3 * batch / (batch + 5))
         if not rows:
             break
-        for last, steps, task, final, purpose, digest, labels in rows:
+        for last, steps, task, final, purpose, digest, version, labels in rows:
             if (grids[last] == UNKNOWN).all():
                 unjudged += purpose == Purpose.WORK and final is None
                 continue
             said.frombytes(grids[last].tobytes())
-            truth.extend(coded(labels, steps))
+            truth.extend(coded(version, labels, steps))
             kept.append((last, steps, task, final or 0, purpose == Purpose.WORK))
             lots.append(lot(digest))
     pks, lengths, tasks, finals, is_work = np.array(kept, np.int64).reshape(-1, 5).T

@@ -129,7 +129,7 @@ def run(request: PageRequest, pk: int) -> HttpResponse:
 
 def _shown(run: JudgeRun, reply: Reply) -> dict[str, Any]:
     labels = selectors.step_scheme(run.version.config).by_value
-    finals = reply.trace.final.labels if reply.trace.final else []
+    finals = run.version.read(reply.trace.final).labels if reply.trace.final else []
     answered = any(step["label"] for step in reply.steps)
     steps = [
         (labels.get(step["label"]), step["reason"], labels.get(final or ""))
@@ -148,6 +148,7 @@ def triage(request: PageRequest) -> HttpResponse:
             services.start_triage(request.member, request.project, form.cleaned_data)
             return to(request, "triage")
     done = jobs.filter(state=State.SUCCEEDED).first()
+    rules = rules_of(request.project)
     listing = paginate(request, selectors.doubts_of(request.project), 25)
     context = {
         "form": form,
@@ -155,7 +156,7 @@ def triage(request: PageRequest) -> HttpResponse:
         "done": done,
         "tables": triage_tables(done.result) if done else [],
         "listing": listing,
-        "doubts": [(score.trace, selectors.doubted_steps(score)) for score in listing.rows],
+        "doubts": [(score.trace, selectors.doubted_steps(score, rules)) for score in listing.rows],
     }
     return render(request, "judges/triage.html", context)
 

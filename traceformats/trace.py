@@ -122,6 +122,7 @@ class Exported(Part, kw_only=True):
     suggestion_shown: bool = False
     scheme: str = ""  # the configuration that it was made under, as YAML
     labeled_at: datetime | None = None
+    current_annotations: Any = None  # under the configuration at the time of the export
 
 
 class Parsed(Part, kw_only=True):

@@ -39,7 +39,9 @@ def disputes(request: PageRequest) -> HttpResponse:
     reviewers = {hearing.trace_id: hearing.member for hearing in hearings}
     for trace in found.rows:
         trace.reviewer = reviewers.get(trace.pk)
-    return render(request, "adjudication/disputes.html", {"page": found})
+    return render(
+        request, "adjudication/disputes.html", {"page": found, "rules": rules_of(request.project)}
+    )
 
 
 @page(REVIEW, ["POST"])

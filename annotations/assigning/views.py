@@ -68,8 +68,10 @@ def table(request: PageRequest) -> HttpResponse:
         }
         if (job := request.GET.get("job", "")).isascii() and job.isdigit():
             context["job"] = jobs_of(member).filter(kind="bulk", pk=job).first()
-    form = FilterForm(member, rules_of(project), filters)
+    rules = rules_of(project)
+    form = FilterForm(member, rules, filters)
     context |= {
+        "rules": rules,
         "form": form,
         "page": paginate(request, traces),
         "query": urlencode(filters),

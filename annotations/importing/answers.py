@@ -9,7 +9,7 @@ from typing import Any
 
 from annotations.models import Annotation, Kind, Purpose, Revision, Rules, Source, Trace
 from annotations.revisions import NewRevision, derive, get_source, record_many
-from annotations.schemes import Config, ConfigError, StepScheme, parse_config
+from annotations.schemes import Config, ConfigError, StepScheme, StoredAnswer, parse_config
 from annotations.traces.store import content_of
 from annotations.work.settle import lock_traces, settle
 from tenants.errors import Invalid
@@ -93,7 +93,7 @@ def _answer(rules: Rules, line: LabelLine, trace: Trace | None) -> NewRevision:
     if trace is None:
         raise BadRecord(f'The project has no trace with the id "{line.trace_id[:200]}".')
     if isinstance(said := line.said, Exported):
-        content = _exported_content(rules.config, said, trace)
+        content = _exported_content(rules, said, trace)
         answer = NewRevision(
             trace.pk, content, said.counts, said.reason, said.suggestion_shown, said.labeled_at
         )
@@ -115,11 +115,18 @@ def _answer(rules: Rules, line: LabelLine, trace: Trace | None) -> NewRevision:
 _config_of = lru_cache(maxsize=8)(parse_config)
 
 
-def _exported_content(config: Config, said: Exported, trace: Trace) -> dict[str, Any]:
+def _exported_content(rules: Rules, said: Exported, trace: Trace) -> StoredAnswer:
     """Checked under the schemes that it was made with, where the project has the same kinds.
 
     Labels that have been retired or scored anew since then keep their meaning that way.
     """
+    config = rules.config
+    if said.scheme and (carrier := rules.version.history.carrier_from_text(said.scheme)):
+        own = _config_of(said.scheme)
+        return carrier.answer(derive(own, said.annotations, trace.content, partial=True))
+    if said.current_annotations:
+        with suppress(Invalid):
+            return derive(config, said.current_annotations, trace.content, partial=True)
     with suppress(ConfigError):
         if said.scheme and _kinds(earlier := _config_of(said.scheme)) <= _kinds(config):
             config = earlier
@@ -175,7 +182,7 @@ def _record(
     outcome: LabelCounts,
 ) -> None:
     if source.member_id:
-        said = _without_own_work(source, said, outcome)
+        said = _without_own_work(rules, source, said, outcome)
     rounds: list[list[NewRevision]] = []  # `record_many` takes one answer per trace
     seen: dict[int, int] = defaultdict(int)
     for _, answer in said:
@@ -189,10 +196,10 @@ def _record(
         outcome.unchanged += len(answers) - changed
 
 
-def _without_own_work(source: Source, said: Said, outcome: LabelCounts) -> Said:
+def _without_own_work(rules: Rules, source: Source, said: Said, outcome: LabelCounts) -> Said:
     """A file never revises what a member of the project has answered."""
     own = Annotation.objects.filter(source=source, trace_id__in=[a.trace_pk for _, a in said])
-    answered = dict(own.values_list("trace_id", "current__content"))
+    answered = {a.trace_id: rules.read(a.current).content for a in own.select_related("current")}
     for line, answer in said:
         if answered.get(answer.trace_pk) == answer.content:
             outcome.unchanged += 1

@@ -9,17 +9,20 @@ from rest_framework.response import Response
 from annotations.base_view import ProjectAPI
 from annotations.models import Purpose, Qualification, Quality, Trace
 from annotations.quality.overview import get_person, people_in, set_aside_in, statuses
-from annotations.quality_settings import SETTINGS, change_settings, quality_of
+from annotations.quality_settings import SETTINGS, change_settings, locked_settings, quality_of
 from annotations.work import labeler_status, purposes
 from annotations.work.reviews import request_reviews
 from tenants.errors import Invalid
 from tenants.roles import MANAGE
+from tenants.stale import ExpectedField, refuse_if_changed
 
 
 class QualitySerializer(serializers.ModelSerializer):
+    expected = ExpectedField()
+
     class Meta:
         model = Quality
-        fields = SETTINGS
+        fields = (*SETTINGS, "expected")
 
 
 class KnownTraceSerializer(serializers.Serializer):
@@ -100,6 +103,7 @@ class QualitySettings(QualityAPI):
 
     def patch(self, request: Request) -> Response:
         changes = self.valid(QualitySerializer, partial=True)
+        refuse_if_changed(locked_settings(self.project), changes.pop("expected", {}))
         return Response(
             QualitySerializer(change_settings(self.member, self.project, **changes)).data
         )

@@ -4,6 +4,7 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from annotations.work import purposes
+from tenants.stale import MergingForm
 
 
 class Percentage(forms.FloatField):
@@ -19,7 +20,7 @@ class Percentage(forms.FloatField):
         return float(super().clean(value)) / 100
 
 
-class QualityForm(forms.Form):
+class QualityForm(MergingForm):
     gold_rate = Percentage(label=_("Gold, % of traces served"))
     min_accuracy = Percentage(label=_("Pause below % accuracy"), help_text=_("0 pauses nobody."))
     min_gold = forms.IntegerField(

@@ -12,7 +12,7 @@ from annotations.models import Purpose
 from annotations.progress import progress_of
 from annotations.quality.forms import ExplanationForm, LabelerStatusForm, QualityForm
 from annotations.quality.overview import get_person, people_in, set_aside_in, statuses
-from annotations.quality_settings import SETTINGS, change_settings, quality_of
+from annotations.quality_settings import SETTINGS, change_settings, locked_settings, quality_of
 from annotations.rules import rules_of
 from annotations.work import labeler_status, purposes
 from annotations.work.known_answers import known_answer, servable
@@ -28,9 +28,10 @@ REVIEWED_ON_REQUEST = 10
 @page(MANAGE, ["GET", "POST"])
 def quality(request: PageRequest) -> HttpResponse:
     project, settings = request.project, quality_of(request.project)
-    form = QualityForm(request.POST or None, initial=model_to_dict(settings, SETTINGS))
-    if form.is_valid():
-        change_settings(request.member, project, **form.cleaned_data)
+    current = locked_settings(project) if request.POST else model_to_dict(settings, SETTINGS)
+    form = QualityForm(request.POST or None, initial=current)
+    if form.is_valid() and (changes := form.own_changes(current)) is not None:
+        change_settings(request.member, project, **changes)
         messages.success(request, _("Saved."))
         return to(request, "quality")
     context = {

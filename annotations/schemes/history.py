@@ -34,6 +34,10 @@ class History:
         """What the outline would be if this text were saved. Raises `ConfigError`."""
         return self.latest.after(parse_config(text), self._by_text.get(text))
 
+    def carrier_from_text(self, text: str) -> "Carrier | None":
+        """To the latest version, if some version has this very text."""
+        return Carrier(self._by_text[text], self.latest) if text in self._by_text else None
+
     @property
     def config(self) -> Config:
         """The latest configuration with all that was removed from it, to read answers by."""
@@ -127,6 +131,11 @@ class Carrier:
         if key is None or not isinstance(self.source.scheme(key), PerStep):
             return {}
         return self._labels[key]
+
+    def values(self, labels: Sequence[str | None]) -> list[str | None]:
+        """A revision's column of labels."""
+        changed = self.step_labels
+        return [changed[value].value if value in changed else value for value in labels]
 
     def ratings(
         self,

@@ -47,7 +47,7 @@ class Known(Generic[T]):
     name: str
     place: int | None  # None once it is removed
     former_names: tuple[str, ...] = ()
-    guessed: bool = False  # this version renamed it, and little says so
+    guessed: bool = False  # this version renamed it, to judge by its place alone
 
 
 @dataclass(frozen=True)
@@ -136,12 +136,12 @@ class _Match(Generic[T]):
         self._take(self._alike(everything, lambda e: e.wording and (e.wording, e.meaning)))
         self._take(self._alike(listed, lambda e: e.usually_alone))
         self._take(self._alike(everything, lambda e: e.usually_alone))
-        sure = set(self.found)
         self._take(
             self._alike(listed, lambda e: not e.asks and e.meaning is not None and (e.meaning,))
         )
-        self._take(self._in_same_gap())
-        self.guessed = self.found.keys() - sure
+        guesses = self._in_same_gap()
+        self._take(guesses)
+        self.guessed = set(guesses)
 
     def _open_places(self) -> list[int]:
         places = range(len(self.new))
@@ -168,7 +168,7 @@ class _Match(Generic[T]):
             left = [i for i in self.roster.listed if self.old[i].renamed_from == name]
             self._take_first(place, [i for i in left if self.old[i].name not in names])
             self._take_first(place, [known[name]] if name in known else [])
-            if place not in self.found and self.new[place].name not in known:
+            if known and place not in self.found and self.new[place].name not in known:
                 self.unknown_names.append(name)
 
     def _same_name(self, identities: Sequence[int], *, unchanged: bool = False) -> None:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 from annotations.schemes.base import Scheme
 from annotations.schemes.config import Config
@@ -47,6 +48,23 @@ class Outline:
                     earlier.options.get(key),
                 )
         return Outline(schemes, labels, options, categories)
+
+    def unknown_names(self, before: "Outline") -> list[str]:
+        """The `renamed_from` values that name nothing, in the version that followed `before`."""
+        return [
+            name
+            for roster in self._rosters()
+            if not any(roster is old for old in before._rosters())
+            for name in roster.unknown_names
+        ]
+
+    def _rosters(self) -> list[Roster[Any]]:
+        return [
+            self.schemes,
+            *self.labels.values(),
+            *self.options.values(),
+            *self.categories.values(),
+        ]
 
     def scheme(self, key: int) -> Scheme:
         return self.schemes.known[key].entry.item

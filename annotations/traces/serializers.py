@@ -4,6 +4,7 @@ import msgspec
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
+from annotations.base_view import AnswerField
 from annotations.models import Annotation, Kind, Status, Trace
 from annotations.models.traces import TASK_PREVIEW
 from annotations.visibility import annotations_of, is_blind, source_name
@@ -40,7 +41,10 @@ class AnnotationSerializer(serializers.Serializer):
     final = serializers.BooleanField()
     counts = serializers.BooleanField(help_text="False for late work and reopened decisions.")
     scheme_version = serializers.IntegerField(source="current.version.number")
-    annotations = serializers.DictField(source="current.content")
+    annotations = serializers.DictField(
+        source="current.content", help_text="As it was given, under `scheme_version`."
+    )
+    current_annotations = AnswerField(source="current")
     reason = serializers.CharField(source="current.reason")
     updated_at = serializers.DateTimeField(source="current.created_at")
 

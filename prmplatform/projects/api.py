@@ -1,4 +1,4 @@
-from typing import Any
+from typing import Any, get_args
 
 from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import serializers
@@ -10,13 +10,16 @@ from annotations.models import Rules, SchemeVersion, Source
 from annotations.progress import progress_of
 from annotations.rules import rules_in, rules_of
 from annotations.schemes import PRESETS
+from annotations.schemes.changes import Action, Subject
 from annotations.traces.serializers import CountsSerializer
 from annotations.visibility import source_name
 from prmplatform.projects import services
+from prmplatform.projects.effects import effects_of
 from prmplatform.projects.services import rename_project
 from tenants.rest.views import OrgAPI
 from tenants.roles import ANYONE, MANAGE, RESULTS
 from tenants.selectors import projects_of
+from tenants.stale import ExpectedField, refuse_if_changed
 
 
 class ProjectChangeSerializer(serializers.ModelSerializer):
@@ -28,6 +31,13 @@ class ProjectChangeSerializer(serializers.ModelSerializer):
     class Meta:
         model = Rules
         fields: tuple[str, ...] = ("name", "config", *services.RULE_FIELDS)
+
+
+class ProjectPatchSerializer(ProjectChangeSerializer):
+    expected = ExpectedField()
+
+    class Meta(ProjectChangeSerializer.Meta):
+        fields = (*ProjectChangeSerializer.Meta.fields, "expected")
 
 
 class NewProjectSerializer(ProjectChangeSerializer):
@@ -74,6 +84,36 @@ class VersionSerializer(serializers.ModelSerializer):
         fields = ("number", "config", "created_at")
 
 
+class ConfigTextSerializer(serializers.Serializer):
+    config = serializers.CharField(max_length=200_000, trim_whitespace=False, help_text="YAML.")
+
+
+class EffectSerializer(serializers.Serializer):
+    subject = serializers.CharField(source="change.subject", help_text=", ".join(get_args(Subject)))
+    scheme = serializers.CharField(source="change.scheme")
+    name = serializers.CharField(source="change.name")
+    action = serializers.CharField(source="change.action", help_text=", ".join(get_args(Action)))
+    to = serializers.CharField(source="change.to", help_text="The new name, score, mode or size.")
+    carried = serializers.BooleanField(
+        source="change.carried", help_text="Whether earlier answers follow the change."
+    )
+    guessed = serializers.BooleanField(
+        source="change.guessed", help_text="Taken for a rename by its place alone."
+    )
+    answers = serializers.IntegerField()
+    message = serializers.CharField()
+
+
+class EffectsSerializer(serializers.Serializer):
+    effects = EffectSerializer(source="items", many=True)
+    needs_confirmation = serializers.BooleanField(
+        help_text="Whether the editor would ask before it saves this."
+    )
+    counted_all = serializers.BooleanField(
+        help_text="False in a very large project, where `answers` is a lower bound."
+    )
+
+
 class SourceSerializer(serializers.ModelSerializer):
     name = serializers.SerializerMethodField()
 
@@ -107,16 +147,31 @@ class ProjectDetail(ProjectAPI):
     def get(self, request: Request) -> Response:
         return Response(self.get_serializer(self.rules).data)
 
-    @extend_schema(request=ProjectChangeSerializer)
+    @extend_schema(request=ProjectPatchSerializer)
     def patch(self, request: Request) -> Response:
         """A new `config` makes a new version. New rules apply to the existing traces too."""
-        body = self.valid(ProjectChangeSerializer, partial=True)
+        body = self.valid(ProjectPatchSerializer, partial=True)
+        current, version = services.locked_settings(self.project), rules_of(self.project).version
+        current |= {"config": version.text, "scheme_version": version.number}
+        refuse_if_changed(current, body.pop("expected", {}))
         if "name" in body:
             rename_project(self.member, self.project, body.pop("name"))
         if "config" in body:
             services.change_config(self.member, self.project, body.pop("config"))
         services.change_rules(self.member, self.project, **body)
         return self.get(request)
+
+
+class ConfigEffects(ProjectAPI):
+    roles, reads = MANAGE, True
+    serializer_class = EffectsSerializer
+
+    @extend_schema(request=ConfigTextSerializer)
+    def post(self, request: Request) -> Response:
+        """What saving this `config` would do to the existing answers. Nothing is saved."""
+        version = self.rules.version
+        text = services.checked(self.valid(ConfigTextSerializer)["config"], version)
+        return Response(self.get_serializer(effects_of(version, text)).data)
 
 
 class Versions(ProjectAPI):

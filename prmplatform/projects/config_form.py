@@ -9,13 +9,16 @@ from django import forms
 from django.forms import BoundField
 from pydantic import ValidationError
 
-from annotations.schemes import ConfigError, Label
+from annotations.schemes import Config, ConfigError, Label
+from annotations.schemes.outcome import Outcome
 from annotations.schemes.per_step import PerStep
+from annotations.schemes.questions import Choice, Question
 from prmplatform.projects import document
 from prmplatform.projects.catalog import COMMON, KINDS, SHORTCUT, SchemeKind, Setting, kind_of
 from prmplatform.projects.document import ROOT
 
 _TRUE = ("true", "yes", "on", "1", "t", "y")
+_NEW = {"renamed_from": ""}
 
 
 @dataclass
@@ -96,6 +99,20 @@ def _cell(block: dict[str, Any], row: dict[str, Any], column: Setting) -> Any:
     return row.get(column.place)
 
 
+def _note_rename(block: dict[str, Any], old: str | None, new: str | None, saved: Config) -> None:
+    """Keeps `renamed_from` at the saved name, however often the name changes before a save."""
+    listed = {(scheme.name, scheme.renamed_from) for scheme in saved.schemes}
+    for scheme in saved.schemes:
+        if isinstance(scheme, PerStep):
+            listed |= {(label.value, label.renamed_from) for label in scheme.labels}
+        elif isinstance(scheme, Choice):
+            listed |= {(option.name, option.renamed_from) for option in scheme.labels}
+    if (old, block.get("renamed_from")) in listed:
+        block["renamed_from"] = old
+    elif block.get("renamed_from") == new:
+        block.pop("renamed_from", None)
+
+
 class ConfigForm(forms.Form):
     """A field is named by its place, so that a scheme's errors find their fields."""
 
@@ -136,8 +153,11 @@ class ConfigForm(forms.Form):
             card.rows.append(cells)
         return card
 
-    def text_after(self, action: str) -> str:
-        """The YAML with what was typed, and with a scheme or a label added or removed."""
+    def text_after(self, action: str, saved: Config | None = None) -> str:
+        """The YAML with what was typed, and with a scheme or a label added or removed.
+
+        Given the `saved` configuration, it also records renames, so that nothing is guessed.
+        """
         self.is_valid()
         before = copy.deepcopy(self._document)
         for card in self.cards:
@@ -145,8 +165,11 @@ class ConfigForm(forms.Form):
         for name in self.changed_data:
             target, setting = self._targets[name]
             if name in self.cleaned_data:
-                document.put(target, setting.place, _written(setting, self.cleaned_data[name]))
-        self._restructure(action)
+                value = _written(setting, self.cleaned_data[name])
+                if saved and setting.place in ("name", "value"):
+                    _note_rename(target, target.get(setting.place), value, saved)
+                document.put(target, setting.place, value)
+        self._restructure(action, _NEW if saved else {})
         for card in self.cards:
             self._put_back_shortcuts(card)
         # Dumping drops comments, so an untouched form leaves the text alone.
@@ -166,18 +189,20 @@ class ConfigForm(forms.Form):
                 kept = shortcuts if isinstance(shortcuts, dict) else {}
                 card.block["keyboard_shortcuts"] = kept | {str(row["value"]): key}
 
-    def _restructure(self, action: str) -> None:
+    def _restructure(self, action: str, new: dict[str, str]) -> None:
         blocks = self._document[ROOT]
         if kind := KINDS.get(action.removeprefix("add-scheme:")):
             block = copy.deepcopy(kind.start)
             if any(other.get("name") == block["name"] for other in blocks):
                 block["name"] += f"_{len(blocks) + 1}"
-            blocks.append(block)
+            # A project has one of the other kinds as a rule, and its successor takes over.
+            is_question = issubclass(kind.model, Question) and kind.model is not Outcome
+            blocks.append(block | new if is_question else block)
         for index, card in enumerate(self.cards):
             if action == f"remove-scheme:{index}":
                 del blocks[index]
             if action == f"add-label:{index}" and card.kind.columns:
-                row = {card.kind.columns[0].place: f"label_{len(card.labels) + 1}"}
+                row = {card.kind.columns[0].place: f"label_{len(card.labels) + 1}"} | new
                 rows = [*card.labels, row | ({"score": "0"} if card.kind.model is PerStep else {})]
                 document.put(card.block, card.kind.rows_place, rows)
             for place in range(len(card.labels)):

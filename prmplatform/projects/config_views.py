@@ -1,7 +1,9 @@
 """The configuration editor. Its state is the YAML text, which travels with each request."""
 
 import difflib
+import hashlib
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from django.contrib import messages
@@ -20,24 +22,32 @@ from annotations.rules import rules_of
 from annotations.schemes import ConfigError, parse_config
 from prmplatform.projects.catalog import KINDS
 from prmplatform.projects.config_form import ConfigForm
-from prmplatform.projects.document import problems_in
+from prmplatform.projects.document import ConfigProblem, problems_in
+from prmplatform.projects.effects import changes_from, effects_of
 from prmplatform.projects.sample import SAMPLE
-from prmplatform.projects.services import change_config
+from prmplatform.projects.services import change_config, locked_rules
 from tenants.pages import PageRequest, page
 from tenants.paging import paginate
 from tenants.roles import MANAGE
 
 
-def _posted_text(request: PageRequest) -> str:
+def _posted_text(request: PageRequest, current: SchemeVersion) -> str:
     text = request.POST.get("config", "").replace("\r\n", "\n")
     if request.POST.get("view") == "form":
         with suppress(ConfigError):
-            return ConfigForm(text, request.POST).text_after(request.POST.get("do", ""))
+            form = ConfigForm(text, request.POST)
+            return form.text_after(request.POST.get("do", ""), saved=current.config)
     return text
 
 
-def _preview(request: PageRequest, text: str, form: ConfigForm | None) -> dict[str, Any]:
-    if problems := problems_in(text):
+def _problems(current: SchemeVersion, text: str) -> list[ConfigProblem]:
+    return problems_in(text, partial(changes_from, current))
+
+
+def _preview(
+    request: PageRequest, current: SchemeVersion, text: str, form: ConfigForm | None
+) -> dict[str, Any]:
+    if problems := _problems(current, text):
         fields = form.fields if form else {}
         labelled = [(p, form[p.place] if form and p.place in fields else None) for p in problems]
         return {"problems": labelled}
@@ -47,7 +57,13 @@ def _preview(request: PageRequest, text: str, form: ConfigForm | None) -> dict[s
     )
     html = render_stored(request, trace, blind=True) if trace else render_trace(SAMPLE)
     controls = editor_data(config, trace.content if trace else SAMPLE)
-    return {"ignored": config.ignored, "trace": trace, "trace_html": html, "editor": controls}
+    return {
+        "ignored": config.ignored,
+        "trace": trace,
+        "trace_html": html,
+        "editor": controls,
+        "effects": effects_of(current, text),
+    }
 
 
 def _asked_version(request: PageRequest, current: SchemeVersion) -> SchemeVersion:
@@ -66,33 +82,39 @@ def _form_of(text: str) -> ConfigForm | None:
 
 @page(MANAGE, ["GET", "POST"])
 def editor(request: PageRequest) -> HttpResponse:
-    current = rules_of(request.project).version
-    action, overtaken = request.POST.get("do"), False
+    action, _colon, confirmed = request.POST.get("do", "").partition(":")
+    current = (locked_rules if action == "save" else rules_of)(request.project).version
     if request.method == "POST":
-        text = _posted_text(request)
+        text = _posted_text(request, current)
         view = action if action in ("form", "yaml") else request.POST.get("view")
-        base = request.POST.get("base")
+        base = request.POST.get("base", "")
     else:
         text = _asked_version(request, current).text
         view, base = request.GET.get("view", "form"), str(current.number)
-    problems = problems_in(text)
-    if action == "save" and not problems:
-        if base == str(current.number):
-            return _save(request, text, current, view)
-        overtaken, base = True, str(current.number)
+    problems = _problems(current, text)
     form = _form_of(text) if view == "form" else None
     if form:
         form.show(problems)
-    context = {
+    shown = _preview(request, current, text, form)
+    context = shown | {
         "text": text,
         "form": form,
         "kinds": KINDS,
         "current": current,
         "base": base,
-        "overtaken": overtaken,
         "refused": problems and (action == "save" or (action == "form" and not form)),
     }
-    return render(request, "projects/config.html", context | _preview(request, text, form))
+    if action == "save" and not problems:
+        # A confirmation holds only for the text whose effects were shown.
+        token = hashlib.sha256(f"{current.number}:{text}".encode()).hexdigest()
+        if base != str(current.number) and text != current.text:
+            overtaken = mark_safe(render_diff(_change(current.text, text)))
+            context |= {"overtaken": overtaken, "base": str(current.number)}
+        elif shown["effects"].needs_confirmation and confirmed != token:
+            context["confirmation"] = token
+        else:
+            return _save(request, text, current, view)
+    return render(request, "projects/config.html", context)
 
 
 def _save(request: PageRequest, text: str, old: SchemeVersion, view: str | None) -> HttpResponse:
@@ -100,7 +122,7 @@ def _save(request: PageRequest, text: str, old: SchemeVersion, view: str | None)
     if version == old:
         messages.info(request, _("Nothing has changed."))
     else:
-        saved = _("Saved as version %(number)d. Work that has begun keeps its version.")
+        saved = _("Saved as version %(number)d. Labelers get it with their next trace.")
         messages.success(request, saved % {"number": version.number})
     url = request.path + ("?view=yaml" if view == "yaml" else "")
     return HttpResponseClientRedirect(url) if request.htmx else redirect(url)
@@ -108,9 +130,10 @@ def _save(request: PageRequest, text: str, old: SchemeVersion, view: str | None)
 
 @page(MANAGE, ["POST"], reads=True)
 def preview(request: PageRequest) -> HttpResponse:
-    text = _posted_text(request)
+    current = rules_of(request.project).version
+    text = _posted_text(request, current)
     form = _form_of(text) if request.POST.get("view") == "form" else None
-    return render(request, "projects/preview.html", _preview(request, text, form))
+    return render(request, "projects/preview.html", _preview(request, current, text, form))
 
 
 @page(MANAGE)

@@ -1,5 +1,6 @@
 """A configuration as nested dicts and lists, addressed by dotted places as its errors are."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -92,9 +93,9 @@ def _line(root: yaml.Node, place: str) -> int:
     return line + 1
 
 
-def problems_in(text: str) -> list[ConfigProblem]:
+def problems_in(text: str, check: Callable[[str], object] = parse_config) -> list[ConfigProblem]:
     try:
-        parse_config(text)
+        check(text)
     except ConfigError as error:
         # Only a text that parsed as YAML has errors inside its schemes.
         placed = all(place.startswith(f"{ROOT}.") for place in error.errors)

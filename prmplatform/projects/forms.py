@@ -11,6 +11,7 @@ from prmplatform.projects.services import RULE_FIELDS
 from tenants.errors import Invalid
 from tenants.models import Membership
 from tenants.roles import Role
+from tenants.stale import MergingForm
 
 MODES = {
     "first_error": (
@@ -107,7 +108,7 @@ class NewProjectForm(forms.Form):
         return data | {"config": config}
 
 
-class SettingsForm(forms.ModelForm):
+class SettingsForm(MergingForm, forms.ModelForm):
     name = forms.CharField(label=_("Name"), max_length=200)
 
     class Meta:

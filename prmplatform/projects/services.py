@@ -8,14 +8,16 @@ from django.db import IntegrityError, transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from annotations.models import Assignment, Consensus, Rules, SchemeVersion, Stage, Trace
+from annotations.models import Assignment, Consensus, Purpose, Rules, SchemeVersion, Stage, Trace
 from annotations.progress import progress_of
 from annotations.rules import rules_of
 from annotations.schemes import PRESETS, ConfigError, parse_config
+from annotations.work.grading import regrade
 from annotations.work.settle import settle_ids
 from jobs.models import Job
 from jobs.runner import Run
 from jobs.services import start_job
+from prmplatform.projects.effects import changes_from
 from tenants import audit
 from tenants.bulk import batches
 from tenants.errors import Invalid
@@ -43,16 +45,19 @@ def create_project(
         raise Invalid({"preset": _("Give either a preset or a configuration.")})
     if preset and preset not in PRESETS:
         raise Invalid({"preset": _("Choose one of %(names)s.") % {"names": ", ".join(PRESETS)}})
-    text = _checked(config or PRESETS[str(preset)])
+    text = checked(config or PRESETS[str(preset)])
     project = add_project(by, slug, name, members)
     version = SchemeVersion.objects.create(project=project, number=1, text=text, created_by=by)
     _save(Rules(project=project, version=version, **settings))
     return project
 
 
-def _checked(text: str) -> str:
+def checked(text: str, after: SchemeVersion | None = None) -> str:
+    """A configuration that can be used, as a first version or `after` another."""
     try:
         parse_config(text)
+        if after:
+            changes_from(after, text)
     except ConfigError as error:
         places = " ".join(f"{place}: {message}" for place, message in error.errors.items())
         raise Invalid({"config": places}) from None
@@ -70,15 +75,26 @@ def _save(rules: Rules) -> None:
     rules.save()
 
 
-def _locked_rules(project: Project) -> Rules:
+def locked_rules(project: Project) -> Rules:
     Rules.objects.select_for_update(no_key=True).only("pk").get(project=project)
     return rules_of(project)
 
 
+def locked_settings(project: Project) -> dict[str, Any]:
+    """The name and the rules, which nobody else can change until the transaction ends."""
+    rules = locked_rules(project)
+    project.refresh_from_db(fields=["name"])
+    return settings_of(rules)
+
+
+def settings_of(rules: Rules) -> dict[str, Any]:
+    return {"name": rules.project.name} | {name: getattr(rules, name) for name in RULE_FIELDS}
+
+
 def change_config(by: Membership, project: Project, text: str) -> SchemeVersion:
-    """Make a new version. Annotations and open assignments keep the one that they began with."""
-    rules = _locked_rules(project)
-    if _checked(text) != rules.version.text:
+    """Make a new version. Earlier answers are read under it, and open work keeps its own."""
+    rules = locked_rules(project)
+    if checked(text, rules.version) != rules.version.text:
         rules.version = SchemeVersion.objects.create(
             project=project, number=rules.version.number + 1, text=text, created_by=by
         )
@@ -89,7 +105,7 @@ def change_config(by: Membership, project: Project, text: str) -> SchemeVersion:
 
 def change_rules(by: Membership, project: Project, **settings: Any) -> Job | None:
     """Apply new rules to all traces: at once, or in a large project through the returned job."""
-    rules = _locked_rules(project)
+    rules = locked_rules(project)
     changes = {name: value for name, value in settings.items() if getattr(rules, name) != value}
     if not changes:
         return None
@@ -109,6 +125,7 @@ def change_rules(by: Membership, project: Project, **settings: Any) -> Job | Non
 
 
 def resettle(run: Run) -> dict[str, int]:
+    """With `regrade` among its parameters, the job also grades all gold results again."""
     job, done = run.job, 0
     assert job.project
     with tenant(job.org_id):
@@ -116,7 +133,11 @@ def resettle(run: Run) -> dict[str, int]:
     for batch in batches(job.org_id, Trace.objects.filter(project=job.project).only("pk"), 1000):
         done += len(batch)
         with tenant(job.org_id):
-            settle_ids(rules_of(job.project), [trace.pk for trace in batch])
+            rules, pks = rules_of(job.project), [trace.pk for trace in batch]
+            settle_ids(rules, pks)
+            if job.params.get("regrade"):
+                for trace in Trace.objects.filter(pk__in=pks).exclude(purpose=Purpose.WORK):
+                    regrade(rules, trace)
             run.progress(done / max(total, done))
     return {"traces": done}
 

@@ -15,6 +15,7 @@ project_pages = [
 org_api = [path("projects/", api.Projects.as_view(), name="api-projects")]
 project_api = [
     path("", api.ProjectDetail.as_view(), name="api-project"),
+    path("config/effects/", api.ConfigEffects.as_view(), name="api-config-effects"),
     path("versions/", api.Versions.as_view(), name="api-versions"),
     path("sources/", api.Sources.as_view(), name="api-sources"),
     path("access/", access_api.Access.as_view(), name="api-access"),

@@ -6,7 +6,13 @@ from django.utils.translation import gettext as _
 
 from annotations.rules import rules_of
 from prmplatform.projects.forms import MODES, NewProjectForm, SettingsForm, show_refusal
-from prmplatform.projects.services import change_rules, create_project, rename_project
+from prmplatform.projects.services import (
+    change_rules,
+    create_project,
+    locked_settings,
+    rename_project,
+    settings_of,
+)
 from tenants.errors import Invalid
 from tenants.pages import PageRequest, page, to
 from tenants.roles import MANAGE
@@ -33,13 +39,12 @@ def new_project(request: PageRequest) -> HttpResponse:
 @page(MANAGE, ["GET", "POST"])
 def settings(request: PageRequest) -> HttpResponse:
     member, project = request.member, request.project
-    form = SettingsForm(
-        request.POST or None, instance=rules_of(project), initial={"name": project.name}
-    )
-    if form.is_valid():
-        name = form.cleaned_data.pop("name")
+    current = locked_settings(project) if request.POST else settings_of(rules_of(project))
+    form = SettingsForm(request.POST or None, instance=rules_of(project), initial=current)
+    if form.is_valid() and (changes := form.own_changes(current)) is not None:
+        name = changes.pop("name", project.name)
         try:
-            job = change_rules(member, project, **form.cleaned_data)
+            job = change_rules(member, project, **changes)
         except Invalid as refusal:
             show_refusal(form, refusal)
         else:

@@ -58,6 +58,21 @@ def test_a_reviewer_settles_steps_and_outcome_by_keyboard(
     expect(page.locator(".compare.differs")).to_have_count(1)
 
 
+def test_a_disputed_step_after_an_error_needs_the_reviewers_own_choice(
+    live_world, live_server, page, sign_in
+):
+    first = rated("incorrect", "correct", "correct", outcome="failure")
+    second = rated("incorrect", "incorrect", "correct", outcome="failure")
+    dispute(live_world, "ternary", first, second)
+    sign_in(page, live_world.reviewer.user)
+    start(page, live_server)
+    press(page, "1", "u", "Enter")
+    expect(page.get_by_text("Step 2 has no label yet.")).to_be_visible()
+    press(page, "q", "Enter")
+    expect(page.get_by_text("No dispute is waiting for you.")).to_be_visible()
+    assert final(live_world).labels == ["incorrect", "correct", "correct"]
+
+
 def test_deciding_a_first_error_brings_the_next_dispute(live_world, live_server, page, sign_in):
     dispute(live_world, "first_error", first_error(2), first_error(None), traces=2)
     sign_in(page, live_world.reviewer.user)

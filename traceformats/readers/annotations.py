@@ -42,6 +42,7 @@ def _read(record: Json, source: RecordContext) -> Found:
             source=text(record, "source"),
             kind=text(record, "kind"),
             annotations=record.get("annotations"),
+            current_annotations=record.get("current_annotations"),
             counts=record.get("counts") is not False,
             reason=text(record, "reason"),
             suggestion_shown=record.get("suggestion_shown") is True,

@@ -5,5 +5,6 @@ ROUTES = {
     "project-settings": route(GET=MANAGE, POST=MANAGE),
     "project-config": route(GET=MANAGE, POST=MANAGE),
     "project-config-preview": route(POST=MANAGE),
+    "api-config-effects": route(POST=MANAGE),
     "project-versions": route(GET=MANAGE),
 }
