@@ -58,17 +58,23 @@ def columns(table: Table) -> dict[str, Any]:
 
 
 def lines(table: Table) -> dict[str, Any] | None:
-    """A line for each of the first columns, with a band where it has intervals."""
+    """A line for each of the first columns that share an axis, with a band for its intervals."""
     places, labels = _across([name for name, _ in table.rows])
+    first = table.rows[0][1]
     series = [
-        [
-            (x, name, row[index])
-            for x, (name, row) in zip(places, table.rows, strict=True)
-            if row[index].value is not None
-        ]
-        for index in range(min(len(table.columns) - 1, MAX_SERIES))
+        (
+            heading,
+            [
+                (x, name, row[index])
+                for x, (name, row) in zip(places, table.rows, strict=True)
+                if row[index].value is not None
+            ],
+        )
+        for index, heading in enumerate(table.columns[1:])
+        if first[index].style == first[0].style
     ]
-    cells = [cell for points in series for *_, cell in points]
+    series = [(heading, points) for heading, points in series if points][:MAX_SERIES]
+    cells = [cell for _, points in series for *_, cell in points]
     if not cells:
         return None
     values = [value for cell in cells for value in (cell.value, *(cell.interval or ()))]
@@ -83,8 +89,8 @@ def lines(table: Table) -> dict[str, Any] | None:
             "band": " ".join(f"{x},{axes.y(y)}" for x, y in edges[0] + edges[1][::-1]),
         }
 
-    drawn = [line(name, points) for name, points in zip(table.columns[1:], series, strict=False)]
-    return {"axes": axes, "labels": labels, "series": drawn}
+    drawn = [line(name, points) for name, points in series]
+    return {"axes": axes, "labels": labels, "series": drawn, "total": len(first)}
 
 
 def _zoomed(shares: Sequence[float]) -> Axes:

@@ -6,6 +6,7 @@ from django.utils.translation import gettext as _
 from analytics.kinds import KINDS
 from analytics.scope import named_sources
 from analytics.selectors import fields_of
+from analytics.tables import field_name
 from annotations.models import Kind
 from tenants.models import Membership, Project
 from tenants.roles import MANAGE
@@ -20,16 +21,16 @@ class ReportForm(forms.Form):
         sources = named_sources(project, names=is_lead)
         models_first = sorted(sources, key=lambda name: sources[name].kind != Kind.MODEL)
         batches = list(project.batches.order_by("-pk").values_list("pk", "name"))
-        groups = [(name, name) for name in fields_of(project)]
+        groups = [(name, field_name(name)) for name in fields_of(project)]
         day = forms.DateInput({"type": "date"})
         fields = {
             "sources": forms.MultipleChoiceField(
-                label=_("Sources"),
+                label=_("Whose labels to compare"),
                 choices=[(name, name) for name in sources],
                 widget=forms.CheckboxSelectMultiple,
-                help_text=_("With none ticked: every model.")
+                help_text=_("Tick none to include every judge.")
                 if kind == "judges"
-                else _("With none ticked: every labeler."),
+                else _("Tick none to include every labeler."),
             ),
             "source": forms.ChoiceField(label=_("Judge"), choices=[(n, n) for n in models_first]),
             "group_by": forms.ChoiceField(
@@ -45,11 +46,11 @@ class ReportForm(forms.Form):
             )
         if is_lead:
             fields["pseudonyms"] = forms.BooleanField(
-                label=_("Use pseudonyms and leave out gold, so that clients can read it")
+                label=_("Let clients read it: hide names, working time and test results")
             )
             fields["gold"] = forms.BooleanField(
                 label=_("Add the team's accuracy on gold"),
-                help_text=_("Clients then cannot open it here; you can still send them the file."),
+                help_text=_("Clients cannot open such a report here. You can send them the file."),
             )
         self.fields = {name: fields[name] for name in KINDS[kind].OPTIONS if name in fields}
         for field in self.fields.values():

@@ -68,7 +68,10 @@ def _case(key: int, lines: list[Line], group_by: str | None) -> RatedTrace:
     trace = lines[0].get("trace") or {}
     value = trace.get(group_by) if group_by in ("agent_model", "task_id") else None
     group = as_text(value or trace.get("metadata", {}).get(group_by)) or NO_VALUE
-    return RatedTrace(key, max(len(said.scores) for said in marks), None, group, final, marks=votes)
+    task = (trace.get("task_id"), None if trace.get("task_id") else trace.get("task") or key)
+    steps = max(len(said.scores) for said in marks)
+    by_reference = any(line.get("final") and line.get("kind") == "reference" for line in lines)
+    return RatedTrace(key, steps, task, group, final, marks=votes, by_reference=by_reference)
 
 
 def _marks(line: Line) -> Marks:

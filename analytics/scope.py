@@ -127,7 +127,8 @@ class Scope:
                 group = (group or NO_VALUE) if (group or NO_VALUE) in named else OTHER
                 adjudicated = origin == Origin.ADJUDICATED
                 said = _read(self.history, "", *final) if final[0] else None
-                yield RatedTrace(pk, steps, task, group, said, adjudicated, marks[pk])
+                reference = origin == Origin.REFERENCE
+                yield RatedTrace(pk, steps, task, group, said, adjudicated, marks[pk], reference)
             last, done = rows[-1][0], done + len(rows)
             self.run.progress(0.9 * done / max(sizes.total(), done))
 

@@ -56,14 +56,14 @@ def start_report(member: Membership, project: Project, kind: str, options: dict[
 
 def _check(project: Project, allowed: tuple[str, ...], options: dict[str, Any]) -> None:
     if "source" in allowed and "source" not in options:
-        raise Invalid({"source": _("Name the source whose labels pick.")})
+        raise Invalid({"source": _("Choose the judge that selects the best attempt.")})
     if "batch" in options and not project.batches.filter(pk=options["batch"]).exists():
         raise Invalid({"batch": _("This project has no such batch.")})
     if "from" in options and "to" in options and options["from"] > options["to"]:
         raise Invalid({"to": _("The period ends before it starts.")})
     field = options.get("group_by", "agent_model")
     if field not in COLUMNS and not work_in(project).filter(facets__has_key=field).exists():
-        text = _("No trace has a short value under “%s” in its metadata.")
+        text = _("No trace has the metadata field “%s” with a short value. Choose another field.")
         raise Invalid({"group_by": text % field})
 
 

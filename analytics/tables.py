@@ -6,8 +6,11 @@ from functools import cached_property
 from typing import Any
 
 from django.utils.http import urlencode
+from django.utils.translation import gettext as _
 
+from analytics.meanings import MEANINGS
 from analytics.stats.bootstrap import Result
+from analytics.stats.cases import NO_VALUE, OTHER
 
 SHARE, COEFFICIENT, MEAN, COUNT = "{:.1%}", "{:.3f}", "{:,.2f}", "{:,}"
 HEAT_LEVELS = 5
@@ -24,6 +27,7 @@ class TableCell:
     page: tuple[str, int] | None = None  # a page's name, and the trace to open there
     tone: str = ""
     heat: int = 0
+    meaning: str = ""  # one sentence that explains it
 
     @property
     def is_text(self) -> bool:
@@ -52,11 +56,34 @@ def figure(result: Result, name: str, style: str, *behind: Any) -> TableCell:
         result["intervals"].get(name),
         result.get("n", {}).get(name, result.get("n_steps")),
         result["reasons"].get(name, ""),
+        meaning=str(MEANINGS.get(name, "")),
     )
 
 
-def count(number: int, *behind: Any) -> TableCell:
-    return TableCell(number, COUNT, behind if number else ())
+def count(number: int, *behind: Any, meaning: str = "") -> TableCell:
+    return TableCell(number, COUNT, behind if number else (), meaning=meaning)
+
+
+def field_name(field: str) -> str:
+    """What a report is grouped by, in words. A metadata key is shown as its owner wrote it."""
+    names = {"agent_model": _("Agent model"), "task_id": _("Task"), "batch": _("Batch")}
+    return names.get(field, field)
+
+
+def group_name(group: str) -> str:
+    return {NO_VALUE: _("Not given"), OTHER: _("All others")}.get(group, group)
+
+
+def label_name(result: Result, label: str) -> str:
+    """As labelers saw it."""
+    return str(result.get("label_names", {}).get(label, label))
+
+
+def references_note(result: Result) -> str:
+    if not (number := result.get("reference_traces")):
+        return ""
+    text = _("Traces that have no final label yet, and count here by their reference: %s.")
+    return " " + text % COUNT.format(number)
 
 
 @dataclass
@@ -85,10 +112,27 @@ class Table:
             for name, cell in zip(self.columns[1:], first, strict=True)
         ]
 
+    @property
+    def meanings(self) -> list[tuple[str, str]]:
+        """The columns that have a sentence to explain them."""
+        first = zip(self.columns[1:], self.rows[0][1], strict=True)
+        return [(name, cell.meaning) for name, cell in first if cell.meaning]
+
+    @property
+    def missing(self) -> list[tuple[str, str]]:
+        """The names of tiles without a value, joined for each reason."""
+        names: dict[str, list[str]] = {}
+        for name, (cell, *_rest) in self.rows:
+            if cell.value is None:
+                names.setdefault(cell.reason, []).append(name)
+        return [("; ".join(listed), reason) for reason, listed in names.items()]
+
     @cached_property
     def shares_n(self) -> bool:
         """Then n is said once per column."""
-        return len(self.rows) > 1 and len({tuple(c.n for c in row) for _, row in self.rows}) == 1
+        return (
+            len(self.rows) > 1 and len({tuple(c.n for c in row) for _name, row in self.rows}) == 1
+        )
 
 
 def tiles(key: str, title: str, note: str, cells: Mapping[str, TableCell]) -> Table:
@@ -97,15 +141,22 @@ def tiles(key: str, title: str, note: str, cells: Mapping[str, TableCell]) -> Ta
 
 
 def matrix(
-    key: str, title: str, note: str, corner: str, cells: dict[str, dict[str, TableCell]]
+    key: str,
+    title: str,
+    note: str,
+    corner: str,
+    cells: dict[str, dict[str, TableCell]],
+    names: Mapping[str, str] | None = None,
 ) -> Table:
-    """Counts, shaded by their share of the row."""
+    """Counts, shaded by their share of the row. `names` are shown in place of the keys."""
+    shown = (names or {}).get
     for row in cells.values():
         total = sum(cell.value for cell in row.values())
         for cell in row.values():
             cell.heat = -(-HEAT_LEVELS * cell.value // total) if total else 0
-    rows = [(name, list(row.values())) for name, row in cells.items()]
-    return Table(key, title, note, [corner, *next(iter(cells.values()), ())], rows, "matrix")
+    rows = [(shown(name, name), list(row.values())) for name, row in cells.items()]
+    columns = [shown(name, name) for name in next(iter(cells.values()), ())]
+    return Table(key, title, note, [corner, *columns], rows, "matrix")
 
 
 def unfolded(tables: Sequence[Table]) -> Iterator[Table]:

@@ -7,22 +7,23 @@ from analytics.forms import ReportForm
 from analytics.kinds import KINDS
 from analytics.selectors import get_report, reports_of, tables_of, traces_behind
 from analytics.services import delete_report, start_report
+from analytics.tables import group_name, label_name
 from tenants.errors import Invalid
 from tenants.pages import PageRequest, page, to
 from tenants.paging import paginate
 from tenants.roles import MANAGE, RESULTS
 
 BEHIND = {
-    "bad_pick": _("Picks that were no success"),
+    "bad_pick": _("Selected attempts that did not succeed"),
     "category": _("Traces with this error category"),
     "differs": _("Traces on which labels differ"),
     "error": _("Traces with an error"),
-    "final": _("Traces with a final label"),
+    "final": _("Traces with a final label or a reference"),
     "first_error_differs": _("Traces on which the first error differs"),
     "gold": _("Gold traces that they answered"),
     "group": _("Traces in this group"),
-    "judged": _("Traces with such a step: judge, final label, its answer"),
-    "label": _("Traces on which this label was contested"),
+    "judged": _("Traces with a step like this (judge, right label, the judge's label)"),
+    "label": _("Traces on which people differ about this label"),
     "labeled": _("Traces labeled this way"),
     "labeled_by": _("Traces that they labeled"),
     "labels": _("Traces with a step that got both labels"),
@@ -36,9 +37,9 @@ BEHIND = {
     "period": _("Traces of this period on which labels differ"),
     "position": _("Traces with their first error at this step"),
     "sent_back": _("Traces that were sent back to them"),
-    "shared": _("Traces with two or more annotations"),
+    "shared": _("Traces with two or more answers"),
     "suggestion": _("Traces labeled this way on which labels differ"),
-    "tenth": _("Traces whose first error is in the tenth that starts here"),
+    "tenth": _("Traces with their first error in this part of the trace"),
 }
 
 
@@ -91,6 +92,12 @@ def behind(request: PageRequest, pk: int) -> HttpResponse:
     details = figure[1:] if total else []
     if details and figure[0] == "position":
         details = [str(int(details[0]) + 1)]
+    elif details and figure[0] == "tenth":
+        details = [f"{float(details[0]):.0%} – {float(details[0]) + 0.1:.0%}"]
+    elif figure[0] in ("label", "labels"):
+        details = [label_name(found.result.get("agreement", found.result), k) for k in details]
+    else:
+        details = [group_name(part) for part in details]
     context = files.describe(found) | {"heading": BEHIND[figure[0]], "details": details}
     context |= {"total": total, "traces": traces, "is_lead": request.member.role in MANAGE}
     return render(request, "analytics/behind.html", context)

@@ -1,6 +1,7 @@
 """The job that builds an export's files from its snapshot."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -34,6 +35,8 @@ def run(run: Run) -> dict[str, Any]:
             raise Stopped
         format = FORMATS[export.format]
         options = format.read_options(export.options)
+        if export.files:  # a rebuild succeeds only if a newer version still writes the same bytes
+            format = replace(format, version=export.setting.get("format_version", 1))
         if not export.frozen_at:
             freeze(export, rules_of(export.project), options)
         thaw = SnapshotReader(export.project, options, export.setting)

@@ -82,7 +82,7 @@ class ExportForm(forms.Form):
 
 
 def _earlier(member: Membership, rules: Rules) -> list[tuple[str, str]]:
-    frozen = exports_of(member, rules.project).filter(frozen_at__isnull=False).order_by("-pk")
+    frozen = exports_of(member, rules.project).filter(built_at__isnull=False).order_by("-pk")
     return [
         (str(pk), f"{pk}: {format}, {formats.localize(timezone.localtime(time))}")
         for pk, format, time in frozen.values_list("pk", "format", "frozen_at")[:EARLIER_EXPORTS]

@@ -45,6 +45,7 @@ class Entry(TenantModel):
 
     export = models.ForeignKey(Export, models.CASCADE, related_name="entries", db_index=False)
     trace_pk = models.BigIntegerField()
+    external_id = models.TextField(db_default="")  # names the trace once it has been removed
     left_out = models.CharField(max_length=16)
     status = models.CharField(max_length=16)
     purpose = models.CharField(max_length=16)
@@ -52,9 +53,14 @@ class Entry(TenantModel):
     fill_pk = models.BigIntegerField(null=True)
     # The current revisions, each negated if its annotation does not count.
     revision_pks = ArrayField(models.BigIntegerField())
-    # The same of the export named by `since`, which may be gone by the time of a rebuild.
+    # The same of the last export in the `since` chain whose filters took this trace in. That one
+    # may be gone by the time of a rebuild.
     earlier_final_pk = models.BigIntegerField(null=True)
     earlier_revision_pks = ArrayField(models.BigIntegerField(), null=True)
+    earlier_status = models.CharField(max_length=16, null=True)  # noqa: DJ001
+    earlier_scheme_version = models.PositiveIntegerField(null=True)
+    earlier_narrowing = JSONText(null=True)  # a `Narrowing`, if that export had one
+    earlier_was_first = models.BooleanField(null=True)  # no export before it held this trace
 
     class Meta:
         indexes = [

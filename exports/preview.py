@@ -15,7 +15,7 @@ from annotations.models import Annotation, Rules, Trace
 from exports.formats import FORMATS
 from exports.models import Entry
 from exports.snapshot_reader import SnapshotReader
-from exports.snapshots import entry_rows, left_out, setting_of
+from exports.snapshots import entry_rows, left_out, removed_rows, setting_of
 from exports.writing.format import write
 from exports.writing.options import EVERYTHING, Options, Training
 
@@ -32,7 +32,7 @@ class ExportPreview:
 
 def preview(rules: Rules, format: str, options: Options) -> ExportPreview:
     if isinstance(options, Training):
-        options = options.model_copy(update={"container": "jsonl", "split": 0.0})
+        options = options.model_copy(update={"container": "jsonl"})
     traces = Trace.objects.filter(project_id=rules.project_id).annotate(reason=left_out(options))
     counts = Counter(dict(traces.values_list("reason").annotate(Count("pk"))))
     wanted, candidates = counts.pop("", 0), traces.filter(reason="")
@@ -45,9 +45,14 @@ def preview(rules: Rules, format: str, options: Options) -> ExportPreview:
     ]
     thaw = SnapshotReader(rules.project, options, setting_of(rules, options))
     thaw.left_out.update(counts)
+    if options.since:
+        thaw.removed += removed_rows(options.since, options).values_list(
+            "entry_external_id", flat=True
+        )
     with TemporaryDirectory(prefix="preview-") as folder:
         written = write(format, FORMATS[format], options, thaw.snapshot([entries]), Path(folder))
-        name = next(f["name"] for f in written.files if f["name"].endswith((".jsonl", ".csv")))
+        files = [file for file in written.files if file["name"].endswith((".jsonl", ".csv"))]
+        name = max(files, key=lambda file: bool(file["rows"]))["name"]
         rows = _first_rows(Path(folder) / name)
     return ExportPreview(name, rows, written.stats, wanted - counts["unlabeled"] - len(entries))
 

@@ -42,9 +42,9 @@ def check_options(
     if options.labeler:
         people = [Kind.HUMAN.value, Kind.ADJUDICATION.value]
         options.labeler = _source_name(member, project, options, "labeler", people)
-    earlier = exports_of(member, project).filter(frozen_at__isnull=False)
+    earlier = exports_of(member, project).filter(built_at__isnull=False)
     if options.since and not earlier.filter(pk=options.since).exists():
-        raise Invalid({"since": _("This project has no such export.")})
+        raise Invalid({"since": _("Choose an export of this project that has finished.")})
     return options
 
 

@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
+from dataclasses import replace
 from functools import partial
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -13,12 +15,15 @@ from django.core.files.storage import default_storage
 from django.db import connection
 
 from annotations.models import Kind, SchemeVersion, Source
-from exports.models import Entry, Export
-from exports.writing.cases import ExportedLabels, ExportedTrace, Mark
+from exports.models import Entry
+from exports.writing.cases import Earlier, ExportedLabels, ExportedTrace, Mark
+from exports.writing.changes import REMOVED
 from exports.writing.format import Snapshot
 from exports.writing.options import EVERYTHING, Options
 from tenants.models import Project
 from tenants.rls import tenant
+
+Reworded = set[tuple[int, int]]  # a revision, and a version under which it read differently
 
 # Subqueries and not joins, so that the plans stay good on tables without statistics.
 _TRACES = """
@@ -55,24 +60,21 @@ class SnapshotReader:
         self.numbers = {version.pk: version.number for version in versions}
         self.schemes = {version.number: version.text for version in versions}
         self.history = max(versions, key=lambda version: version.number).history
-        self.earlier_version = self._version_of(options.since) if options.since else None
         self.left_out: Counter[str] = Counter()
+        self.removed: list[str] = []
         self._decompress = zstandard.ZstdDecompressor().decompress
-
-    def _version_of(self, export_pk: int) -> int | None:
-        """The version that an earlier export was written under, unless that is this one's."""
-        earlier = Export.objects.filter(project=self.project, pk=export_pk).first()
-        number = (earlier.setting or {}).get("scheme_version") if earlier else None
-        if number == self.setting["scheme_version"]:
-            return None
-        return next((pk for pk, own in self.numbers.items() if own == number), None)
 
     def snapshot(self, batches: Iterable[Sequence[Entry]]) -> Snapshot:
         cases = (case for batch in batches for case in self._cases(batch))
-        return Snapshot(cases, self.schemes, self.setting["adjudicate_edits"], self.left_out)
+        return Snapshot(
+            cases, self.schemes, self.setting["adjudicate_edits"], self.left_out, self.removed
+        )
 
     def _cases(self, batch: Sequence[Entry]) -> Iterator[ExportedTrace]:
-        self.left_out.update(entry.left_out for entry in batch if entry.left_out)
+        self.left_out.update(e.left_out for e in batch if e.left_out not in ("", REMOVED))
+        # A trace that became gold is listed as removed, which gives nothing away.
+        gone = (e for e in batch if e.left_out in ("gold", REMOVED) and e.earlier_status)
+        self.removed += [entry.external_id for entry in gone if entry.external_id]
         entries = [entry for entry in batch if not entry.left_out]
         if not entries:
             return
@@ -84,21 +86,25 @@ class SnapshotReader:
                 self.left_out["deleted"] += 1
                 continue
             id, task_key, body = traces[entry.trace_pk]
-            yield ExportedTrace(
+            case = ExportedTrace(
                 id,
                 task_key,
                 partial(self._decompress, body),
                 self._images,
-                list(_as_frozen(entry, marks, reworded)),
+                list(_as_frozen(entry, marks)),
                 entry.status,
                 entry.purpose,
-                known=entry.earlier_revision_pks is not None,
             )
+            case.earlier = _earlier(entry, case, marks, reworded)
+            yield case
 
-    def _marks(self, entries: list[Entry]) -> tuple[dict[int, Mark], set[int]]:
+    def _marks(self, entries: list[Entry]) -> tuple[dict[int, Mark], Reworded]:
         """By revision, and the revisions that read differently than in the `since` export."""
         pks = [abs(pk) for entry in entries for pk in entry.revision_pks]
-        fills = [entry.fill_pk for entry in entries if entry.fill_pk]
+        pks += [abs(pk) for entry in entries for pk in entry.earlier_revision_pks or ()]
+        fills = [pk for e in entries for pk in (e.fill_pk, e.earlier_final_pk) if pk]
+        older = {e.earlier_scheme_version for e in entries} - {self.setting["scheme_version"]}
+        versions = {number: pk for pk, number in self.numbers.items() if number in older}
         marks, reworded = {}, set()
         for pk, source, text, reason, shown, time, version, outcome, *columns in _fetch(
             _REVISIONS, pks, self.wanted, fills
@@ -116,10 +122,10 @@ class SnapshotReader:
                 scheme_version=self.numbers[version],
                 as_given=None if content == given else given,
             )
-            if self.earlier_version:
-                then = self.history.carrier(version, self.earlier_version)
+            for number, earlier in versions.items():
+                then = self.history.carrier(version, earlier) if version <= earlier else carrier
                 if (then.answer(given), then.ratings(*columns)) != (content, ratings):
-                    reworded.add(pk)
+                    reworded.add((pk, number))
         return marks, reworded
 
     def _images(self, hashes: list[str]) -> dict[str, bytes]:
@@ -131,7 +137,7 @@ class SnapshotReader:
         return images
 
 
-def _as_frozen(entry: Entry, marks: dict[int, Mark], reworded: set[int]) -> Iterator[Mark]:
+def _as_frozen(entry: Entry, marks: dict[int, Mark]) -> Iterator[Mark]:
     for signed in entry.revision_pks:
         if mark := marks.get(pk := abs(signed)):
             mark.counts, mark.final, mark.fills = (
@@ -139,10 +145,26 @@ def _as_frozen(entry: Entry, marks: dict[int, Mark], reworded: set[int]) -> Iter
                 pk == entry.final_pk,
                 pk == entry.fill_pk,
             )
-            if pk not in reworded:
-                mark.known = signed in (entry.earlier_revision_pks or ())
-                mark.was_final = pk == entry.earlier_final_pk
+            mark.revision = pk
             yield mark
+
+
+def _earlier(
+    entry: Entry, case: ExportedTrace, marks: dict[int, Mark], reworded: Reworded
+) -> Earlier | None:
+    if entry.earlier_revision_pks is None:
+        return None
+    then = []
+    for signed in entry.earlier_revision_pks:
+        if found := marks.get(pk := abs(signed)):
+            mark, chosen = copy(found), pk == entry.earlier_final_pk
+            mark.counts, mark.fills = signed > 0, chosen and mark.kind == Kind.MODEL
+            mark.final = chosen and not mark.fills
+            # After a rename the same revision is a different row.
+            mark.revision = -pk if (pk, entry.earlier_scheme_version) in reworded else pk
+            then.append(mark)
+    before = replace(case, marks=then, status=entry.earlier_status or case.status)
+    return Earlier(before, entry.earlier_narrowing or {}, bool(entry.earlier_was_first))
 
 
 def _fetch(sql: str, *lists: list[int]) -> list[tuple[Any, ...]]:

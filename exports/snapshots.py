@@ -7,9 +7,11 @@ from django.db import connection
 from django.db.models import (
     BigIntegerField,
     Case,
+    Exists,
     F,
     Min,
     OuterRef,
+    PositiveIntegerField,
     Q,
     QuerySet,
     Value,
@@ -18,12 +20,16 @@ from django.db.models import (
 )
 from django.db.models.functions import Cast, Coalesce
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from annotations.models import Annotation, Purpose, Rules, Source, Status, Trace
 from exports.formats import FORMATS
 from exports.models import Entry, Export
+from exports.writing.changes import REMOVED
 from exports.writing.options import Options
 from judges.models import PanelScore
+from tenants.errors import Conflict
+from tenants.fields import JSONText
 
 
 def public_name(source: Source) -> str:
@@ -66,6 +72,7 @@ def entry_rows(traces: QuerySet[Trace], format: str, options: Options) -> QueryS
     current = Annotation.objects.filter(trace=OuterRef("pk")).order_by("pk").values(signed=signed)
     columns = {
         "trace_pk": F("pk"),
+        "external_id": F("external_id"),
         "left_out": left_out(options),
         "status": F("status"),
         "purpose": F("purpose"),
@@ -74,25 +81,74 @@ def entry_rows(traces: QuerySet[Trace], format: str, options: Options) -> QueryS
         "revision_pks": ArraySubquery(current),
     }
     if options.since:
-        earlier = Entry.objects.filter(export_id=options.since, trace_pk=OuterRef("pk"))
-        earlier = earlier.exclude(left_out="gold")
-        columns["earlier_final_pk"] = earlier.values(either=Coalesce("final_pk", "fill_pk"))
-        columns["earlier_revision_pks"] = earlier.values("revision_pks")
+        earlier = _earlier_entries(options.since, options).filter(trace_pk=OuterRef("pk"))
+        columns |= {
+            name: earlier.values(held=value) for name, value in _held(options.since).items()
+        }
     by_task = [Window(Min("pk"), "task_key")] if FORMATS[format].pairs_traces(options) else []
     rows = traces.values(**{f"entry_{name}": value for name, value in columns.items()})
     return rows.order_by(*by_task, "pk")
+
+
+def _earlier_entries(since: int, options: Options) -> QuerySet[Entry]:
+    """Those of the export `since` that its readers may hold rows of."""
+    entries = Entry.objects.filter(export_id=since)
+    entries = entries.filter(
+        Q(left_out="") | Q(left_out="filtered", earlier_revision_pks__isnull=False)
+    )
+    return entries if options.gold else entries.filter(purpose=Purpose.WORK)
+
+
+def _held(since: int) -> dict[str, Case]:
+    """What those readers know of a trace. An export that filtered it out told them nothing new."""
+    export = Export.objects.filter(pk=since).first()
+    if export is None:
+        raise Conflict(_("The earlier export has been deleted. Start a new export."))
+    narrowing = FORMATS[export.format].options.model_validate(export.options).narrowing
+    told: dict[str, Any] = {
+        "earlier_final_pk": Coalesce("final_pk", "fill_pk"),
+        "earlier_revision_pks": F("revision_pks"),
+        "earlier_status": F("status"),
+        "earlier_scheme_version": Value(export.setting["scheme_version"], PositiveIntegerField()),
+        "earlier_narrowing": Value(narrowing, JSONText()),
+        "earlier_was_first": Q(earlier_revision_pks__isnull=True),
+    }
+    return {
+        name: Case(When(left_out="", then=value), default=F(name)) for name, value in told.items()
+    }
+
+
+def removed_rows(since: int, options: Options) -> QuerySet[Any]:
+    """An entry for each trace that earlier exports held, and that has been removed since."""
+    gone = _earlier_entries(since, options).exclude(
+        Exists(Trace.objects.filter(pk=OuterRef("trace_pk")))
+    )
+    kept = ("trace_pk", "external_id", "status", "purpose", "revision_pks")
+    columns: dict[str, Any] = {name: F(name) for name in kept}
+    columns |= {"left_out": Value(REMOVED), "earlier_status": F("status")}
+    return gone.values(**{f"entry_{name}": value for name, value in columns.items()}).order_by("pk")
 
 
 def _fill(options: Options) -> Any:
     if options.fill_confidence is None:
         return Cast(Value(None), BigIntegerField())
     sure = PanelScore.objects.filter(trace=OuterRef("pk"), confidence__gte=options.fill_confidence)
-    return Case(When(Q(final=None) & ~Q(status=Status.FLAGGED), then=sure.values("revision_id")))
+    return Case(When(Q(final=None, status=Status.OPEN), then=sure.values("revision_id")))
 
 
 def freeze(export: Export, rules: Rules, options: Options) -> None:
     """One statement, so that it sees one moment: a highest id would miss late commits."""
-    rows = entry_rows(Trace.objects.filter(project_id=export.project_id), export.format, options)
+    traces = Trace.objects.filter(project_id=export.project_id)
+    _insert(export, entry_rows(traces, export.format, options))
+    if options.since:
+        _insert(export, removed_rows(options.since, options))
+    rules.refresh_from_db()
+    export.frozen_at, export.setting = timezone.now(), setting_of(rules, options)
+    export.setting["format_version"] = FORMATS[export.format].version
+    export.save(update_fields=["frozen_at", "setting"])
+
+
+def _insert(export: Export, rows: QuerySet[Any]) -> None:
     select, params = rows.query.sql_with_params()
     names = list(rows.query.annotation_select)
     columns = ", ".join(name.removeprefix("entry_") for name in names)
@@ -104,6 +160,3 @@ def freeze(export: Export, rules: Rules, options: Options) -> None:
             f" SELECT %s, %s, {', '.join(names)} FROM ({select}) frozen",
             [export.org_id, export.pk, *params],
         )
-    rules.refresh_from_db()
-    export.frozen_at, export.setting = timezone.now(), setting_of(rules, options)
-    export.save(update_fields=["frozen_at", "setting"])

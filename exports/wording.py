@@ -10,6 +10,7 @@ from exports.writing.ledger import REASONS
 
 SHOWN_TEXT, SHOWN_ITEMS = 240, 6
 CHANGES = {
+    "withdrawals": gettext_lazy("Rows of earlier exports to drop, listed in manifest.json"),
     "steps_without_label": gettext_lazy("Steps that have no label of their own in this format"),
     "blank_steps": gettext_lazy("Steps in which the agent wrote nothing"),
     "tasks_with_more_pairs": gettext_lazy("Tasks with more pairs than the limit"),

@@ -4,11 +4,21 @@ from django.utils.translation import gettext_lazy
 from analytics.scope import Scope
 from analytics.stats.agreement import agreement
 from analytics.stats.bootstrap import Result
-from analytics.tables import COEFFICIENT, SHARE, Table, TableCell, count, figure, matrix, tiles
+from analytics.tables import (
+    COEFFICIENT,
+    SHARE,
+    Table,
+    TableCell,
+    count,
+    figure,
+    label_name,
+    matrix,
+    tiles,
+)
 from annotations.models import Kind, Status
 
 TITLE = gettext_lazy("Agreement")
-SUMMARY = gettext_lazy("Do labelers agree, and which labels and traces divide them?")
+SUMMARY = gettext_lazy("How well do labelers agree, and on which labels and traces do they differ?")
 OPTIONS = ("sources", "batch", "pseudonyms")
 PAIR_MATRICES = 45
 
@@ -25,7 +35,8 @@ def build(scope: Scope) -> Result:
         if (trace := traces.get(row["pk"]))
     ]
     scheme = scope.rules.config.step_scheme
-    return result | {"mode": scheme.mode if scheme else None}
+    names = {label.value: label.display for label in scheme.labels} if scheme else {}
+    return result | {"mode": scheme.mode if scheme else None, "label_names": names}
 
 
 def first_error_cells(result: Result) -> dict[str, TableCell]:
@@ -48,47 +59,54 @@ def overall(result: Result) -> list[Table]:
         "steps",
         _("Agreement on steps"),
         _(
-            "Raw agreement is how often two labels of one step match. The coefficients discount "
-            "chance: 1 is perfect, 0 is guessing, and α above 0.8 is usually taken as reliable. "
-            "Ordinal and interval α forgive near misses. When one label dominates, α and κ fall "
-            "even if people rarely differ; AC1 does not."
+            "An α above 0.8 is usually taken as reliable. When one label is very common, α and κ "
+            "can be low even though people rarely differ. Use AC1 then."
         ),
         {_("Raw agreement"): figure(result, "percent_agreement", SHARE, "differs")}
         | {label: figure(result, name, COEFFICIENT, "differs") for name, label in names.items()},
     )
     leads = result["mode"] == "first_error"
-    note = _("How often two people name the same first error. “No error” matches only itself.")
+    note = _("Two people who both found no error count as agreeing.")
     if leads:
-        note += " " + _("Trust these most: the other steps' labels follow from that one pick.")
+        note += " " + _("These matter most here, as all step labels follow from that choice.")
     first = tiles(
         "first_error",
         _("Agreement on the first error"),
         note,
-        first_error_cells(result) | {_("Traces compared"): count(result["n_traces"], "shared")},
+        first_error_cells(result)
+        | {
+            _("Traces compared"): count(
+                result["n_traces"], "shared", meaning=_("Traces that two or more people labeled.")
+            )
+        },
     )
     return [first, steps] if leads else [steps, first]
 
 
 def by_label(result: Result) -> list[Table]:
+    names = result.get("label_names", {})
     labels = Table(
         "labels",
         _("Agreement by label"),
         _("When one person gave this label, how often another gave it too."),
         (_("Label"), _("Agreement")),
-        [(k, [figure(row, "agreement", SHARE, "label", k)]) for k, row in result["labels"].items()],
+        [
+            (label_name(result, k), [figure(row, "agreement", SHARE, "label", k)])
+            for k, row in result["labels"].items()
+        ],
         "bars",
         half=True,
     )
-    note = _("Steps that got both labels; on the diagonal, the same label twice.")
+    note = _("The number of steps that got the row's label and the column's label.")
     if result["confused"]:
-        one, other = result["confused"][0]["labels"]
-        text = _("“%(one)s” and “%(other)s” are confused most: clarify them in the guidelines.")
+        one, other = (label_name(result, k) for k in result["confused"][0]["labels"])
+        text = _("“%(one)s” and “%(other)s” are confused most. Explain them in the guidelines.")
         note += " " + text % {"one": one, "other": other}
     cells = {
         a: {b: count(n, "labels", *sorted((a, b))) for b, n in row.items()}
         for a, row in result["confusion"].items()
     }
-    confusion = matrix("confusion", _("Labels that people confuse"), note, _("Label"), cells)
+    confusion = matrix("confusion", _("Labels that people confuse"), note, _("Label"), cells, names)
     confusion.half = True
     return [labels, confusion]
 
@@ -128,7 +146,7 @@ def _disputed(result: Result) -> Table:
 
 def _pairs(result: Result) -> Table:
     pairs = sorted(result["pairs"], key=lambda pair: -pair["n_steps"])
-    rows, folded = [], []
+    rows, folded, names = [], [], result.get("label_names", {})
     for index, pair in enumerate(pairs):
         name, behind = " · ".join(pair["sources"]), ("pair", *pair["sources"])
         raw = figure(pair, "percent_agreement", SHARE, *behind)
@@ -141,11 +159,11 @@ def _pairs(result: Result) -> Table:
             }
             note = _("Rows: %(rows)s. Columns: %(columns)s.")
             note %= dict(zip(("rows", "columns"), pair["sources"], strict=True))
-            folded.append(matrix(f"pair_{index}", name, note, _("Label"), cells))
+            folded.append(matrix(f"pair_{index}", name, note, _("Label"), cells, names))
     return Table(
         "pairs",
         _("Pairs of labelers"),
-        _("Someone who is low with everyone reads the guidelines differently."),
+        _("Someone who agrees little with everyone may have misread the guidelines."),
         (_("Pair"), _("Raw agreement"), _("Cohen's κ"), _("Shared traces")),
         rows,
         "bars",
@@ -155,7 +173,7 @@ def _pairs(result: Result) -> Table:
 
 def _part(part: Result, *behind: str) -> list[TableCell]:
     return [
-        figure(part, "percent_agreement", COEFFICIENT, *behind),
+        figure(part, "percent_agreement", SHARE, *behind),
         figure(part, "alpha_nominal", COEFFICIENT, *behind),
     ]
 
@@ -165,7 +183,7 @@ def _over_time(result: Result) -> Table:
     return Table(
         "over_time",
         _("Agreement over time"),
-        _("By the date of each trace's last annotation. A fall often follows new people or data."),
+        _("By the date of each trace's last answer. It often falls with new people or new data."),
         (periods[result["period"]], _("Raw agreement"), _("Krippendorff's α")),
         [(row["start"], _part(row, "period", row["start"])) for row in result["over_time"]],
         "lines" if len(result["over_time"]) > 1 else "table",
@@ -173,7 +191,7 @@ def _over_time(result: Result) -> Table:
 
 
 def _by_suggestion(result: Result) -> Table:
-    sides = {"shown": _("With a suggestion"), "blind": _("Blind")}
+    sides = {"shown": _("With a suggestion"), "blind": _("Without a suggestion")}
     return Table(
         "by_suggestion",
         _("Agreement with and without suggestions"),

@@ -6,6 +6,7 @@ from analytics.kinds import agreement, errors
 from analytics.kinds.labelers import NO_GOLD
 from analytics.scope import Scope
 from analytics.stats.bootstrap import Ratios, Result
+from analytics.stats.cases import NO_VALUE
 from analytics.tables import SHARE, Table, TableCell, figure, tiles
 from annotations.models import Kind, Origin, Purpose, Status
 from annotations.models.quality import Decision, GoldResult, Review
@@ -24,20 +25,23 @@ def build(scope: Scope) -> Result:
         "errors": errors.build(scope),
     }
     scheme = scope.rules.config.step_scheme
-    finals = scope.traces.filter(final__isnull=False)
+    labeled = scope.traces.filter(final__isnull=False)
+    finals = scope.traces.filter(status=Status.FINAL)
     reviews = Review.objects.filter(assignment__trace__in=scope.traces, decided_at__isnull=False)
     with scope.reading():
         result |= {
             "status": dict(scope.traces.values_list("status").annotate(Count("pk"))),
-            "origins": dict(finals.values_list("origin").annotate(Count("pk"))),
+            "origins": dict(labeled.values_list("origin").annotate(Count("pk"))),
             "steps": finals.aggregate(steps=Sum("total_steps"))["steps"] or 0,
             "reviews": dict(reviews.values_list("decision").annotate(Count("pk"))),
         }
         if scope.options.get("gold"):
             gold = Ratios(NO_GOLD)
             answers = GoldResult.objects.filter(project=scope.project, purpose=Purpose.GOLD)
-            for score in answers.order_by("pk").values_list("score", flat=True):
-                gold.add(gold_accuracy=(score, 1))
+            for task, score in answers.order_by("pk").values_list(
+                "assignment__trace__task_key", "score"
+            ):
+                gold.add(task, gold_accuracy=(score, 1))
             result["gold"] = gold.result()
     labels = scheme.labels if scheme else []
     return result | {
@@ -48,35 +52,42 @@ def build(scope: Scope) -> Result:
 
 def tables(result: Result) -> list[Table]:
     status, mistakes = result["status"], result["errors"]
-    cells = {
-        _("Traces"): TableCell(sum(status.values())),
-        _("With a final label"): TableCell(sum(result["origins"].values())),
-        _("Their steps"): TableCell(result["steps"]),
-        _("Still disputed"): TableCell(status.get(Status.DISPUTED, 0)),
-        _("Flagged as broken"): TableCell(status.get(Status.FLAGGED, 0)),
-        _("Labelers"): TableCell(result["labelers"]),
-    }
+    finals = {k: n for k, n in sorted(result["origins"].items()) if k != Origin.REFERENCE}
+    references = result["origins"].get(Origin.REFERENCE, 0)
+    counts = [
+        (_("Traces"), sum(status.values()), _("All traces that this report covers.")),
+        (_("Final"), sum(finals.values()), _("The votes agreed, or a reviewer decided.")),
+        (_("Steps in final traces"), result["steps"], ""),
+        (_("Open"), status.get(Status.OPEN, 0), _("Still waiting for votes.")),
+        (_("Disputed"), status.get(Status.DISPUTED, 0), _("Waiting for a reviewer's decision.")),
+        (_("Flagged"), status.get(Status.FLAGGED, 0), _("Reported as broken, or skipped by all.")),
+        (_("Labelers"), result["labelers"], _("People who labeled these traces.")),
+    ]
+    if references:
+        meaning = _("Open traces that came with labels. Nobody here has labeled them yet.")
+        counts.insert(4, (_("With only a reference"), references, meaning))
+    cells = {name: TableCell(number, meaning=meaning) for name, number, meaning in counts}
     if "gold" in result:
         cells[_("Accuracy on gold, whole project")] = figure(result["gold"], "gold_accuracy", SHARE)
     origins = Table(
         "origins",
         _("Where the final labels come from"),
         _(
-            "Agreed: all the votes that the trace needed, which may be a single one. Adjudicated: "
-            "a reviewer decided. Reference: it came with the data, and nobody here voted."
+            "Agreed: the trace got all the votes that it needed, which may be only one, and they "
+            "agree. Adjudicated: a reviewer decided."
         ),
         (_("Origin"), _("Traces")),
-        [(str(Origin(k).label), [TableCell(n)]) for k, n in sorted(result["origins"].items())],
+        [(str(Origin(k).label), [TableCell(n)]) for k, n in finals.items()],
         "bars",
         half=True,
     )
     scale = Table(
         "scale",
         _("The labels"),
-        _("Version %s of the project's scheme.") % result["scheme_version"],
-        (_("Label"), _("Shown as"), _("Score")),
+        _("From version %s of the project's configuration.") % result["scheme_version"],
+        (_("Label"), _("Value in exports"), _("Score")),
         [
-            (k["label"], [TableCell(k["display"]), TableCell(k["score"], "{:g}")])
+            (k["display"], [TableCell(k["label"]), TableCell(k["score"], "{:g}")])
             for k in result["scale"]
         ],
         half=True,
@@ -84,8 +95,8 @@ def tables(result: Result) -> list[Table]:
     reviews = Table(
         "reviews",
         _("Reviews"),
-        _("What reviewers decided on the annotations that they checked."),
-        (_("Decision"), _("Annotations")),
+        _("What reviewers decided on the answers that they checked."),
+        (_("Decision"), _("Answers")),
         [(str(Decision(k).label), [TableCell(n)]) for k, n in sorted(result["reviews"].items())],
         "bars",
     )
@@ -95,5 +106,6 @@ def tables(result: Result) -> list[Table]:
         *agreement.by_label(result["agreement"]),
         errors.summary(mistakes),
         *errors.positions(mistakes),
-        *(errors.categories(mistakes), errors.groups(mistakes)),
+        errors.categories(mistakes),
+        *([errors.groups(mistakes)] if mistakes["groups"].keys() - {NO_VALUE} else []),
     ]

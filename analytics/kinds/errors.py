@@ -5,7 +5,18 @@ from analytics.kinds.agreement import first_error_cells
 from analytics.scope import Scope
 from analytics.stats.bootstrap import MIN_TRACES, Result
 from analytics.stats.errors import errors
-from analytics.tables import MEAN, SHARE, Table, TableCell, count, figure, tiles
+from analytics.tables import (
+    MEAN,
+    SHARE,
+    Table,
+    TableCell,
+    count,
+    field_name,
+    figure,
+    group_name,
+    references_note,
+    tiles,
+)
 from annotations.models import Kind
 
 TITLE = gettext_lazy("Errors")
@@ -40,12 +51,19 @@ def summary(result: Result) -> Table:
     return tiles(
         "errors",
         _("Errors"),
-        _("Each trace counts once, by its final label. An error is a step with a negative label."),
+        _("Each trace counts once, by its final label. An error is a step with a negative label.")
+        + references_note(result),
         {
-            _("Traces"): count(result["total_traces"], "final"),
+            _("Traces"): count(
+                result["total_traces"],
+                "final",
+                meaning=_("Traces with a final label or a reference."),
+            ),
             _("Without an error"): _error_free(result, "no_error"),
             _("First error at step"): _first_error(result, "error"),
-            _("Steps before an error"): figure(result, "avg_correct_prefix_length", MEAN, "final"),
+            _("Error-free steps at the start"): figure(
+                result, "avg_correct_prefix_length", MEAN, "final"
+            ),
             _("Positive steps"): figure(result, "share_positive", SHARE, "final"),
             _("Success rate"): figure(result, "success_rate", SHARE, "final"),
         },
@@ -68,8 +86,8 @@ def positions(result: Result) -> list[Table]:
         ),
         Table(
             "relative_position",
-            _("First error, by share of the trace"),
-            _("How much of its trace came before it, so that long and short traces compare."),
+            _("First error, by position in the trace"),
+            _("How far into its trace the first error is. This compares long and short traces."),
             (_("Share of the trace before it"), _("Traces")),
             [(f"{float(k):.0%}", [count(n, "tenth", k)]) for k, n in tenths.items()],
             "columns",
@@ -92,7 +110,7 @@ def categories(result: Result) -> Table:
 def groups(result: Result) -> Table:
     rows = [
         (
-            name,
+            group_name(name),
             [
                 figure(group, "share_positive", SHARE, "group", name),
                 figure(group, "success_rate", SHARE, "group", name),
@@ -106,10 +124,15 @@ def groups(result: Result) -> Table:
     ]
     return Table(
         "groups",
-        _("By %s") % result["group_by"],
-        _("Read the first three together: an agent that gives up early gets few steps wrong."),
+        _("Results by group: %s") % field_name(result["group_by"]),
+        _("Check the success rate too: an agent that gives up early gets few steps wrong."),
         (
-            *(result["group_by"], _("Positive steps"), _("Success rate"), _("Mean steps")),
+            *(
+                field_name(result["group_by"]),
+                _("Positive steps"),
+                _("Success rate"),
+                _("Average steps"),
+            ),
             *(_("Without an error"), _("First error at step"), _("Traces")),
         ),
         rows,
@@ -120,24 +143,33 @@ def groups(result: Result) -> Table:
 def _curves(result: Result) -> Table:
     largest = sorted(result["groups"].items(), key=lambda item: -item[1]["total_traces"])
 
-    def point(name: str, curve: list[Result], step: int) -> TableCell:
-        if step >= len(curve):
-            return TableCell(None)
+    # A few traces say little, and one runaway trace would set the scale of the whole chart.
+    enough = any(group["total_traces"] >= MIN_TRACES for _name, group in largest)
+    curves = {
+        name: [p for p in group["reward_curve"] if p["n"] >= MIN_TRACES or not enough]
+        for name, group in largest
+    }
+    steps = max(map(len, curves.values()), default=0)
+
+    def point(name: str, step: int) -> TableCell:
+        if step >= len(curve := curves[name]):
+            return TableCell(None, MEAN)
         return TableCell(curve[step]["mean"], MEAN, ("group", name), n=curve[step]["n"])
 
-    # One runaway trace would otherwise set the scale of the whole chart.
-    reached = [point["n"] for point in result["reward_curve"]]
-    steps = sum(n >= MIN_TRACES for n in reached) or len(reached)
-    note = _("The mean sum of scores so far, among the traces that reach a step.")
-    if steps < len(reached):
-        note += " " + _("It ends where fewer than %s traces are left.") % MIN_TRACES
+    note = _("The average sum of step scores so far, among the traces that reach each step.")
+    if enough:
+        note += " " + _("A line is drawn only where it has at least %s traces.") % MIN_TRACES
+    else:
+        note += " " + _("Every group has fewer than %s traces, so read it with care.") % MIN_TRACES
+    if steps > CURVE_STEPS:
+        note += " " + _("Only the first %s steps are shown.") % CURVE_STEPS
     return Table(
         "reward_curves",
         _("Cumulative reward"),
         note,
-        (_("Step"), *(name for name, _group in largest)),
+        (_("Step"), *map(group_name, curves)),
         [
-            (str(step + 1), [point(name, group["reward_curve"], step) for name, group in largest])
+            (str(step + 1), [point(name, step) for name in curves])
             for step in range(min(steps, CURVE_STEPS))
         ],
         "lines",
@@ -147,7 +179,7 @@ def _curves(result: Result) -> Table:
 def tables(result: Result) -> list[Table]:
     compared = tiles(
         "first_error",
-        _("How sure is the first error?"),
+        _("Do labelers agree on the first error?"),
         _("Agreement on the traces that several people labeled."),
         first_error_cells(result) if result["multi_annotator"] else {},
     )

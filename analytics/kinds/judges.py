@@ -4,11 +4,21 @@ from django.utils.translation import gettext_lazy
 from analytics.scope import Scope
 from analytics.stats.bootstrap import Result
 from analytics.stats.judges import leaderboard
-from analytics.tables import SHARE, Table, TableCell, count, figure, matrix
+from analytics.tables import (
+    SHARE,
+    Table,
+    TableCell,
+    count,
+    field_name,
+    figure,
+    group_name,
+    matrix,
+    references_note,
+)
 from annotations.models import Kind
 
 TITLE = gettext_lazy("Judges")
-SUMMARY = gettext_lazy("Which model's labels come closest to the final ones?")
+SUMMARY = gettext_lazy("Which judge's labels come closest to the final labels and references?")
 OPTIONS = ("sources", "group_by", "batch", "pseudonyms")
 
 
@@ -33,7 +43,11 @@ def _board(key: str, title: str, note: str, judges: Result, group: str | None = 
             figure(row, "first_error_acc", SHARE, *behind("missed_first_error", name)),
             figure(row, "recall_neutral", SHARE, *behind(*neutral)),
             figure(row, "recall_negative", SHARE, *behind("missed", name)),
-            count(row["unanswered_steps"], *behind("missed", name)),
+            count(
+                row["unanswered_steps"],
+                *behind("missed", name),
+                meaning=_("Labeled steps to which the judge gave no label."),
+            ),
         ]
         judged = [TableCell(row["judged_traces"]), figure(row, "step_acc_judged", SHARE)]
         return found + judged if partial else found
@@ -52,21 +66,28 @@ def _confusion(key: str, name: str, judge: Result) -> Table:
         words[truth]: {words[k]: count(n, "judged", name, truth, k) for k, n in row.items()}
         for truth, row in judge["confusion"].items()
     }
-    return matrix(key, name, _("Rows: the final label. Columns: the judge."), _("Final"), cells)
+    return matrix(
+        key, name, _("Rows: the right label. Columns: the judge."), _("Right label"), cells
+    )
 
 
 def tables(result: Result) -> list[Table]:
     note = _(
-        "Against final labels, by polarity. A step without an answer counts as wrong, and a trace "
-        "without labels as “no error”. Recall is the share of steps with that final label which "
-        "the judge found; neutral steps are the hardest. Judges whose intervals overlap widely "
-        "may be equally good."
-    )
+        "Each judge's labels are compared with the final labels as positive, neutral or negative. "
+        "A trace that a judge did not label counts as “no error”. Judges whose confidence "
+        "intervals overlap widely may be equally good."
+    ) + references_note(result)
     board = _board("judges", _("Leaderboard"), note, result["judges"])
     board.folded = [
         _confusion(f"judge_{index}", *judge) for index, judge in enumerate(result["judges"].items())
     ]
     return [board] + [
-        _board(f"group_{index}", f"{result['group_by']}: {name}", "", group["judges"], name)
+        _board(
+            f"group_{index}",
+            f"{field_name(result['group_by'])}: {group_name(name)}",
+            "",
+            group["judges"],
+            name,
+        )
         for index, (name, group) in enumerate(result["groups"].items())
     ]

@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from analytics.scope import Scope
-from analytics.stats.bootstrap import Ratios, Result, merged
+from analytics.stats.bootstrap import Ratios, Result, merged, undefine
 from analytics.stats.cases import Marks
 from analytics.stats.labelers import Work, labelers
 from analytics.tables import MEAN, SHARE, Table, TableCell, count, figure
@@ -17,6 +17,7 @@ from annotations.models.quality import Decision, GoldResult, Review
 TITLE = gettext_lazy("Labelers")
 SUMMARY = gettext_lazy("Who is fast, who is accurate, and who is too lenient or too strict?")
 OPTIONS = ("from", "to", "batch", "pseudonyms")
+FOR_LEADS = "Time is shown only in reports for leads."
 NO_GOLD = {"gold_accuracy": "No gold trace was answered."}
 
 
@@ -38,18 +39,29 @@ def build(scope: Scope) -> Result:
         if not scope.options.get("pseudonyms"):
             _add_gold(scope, people, names, (start, end))
         _add_reviews(scope, people, names, (start, end))
+    if scope.options.get("pseudonyms"):
+        hide_time(result)
     return result | {"suggestion_source": model}
+
+
+def hide_time(result: Result) -> None:
+    """Hours and speed are the vendor's own business, so a report that clients can read has none."""
+    for work in (*result["labelers"].values(), *result["suggestions"].values()):
+        work["active_seconds"], work["n"]["seconds_per_step"] = None, 0
+        undefine(work, "seconds_per_step", FOR_LEADS)
+        if "flags" in work:
+            work["flags"] = [flag for flag in work["flags"] if flag != "fast"]
 
 
 def _add_gold(scope: Scope, people: Result, names: dict[Any, str], days: tuple[date, date]) -> None:
     scores: defaultdict[str, Ratios] = defaultdict(lambda: Ratios(NO_GOLD))
-    for member, trace, score in (
+    for member, trace, task, score in (
         GoldResult.objects.filter(project=scope.project, purpose=Purpose.GOLD, member__in=names)
         .filter(created_at__date__range=days)
         .order_by("pk")
-        .values_list("member_id", "assignment__trace_id", "score")
+        .values_list("member_id", "assignment__trace_id", "assignment__trace__task_key", "score")
     ):
-        scores[names[member]].add(gold_accuracy=(score, 1))
+        scores[names[member]].add(task, gold_accuracy=(score, 1))
         scope.evidence.add(trace, "gold", names[member])
     for name in sorted(people.keys() | scores.keys()):
         work = people.get(name) or Work().result() | {"flags": []}
@@ -87,7 +99,7 @@ def tables(result: Result) -> list[Table]:
 
 
 def _judgement(people: Result) -> Table:
-    words = {"lenient": _("Lenient"), "strict": _("Strict"), "fast": _("Implausibly fast")}
+    words = {"lenient": _("Lenient"), "strict": _("Strict"), "fast": _("Unusually fast")}
     gold = any("gold_accuracy" in person for person in people.values())
     rows = [
         (
@@ -105,50 +117,44 @@ def _judgement(people: Result) -> Table:
     ]
     return Table(
         "judgement",
-        _("Judgement"),
-        _(
-            "Agreement counts only final labels that a second person had a hand in, so open "
-            "disputes are not in it yet. Leniency is how many fewer steps someone marks as errors "
-            "than the adjudicator or their peers do on the same steps. A flag is a reason to read "
-            "their work, not a verdict."
-        ),
+        _("Accuracy"),
+        _("Open disputes are not counted yet. A warning is a reason to read that person's work."),
         [
             *(_("Labeler"), _("Agreement with final"), *([_("Gold accuracy")] if gold else [])),
-            *(_("Leniency"), _("Reviewed"), _("Sent back"), _("Flags")),
+            *(_("Leniency"), _("Reviewed"), _("Sent back"), _("Warnings")),
         ],
         rows,
     )
 
 
 def _pace(people: Result) -> Table:
-    rows = [
-        (
-            name,
-            [
-                count(person["traces"], "labeled_by", name),
-                TableCell(person["steps"]),
-                TableCell(round(person["active_seconds"] / 3600, 4), MEAN),
-                figure(person, "seconds_per_step", MEAN, "labeled_by", name),
-                figure(person, "share_negative", SHARE, "labeled_by", name),
-            ],
-        )
-        for name, person in people.items()
-    ]
+    timed = all(person["active_seconds"] is not None for person in people.values())
+
+    def cells(name: str, person: Result) -> list[TableCell]:
+        work = [
+            count(person["traces"], "labeled_by", name),
+            TableCell(person["steps"]),
+            figure(person, "share_negative", SHARE, "labeled_by", name),
+        ]
+        if timed:
+            hours = TableCell(round(person["active_seconds"] / 3600, 4), MEAN)
+            hours.meaning = _("Time spent on the traces that they submitted, without idle time.")
+            work[2:2] = [hours, figure(person, "seconds_per_step", MEAN, "labeled_by", name)]
+        return work
+
+    times = [_("Active hours"), _("Seconds per step")] if timed else []
     return Table(
         "pace",
-        _("Work and speed"),
-        _("Active time on submitted work. Seconds per step is the median over traces."),
-        (
-            *(_("Labeler"), _("Traces"), _("Steps"), _("Active hours")),
-            *(_("Seconds per step"), _("Steps marked as errors")),
-        ),
-        rows,
+        _("Work and speed") if timed else _("Work"),
+        _("Only submitted work is counted."),
+        (_("Labeler"), _("Traces"), _("Steps"), *times, _("Steps marked as errors")),
+        [(name, cells(name, person)) for name, person in people.items()],
         "bars",
     )
 
 
 def _suggestions(result: Result) -> Table:
-    sides = {"shown": _("With a suggestion"), "blind": _("Blind")}
+    sides = {"shown": _("With a suggestion"), "blind": _("Without a suggestion")}
     rows = [
         (
             sides[side],
@@ -164,10 +170,10 @@ def _suggestions(result: Result) -> Table:
     return Table(
         "suggestions",
         _("With and without suggestions"),
-        _("If people side with the model more when they see it, the gap is its pull on them."),
+        _("If people agree with the judge more when they see its labels, it is influencing them."),
         (
-            *(_("Work"), _("Agreement with the model"), _("Agreement with final")),
-            *(_("Seconds per step"), _("Annotations")),
+            *(_("Work"), _("Agreement with the judge"), _("Agreement with final")),
+            *(_("Seconds per step"), _("Answers")),
         ),
         rows,
         "bars",

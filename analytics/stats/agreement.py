@@ -1,7 +1,7 @@
 """How far several sources agree: overall, by pair, by label and over time."""
 
 from array import array
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from datetime import date, timedelta
 
 import numpy as np
@@ -33,6 +33,8 @@ class Ratings:
         self.unit, self.source, self.kind = array("i"), array("i"), array("i")
         self.keys, self.steps, self.days = array("q"), array("i"), array("i")
         self.suggested = array("b")
+        self.tasks = array("i")
+        self._task_numbers: dict[Hashable, int] = {}
         self._units = 0
 
     def add(self, case: RatedTrace, marks: list[Marks]) -> None:
@@ -45,6 +47,8 @@ class Ratings:
                     self.kind.append(self.kinds.setdefault((label, score), len(self.kinds)))
         self._units += case.steps
         self.keys.append(case.key)
+        task = ("alone", case.key) if case.task is None else case.task
+        self.tasks.append(self._task_numbers.setdefault(task, len(self._task_numbers)))
         self.steps.append(case.steps)
         self.days.append(max((said.day.toordinal() for said in marks if said.day), default=0))
         self.suggested.append(any(said.suggested for said in marks))
@@ -60,7 +64,7 @@ def agreement(
         if len(marks) < 2:
             continue
         ratings.add(case, marks)
-        if not first_errors.compare(marks):
+        if not first_errors.compare(marks, case.task):
             evidence.add(case.key, "first_error_differs")
         equal += len({(tuple(said.labels), said.outcome) for said in marks}) == 1
     study = Study(ratings, evidence)
@@ -81,6 +85,7 @@ class Study:
     def __init__(self, ratings: Ratings, evidence: Evidence) -> None:
         self.ratings, self.evidence = ratings, evidence
         self.keys = np.array(ratings.keys, dtype=int)
+        self.tasks = np.asarray(ratings.tasks)
         self.unit, kind = np.asarray(ratings.unit), np.asarray(ratings.kind)
         self.trace_of = np.repeat(np.arange(len(self.keys)), np.asarray(ratings.steps))
         best_first = sorted(ratings.kinds, key=lambda pair: (-pair[1], pair[0]))
@@ -88,7 +93,9 @@ class Study:
         self.label = np.array([self.labels.index(label) for label, _ in ratings.kinds], int)[kind]
         scores, score = np.unique([score for _, score in ratings.kinds], return_inverse=True)
         by_label = self._count(self.label, len(self.labels))
-        steps = Units(self.trace_of, by_label, self._count(score[kind], len(scores)), scores)
+        steps = Units(
+            self.trace_of, by_label, self._count(score[kind], len(scores)), scores, self.tasks
+        )
         self.units = steps.where(by_label.sum(axis=1) > 1)
         self.split = (self.units.by_label > 0).sum(axis=1) > 1
 
@@ -107,7 +114,7 @@ class Study:
             figures: Result
             if len(units):
                 traces = self.trace_of[units]
-                figures = cohen(traces, first, second)
+                figures = cohen(self.tasks[traces], first, second)
                 figures["confusion"] = self._confusion(first, second)
                 self._note(traces[first != second], "pair", names[a], names[b])
             else:

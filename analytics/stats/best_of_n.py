@@ -31,10 +31,11 @@ def best_of_n(cases: Iterable[RatedTrace], evidence: Evidence | None = None) -> 
     """`marks` holds the one judge's annotation, if any. Tasks are what is resampled."""
     evidence = evidence or Evidence()
     tasks: defaultdict[Hashable, list[Candidate]] = defaultdict(list)
-    judged = 0
+    judged = references = 0
     for case in cases:
         if case.final and case.final.outcome:
             judged += bool(case.marks)
+            references += case.by_reference
             said = case.marks[0] if case.marks else Marks()
             share = said.polarities.count(1) / max(case.steps, 1)
             success = case.final.outcome == "success"
@@ -54,6 +55,7 @@ def best_of_n(cases: Iterable[RatedTrace], evidence: Evidence | None = None) -> 
     return ratios.result() | {
         "n_tasks": len(tasks),
         "n_traces": sum(map(len, tasks.values())),
+        "reference_traces": references,
         "judged_traces": judged,
         "single_trace_tasks": sum(len(candidates) == 1 for candidates in tasks.values()),
     }

@@ -1,11 +1,12 @@
 """Figures with their n, their 95% interval and, where undefined, the reason.
 
-Every figure is a function of sums over traces, so a resample is a weighted sum. Beyond `POOLS`
-traces, they are dealt into that many pools and the pools are resampled: the variance is the same,
-and the cost stops growing.
+Attempts at one task are alike, so tasks are resampled, each with all of its traces. Every figure is
+a function of sums over tasks, so a resample is a weighted sum. Beyond `POOLS` tasks, they are dealt
+into that many pools and the pools are resampled: the variance is the same, and the cost is bounded.
 """
 
-from collections.abc import Callable, Mapping
+import zlib
+from collections.abc import Callable, Hashable, Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -29,9 +30,9 @@ def resamples(size: int) -> Array:
     return np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape).astype(float)
 
 
-def pools_of(traces: Array) -> Array:
-    """A pool for each item, given its trace."""
-    return np.unique(traces, return_inverse=True)[1] % POOLS
+def pools_of(tasks: Array) -> Array:
+    """A pool for each item, given its task."""
+    return np.unique(tasks, return_inverse=True)[1] % POOLS
 
 
 def interval(values: Array) -> list[float] | None:
@@ -79,16 +80,23 @@ class Ratios:
         self.count = 0
         self._place = {name: 2 * index for index, name in enumerate(reasons)}
         self._pools: list[list[float]] = []
+        self._first_tasks: dict[Hashable, int] = {}
 
-    def add(self, **parts: tuple[float, float]) -> None:
-        """One trace's numerator and denominator, for the figures that it takes part in."""
-        if self.count < POOLS:
-            self._pools.append([0.0] * (2 * len(self._place)))
-        pool = self._pools[self.count % POOLS]
+    def add(self, task: Hashable = None, /, **parts: tuple[float, float]) -> None:
+        """One trace's numerator and denominator for each figure. With no task, it stands alone."""
+        pool = self._pools[self._pool_of(("alone", self.count) if task is None else task)]
         self.count += 1
         for name, (numerator, denominator) in parts.items():
             pool[self._place[name]] += numerator
             pool[self._place[name] + 1] += denominator
+
+    def _pool_of(self, task: Hashable) -> int:
+        if task not in self._first_tasks:
+            if len(self._pools) == POOLS:
+                return zlib.crc32(repr(task).encode()) % POOLS
+            self._first_tasks[task] = len(self._pools)
+            self._pools.append([0.0] * (2 * len(self._place)))
+        return self._first_tasks[task]
 
     def result(self) -> Result:
         sums = np.array(self._pools).reshape(-1, 2 * len(self._place))

@@ -50,6 +50,7 @@ class RatedTrace:
     final: Marks | None = None
     adjudicated: bool = False
     marks: list[Marks] = field(default_factory=list)
+    by_reference: bool = False  # `final` is a reference that stands in until people have labeled
 
 
 def categories_in(content: Mapping[str, Any]) -> list[str]:

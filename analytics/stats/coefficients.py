@@ -1,5 +1,6 @@
 """Agreement coefficients. A unit is a step with two or more labels."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from itertools import combinations, combinations_with_replacement
 
@@ -17,8 +18,8 @@ from analytics.stats.bootstrap import (
 from analytics.stats.cases import Marks
 
 NO_OVERLAP = "No step has two or more labels."
-NO_SHARED_TRACE = "No trace has two or more annotations."
-ONE_LABEL = "Only one label was used, so agreement cannot be told from chance."
+NO_SHARED_TRACE = "No trace has two or more answers."
+ONE_LABEL = "Only one label was used, so agreement beyond chance cannot be measured."
 ONE_SCORE = "All labels that were used have the same score."
 UNEVEN = "Fleiss' kappa needs equally many labels on every step. Use alpha."
 
@@ -35,16 +36,27 @@ class Units:
     by_label: Array
     by_score: Array
     scores: Array  # ascending
+    tasks: Array | None = None  # by trace; without it, each trace is a task
+
+    @property
+    def pools(self) -> Array:
+        return pools_of(self.traces if self.tasks is None else self.tasks[self.traces])
 
     def where(self, chosen: Array) -> "Units":
-        return Units(self.traces[chosen], self.by_label[chosen], self.by_score[chosen], self.scores)
+        return Units(
+            self.traces[chosen],
+            self.by_label[chosen],
+            self.by_score[chosen],
+            self.scores,
+            self.tasks,
+        )
 
 
 def coefficients(units: Units) -> Result:
     size = len(units.traces)
     result: Result = {"intervals": {}, "reasons": {}}
     if size:
-        pools = pools_of(units.traces)
+        pools = units.pools
         by_label = units.by_label[:, units.by_label.any(axis=0)]
         result = _on_labels(pools, by_label)
         graded = _on_scores(pools, units, ONE_LABEL if by_label.shape[1] == 1 else ONE_SCORE)
@@ -112,7 +124,7 @@ def label_agreement(units: Units, label: int) -> Result:
     """`agreement`: how often a second labeler gave this label where a first one did."""
     given = units.by_label[:, label].astype(float)
     others = units.by_label.sum(axis=1) - 1
-    pools = pools_of(units.traces)
+    pools = units.pools
     sums = np.column_stack(
         [np.bincount(pools, given * (given - 1) / others), np.bincount(pools, given)]
     )
@@ -122,10 +134,10 @@ def label_agreement(units: Units, label: int) -> Result:
     return result | {"n": {"agreement": int(given.sum())}}
 
 
-def cohen(traces: Array, first: Array, second: Array) -> Result:
-    """Two labelers' label codes on the steps that they share."""
+def cohen(tasks: Array, first: Array, second: Array) -> Result:
+    """Two labelers' label codes on the steps that they share, and each step's task."""
     kinds = int(max(first.max(), second.max())) + 1
-    pools = pools_of(traces)
+    pools = pools_of(tasks)
     size = (pools.max() + 1) * kinds
     margins = [
         np.bincount(pools * kinds + s, minlength=size).reshape(-1, kinds) for s in (first, second)
@@ -154,12 +166,13 @@ class FirstErrorAgreement(Ratios):
     def __init__(self) -> None:
         super().__init__(dict.fromkeys(FIRST_ERROR, NO_SHARED_TRACE))
 
-    def compare(self, marks: list[Marks]) -> bool:
+    def compare(self, marks: list[Marks], task: Hashable = None) -> bool:
         """Count one trace's rated annotations. Returns whether they name the same first error."""
         pairs = list(combinations((said.first_error for said in marks), 2))
         exact = sum(a == b for a, b in pairs)
         near = sum(a == b if a is None or b is None else abs(a - b) <= 1 for a, b in pairs)
         self.add(
+            task,
             first_error_exact_agreement=(exact / len(pairs), 1),
             first_error_near_agreement=(near / len(pairs), 1),
         )

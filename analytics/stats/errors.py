@@ -1,7 +1,7 @@
 """Where agents go wrong, by each trace's final label."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from itertools import accumulate
 
 from analytics.stats.bootstrap import Ratios, Result, merged
@@ -35,10 +35,11 @@ class ErrorCounts:
         self.rewards: defaultdict[int, float] = defaultdict(float)
         self.reached: Counter[int] = Counter()
 
-    def add(self, steps: int, final: Marks) -> None:
+    def add(self, steps: int, final: Marks, task: Hashable = None) -> None:
         first = final.first_error
         rated = len(final.polarities) - final.polarities.count(None)
         self.ratios.add(
+            task,
             all_correct_pct=(100 * (first is None), 1),
             avg_first_error_step=(first or 0, first is not None),
             avg_correct_prefix_length=(steps if first is None else first, 1),
@@ -74,15 +75,18 @@ def errors(cases: Iterable[RatedTrace], evidence: Evidence | None = None) -> Res
     evidence = evidence or Evidence()
     whole, first_errors = ErrorCounts(), FirstErrorAgreement()
     groups: defaultdict[str, ErrorCounts] = defaultdict(ErrorCounts)
+    references = 0
     for case in cases:
         votes = [said for said in case.marks if said.rated]
-        if len(votes) > 1 and not first_errors.compare(votes):
+        if len(votes) > 1 and not first_errors.compare(votes, case.task):
             evidence.add(case.key, "first_error_differs")
         if case.final and case.final.rated:
-            whole.add(case.steps, case.final)
-            groups[case.group].add(case.steps, case.final)
+            whole.add(case.steps, case.final, case.task)
+            groups[case.group].add(case.steps, case.final, case.task)
+            references += case.by_reference
             _note(evidence, case, case.final)
     return merged(whole.result(), first_errors.result()) | {
+        "reference_traces": references,
         "multi_annotator": first_errors.count,
         "groups": {name: groups[name].result() for name in sorted(groups)},
     }

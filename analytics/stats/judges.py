@@ -1,7 +1,7 @@
 """How well each judge matches the final labels, by polarity."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 
 from analytics.stats.bootstrap import Ratios, Result
 from analytics.stats.cases import Evidence, Marks, RatedTrace
@@ -26,7 +26,9 @@ class Score:
         self.cells: Cells = Counter()
         self.judged = 0
 
-    def add(self, cells: Cells, same_first_error: bool, judged: bool) -> None:
+    def add(
+        self, cells: Cells, same_first_error: bool, judged: bool, task: Hashable = None
+    ) -> None:
         self.cells.update(cells)
         self.judged += judged
         recalls = {
@@ -35,6 +37,7 @@ class Score:
         }
         steps = (sum(right for right, _ in recalls.values()), cells.total())
         self.ratios.add(
+            task,
             step_acc=steps,
             first_error_acc=(same_first_error, 1),
             step_acc_judged=steps if judged else (0, 0),
@@ -65,18 +68,20 @@ def leaderboard(
     evidence = evidence or Evidence()
     whole = {source: Score() for source in sources}
     groups: defaultdict[str, dict[str, Score]] = defaultdict(lambda: {s: Score() for s in sources})
+    references = 0
     for case in cases:
         if not (case.final and case.final.rated):
             continue
+        references += case.by_reference
         truths = [(step, p) for step, p in enumerate(case.final.polarities) if p is not None]
         replies = {said.source: said for said in case.marks}
         for source in sources:
             said = replies.get(source, _SILENCE)
             cells: Cells = Counter((truth, said.polarity(step)) for step, truth in truths)
             same = said.first_error == case.final.first_error
-            whole[source].add(cells, same, source in replies)
+            whole[source].add(cells, same, source in replies, case.task)
             if grouped:
-                groups[case.group][source].add(cells, same, source in replies)
+                groups[case.group][source].add(cells, same, source in replies, case.task)
             for truth, answer in cells:
                 evidence.add(case.key, "judged", source, POLARITIES[truth], ANSWERS[answer])
             if not same:
@@ -85,7 +90,10 @@ def leaderboard(
                 evidence.add(case.key, "missed", source)
                 if grouped:
                     evidence.add(case.key, "missed_in", source, case.group)
-    return _ranked(whole) | {"groups": {name: _ranked(groups[name]) for name in sorted(groups)}}
+    return _ranked(whole) | {
+        "reference_traces": references,
+        "groups": {name: _ranked(groups[name]) for name in sorted(groups)},
+    }
 
 
 def _ranked(scores: dict[str, Score]) -> Result:

@@ -2,7 +2,7 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from statistics import median
 
 from analytics.stats.bootstrap import MIN_TRACES, Ratios, Result, merged, undefine
@@ -12,7 +12,7 @@ from analytics.stats.cases import Evidence, Marks, RatedTrace
 LENIENCY_MARGIN = 0.05
 MIN_SECONDS_PER_STEP = 1.0
 FAST_SHARE_OF_TEAM = 0.25
-UNCHECKED = "No final label of theirs rests on a second person."
+UNCHECKED = "No second person has checked their final labels."
 ALONE = "Nobody else labeled the same steps."
 
 
@@ -46,8 +46,10 @@ class Work:
         self.steps, self.seconds = 0, 0.0
         self.paces = array("d")
 
-    def add(self, steps: int, said: Marks, parts: dict[str, tuple[float, float]]) -> None:
-        self.ratios.add(**parts)
+    def add(
+        self, steps: int, said: Marks, parts: dict[str, tuple[float, float]], task: Hashable = None
+    ) -> None:
+        self.ratios.add(task, **parts)
         self.steps += steps
         self.seconds += said.seconds
         if said.seconds and steps:
@@ -81,7 +83,7 @@ def labelers(
             parts = _compare(case, said, [o for o in theirs if o is not said and o.counts])
             if advice:
                 parts["agreement_with_model"] = _equal(said, advice)
-            people[said.source].add(case.steps, said, parts)
+            people[said.source].add(case.steps, said, parts, case.task)
             evidence.add(case.key, "labeled_by", said.source)
             equal, compared = parts.get("agreement_with_final", (0, 0))
             if equal < compared:
@@ -89,7 +91,7 @@ def labelers(
             if parts["leniency"][0]:
                 evidence.add(case.key, "leaning", said.source)
             side = "shown" if said.suggested else "blind"
-            sides[side].add(case.steps, said, parts)
+            sides[side].add(case.steps, said, parts, case.task)
             if said is theirs[0] or said.suggested != theirs[0].suggested:
                 evidence.add(case.key, "labeled", side)
     results = {name: people[name].result() for name in sorted(people)}

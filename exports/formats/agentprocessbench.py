@@ -52,4 +52,5 @@ FORMAT = Format(
     _("AgentProcessBench"),
     _("That benchmark's records: messages, with 1, 0 or -1 for each of the agent's."),
     _write,
+    version=2,
 )

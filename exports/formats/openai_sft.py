@@ -56,4 +56,5 @@ FORMAT = Format(
     OpenAIOptions,
     otherwise="unedited",
     takes_edits=always,
+    version=2,
 )

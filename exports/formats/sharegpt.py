@@ -19,7 +19,7 @@ COLUMNS = PROVENANCE | {
 }
 USAGE = """For LLaMA-Factory: name this folder as `dataset_dir`, and `train` as `dataset`.
 A corrected step is its row's last turn: set `mask_history: true` to train on it alone.
-A `function_call` turn holds nothing but calls, so the text beside them is dropped."""
+A `function_call` turn holds reasoning and calls. Any other text beside a call is dropped."""
 
 
 class ShareGPTOptions(Supervised):
@@ -34,16 +34,23 @@ def _said(message: Json) -> str:
 
 def _turn(messages: list[Json]) -> dict[str, str]:
     """One side's consecutive messages as one turn."""
-    if calls := [call["function"] for m in messages for call in m.get("tool_calls", [])]:
-        value = encode(calls if len(calls) > 1 else calls[0]).decode()
-        return {"from": "function_call", "value": value}
-    speakers = {"assistant": "gpt", "tool": "observation"}
+    speaker = {"assistant": "gpt", "tool": "observation"}.get(messages[0]["role"], "human")
     text = "\n\n".join(map(_said, messages))
-    return {"from": speakers.get(messages[0]["role"], "human"), "value": text}
+    if calls := [call["function"] for m in messages for call in m.get("tool_calls", [])]:
+        speaker, text = "function_call", encode(calls if len(calls) > 1 else calls[0]).decode()
+    if thoughts := [m["reasoning_content"] for m in messages if "reasoning_content" in m]:
+        # LLaMA-Factory cuts out one block, up to its first closing tag, and parses the rest.
+        thought = "\n\n".join(thoughts).replace("</think>", "< /think>")
+        text = f"<think>\n{thought}\n</think>\n\n{text}"
+    return {"from": speaker, "value": text}
 
 
-def _conversation(chat: Chat, last: int) -> Json:
-    messages = [*chat.history(last), chat.turns[last].message]
+def _conversation(chat: Chat, last: int, *, alone: bool) -> Json:
+    """With `alone`, an empty turn keeps the last step apart from an agent's turn just before it."""
+    messages = chat.history(last)
+    if alone and messages[-1]["role"] == "assistant":
+        messages.append({"role": "tool" if "tool_calls" in messages[-1] else "user", "content": ""})
+    messages.append(chat.turns[last].message)
     start = next(index for index, message in enumerate(messages) if message["role"] == "user")
     sides = groupby(messages[start:], lambda message: message["role"] == "assistant")
     return {
@@ -53,14 +60,16 @@ def _conversation(chat: Chat, last: int) -> Json:
 
 
 def _write(rows: Iterator[Row], out: Output, options: ShareGPTOptions) -> None:
+    if options.reasoning != "omit":  # ShareGPT has no field for it, so `_turn` writes it inline
+        options = options.model_copy(update={"reasoning": "field"})
     with Dataset(out, options, COLUMNS, "Conversations to imitate", USAGE) as dataset:
         for lesson in lessons(rows, out, options):
             row, chat = lesson.row, lesson.chat
             functions = [tool.get("function", tool) for tool in row.trace.tools]
             tools = encode(functions).decode() if functions else ""
             for last in lesson.corrected or [chat.last]:
-                record = _conversation(chat, last)
-                before = _conversation(lesson.original, last) if lesson.corrected else None
+                record = _conversation(chat, last, alone=bool(lesson.corrected))
+                before = lesson.corrected and _conversation(lesson.original, last, alone=True)
                 if before and before["conversations"][-1] == record["conversations"][-1]:
                     out.counts["edits_without_effect"] += 1
                     continue
@@ -82,9 +91,10 @@ def _write(rows: Iterator[Row], out: Output, options: ShareGPTOptions) -> None:
 FORMAT = Format(
     TRAINERS,
     _("ShareGPT"),
-    _("Corrected conversations for LLaMA-Factory, with the entry that registers them."),
+    _("Corrected conversations for LLaMA-Factory, with their dataset_info.json."),
     _write,
     ShareGPTOptions,
     otherwise="unedited",
     takes_edits=always,
+    version=2,
 )

@@ -83,4 +83,5 @@ FORMAT = Format(
     otherwise="unedited",
     takes_edits=lambda options: options.pairs == "edits",
     pairs_traces=lambda options: options.pairs == "scores",
+    version=2,
 )

@@ -55,4 +55,5 @@ FORMAT = Format(
     _("A row per labeled step, with its history and true or false. It needs no pairs."),
     _write,
     KtoOptions,
+    version=2,
 )

@@ -63,4 +63,5 @@ FORMAT = Format(
     _("A row per trace, with true or false for each step. For TRL up to 1.13, and Axolotl."),
     _write,
     PrmOptions,
+    version=2,
 )

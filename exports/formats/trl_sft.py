@@ -44,4 +44,5 @@ FORMAT = Format(
     Supervised,
     otherwise="unedited",
     takes_edits=always,
+    version=2,
 )

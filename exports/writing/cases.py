@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
+from typing import Any
 
 import msgspec
 
@@ -47,9 +48,7 @@ class Mark:
     scheme_version: int | None = None
     # The panel's label for a trace that has no final one.
     fills: bool = False
-    # What the export named by `since` already knew.
-    known: bool = False
-    was_final: bool = False
+    revision: int | None = None  # tells a `since` export whether it has changed
     # The answer as it was given under `scheme_version`, if `content` differs from that.
     as_given: StoredAnswer | None = None
 
@@ -77,12 +76,21 @@ class ExportedTrace:
     marks: list[Mark] = field(default_factory=list)
     status: str = "open"
     purpose: str = "work"
-    known: bool = False
+    earlier: "Earlier | None" = None
     fate: str = ""  # kept by the ledger
 
     @cached_property
     def trace(self) -> Trace:
         return _TRACE.decode(self.read())
+
+
+@dataclass
+class Earlier:
+    """A trace as the export named by `since` saw it."""
+
+    case: ExportedTrace
+    narrowing: dict[str, Any]  # see `Options.narrowing`
+    was_first: bool
 
 
 @dataclass
@@ -93,6 +101,7 @@ class Row:
     mark: Mark
     is_new: bool = True
     counted: bool = False  # kept by the ledger
+    is_final: bool = False  # it stands for the trace, and not for one source
 
     @property
     def trace(self) -> Trace:

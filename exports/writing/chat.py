@@ -35,10 +35,16 @@ def _fits(value: Any, depth: int) -> bool:
 
 
 def opening(trace: Trace) -> list[Message]:
-    """What came before the first step. A plain trace has only its task."""
+    """What came before the first step. A plain trace has only its task.
+
+    Where the agent speaks before it is asked, the user's turn is empty: chat templates need one.
+    """
     context = trace.steps[0].context
-    asked = any(message.role == "user" for message in context)
-    return context if asked else [*context, Message(role="user", content=trace.task)]
+    if any(message.role == "user" for message in context):
+        return context
+    later = (m.content for step in trace.steps for m in step.context if m.role == "user")
+    asked_later = trace.task.strip() in next(later, "")
+    return [*context, Message(role="user", content="" if asked_later else trace.task)]
 
 
 def context_message(message: Message) -> Json:

@@ -1,9 +1,12 @@
 """Which of a trace's annotations an export takes."""
 
+from collections.abc import Callable
 from datetime import date
 
 from exports.writing.cases import ExportedLabels, ExportedTrace, Mark, Row
 from exports.writing.options import ALL, EVERYTHING, FINAL, Options
+
+Chooser = Callable[[ExportedTrace, Options], list[Row]]
 
 
 class LeftOut(Exception):
@@ -29,7 +32,7 @@ def choose(
     marks = [mark for mark in marks if _passes(case, mark, options, is_final)]
     if not marks:
         raise LeftOut("filtered")
-    return [Row(case, mark, _is_new(case, mark, options, is_final)) for mark in marks]
+    return [Row(case, mark, is_final=is_final) for mark in marks]
 
 
 def _votes(case: ExportedTrace) -> list[Mark]:
@@ -43,7 +46,7 @@ def _named(case: ExportedTrace, labels: str) -> list[Mark]:
         return _votes(case)
     if labels == EVERYTHING:
         in_force = [mark for mark in case.marks if mark.kind != "consensus" or mark.final]
-        return in_force or [Mark("", "", {}, ExportedLabels(), counts=False, known=case.known)]
+        return in_force or [Mark("", "", {}, ExportedLabels(), counts=False)]
     return [mark for mark in case.marks if mark.source == labels][:1]
 
 
@@ -60,12 +63,24 @@ def _editors(case: ExportedTrace, adjudicate_edits: bool) -> list[Mark]:
 
 
 def _final(case: ExportedTrace, edits: bool) -> list[Mark]:
-    final = [mark for mark in case.marks if mark.final or mark.fills]
+    final = [mark for mark in case.marks if mark.final or _may_fill(case, mark)]
     if final or case.status == "final":
         return final
     if case.status == "open" and not _votes(case):
         return []
     raise LeftOut("unedited" if edits else case.status)
+
+
+def _may_fill(case: ExportedTrace, mark: Mark) -> bool:
+    """The panel stands in for people. It never settles their dispute or overrules a vote."""
+    if not mark.fills or case.status != "open":
+        return False
+    for vote in _votes(case):
+        theirs, ours = vote.verdict, mark.verdict
+        pairs = [*zip(theirs.labels, ours.labels, strict=False), (theirs.outcome, ours.outcome)]
+        if any(one and other and one != other for one, other in pairs):
+            return False
+    return True
 
 
 def _passes(case: ExportedTrace, mark: Mark, options: Options, is_final: bool) -> bool:
@@ -76,9 +91,3 @@ def _passes(case: ExportedTrace, mark: Mark, options: Options, is_final: bool) -
         return True
     days = [one.labeled_at.date() for one in behind if one.labeled_at]
     return bool(days) and (options.from_ or date.min) <= max(days) <= (options.to or date.max)
-
-
-def _is_new(case: ExportedTrace, mark: Mark, options: Options, is_final: bool) -> bool:
-    if is_final:
-        return not mark.was_final
-    return not mark.known or (options.labels == EVERYTHING and mark.final != mark.was_final)

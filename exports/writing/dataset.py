@@ -67,7 +67,13 @@ class Dataset:
             for row in rows:
                 self.out.ledger.leave(row.case, "too_long")
             return
-        file = self._file(self._split(rows[0]))
+        split = self._split(rows[0])
+        if split == "test" and (filled := [row for row in rows if row.mark.fills]):
+            # A model is tested against people. Moving the row to `train` would leak its task.
+            for row in filled:
+                self.out.ledger.leave(row.case, "panel_in_test")
+            return
+        file = self._file(split)
         if isinstance(file, Stream):
             file.encoded_line(line)
         else:

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from exports.writing import translatable as _
 from exports.writing.cases import ExportedTrace, Row
+from exports.writing.changes import REMOVED, Withdrawal, compare
 from exports.writing.choosing import LeftOut, choose
 from exports.writing.options import EVERYTHING, OptionError, Options
 from exports.writing.output import File, Output
@@ -58,6 +60,8 @@ class Snapshot:
     adjudicate_edits: bool = False
     # Traces that were never read, by reason. It is complete once the cases are used up.
     left_out: Mapping[str, int] = field(default_factory=dict)
+    # The ids of traces that an earlier export held, and that this one cannot. Complete likewise.
+    removed: Iterable[str] = ()
 
 
 @dataclass
@@ -71,6 +75,10 @@ def write(name: str, format: Format, options: Options, snapshot: Snapshot, folde
     with Output(folder, snapshot.schemes) as out:
         format.write(_rows(format, options, snapshot, out), out, options)
     out.ledger.fates.update(snapshot.left_out)
+    out.withdrawn += [
+        Withdrawal(trace_id=id, source=None, reason=REMOVED) for id in snapshot.removed
+    ]
+    out.counts["withdrawals"] = len(out.withdrawn)
     stats = out.ledger.summary() | out.stats | dict(sorted((+out.counts).items()))
     files = [out.describe(file) for file in out.rows]
     versions = sorted(out.ledger.versions | set(sorted(snapshot.schemes)[-1:]))
@@ -83,17 +91,21 @@ def write(name: str, format: Format, options: Options, snapshot: Snapshot, folde
         "adjudicate_edits": snapshot.adjudicate_edits,
         "scheme_versions": [{"number": n, "config": snapshot.schemes.get(n)} for n in versions],
     }
-    out.document(MANIFEST, manifest)
+    out.document(MANIFEST, manifest | ({"withdrawn": out.withdrawn} if out.withdrawn else {}))
     return Written([*files, out.describe(MANIFEST)], stats)
 
 
 def _rows(format: Format, options: Options, snapshot: Snapshot, out: Output) -> Iterator[Row]:
     edits, pairs = format.takes_edits(options), format.pairs_traces(options)
+    chooser = partial(choose, edits=edits, adjudicate_edits=snapshot.adjudicate_edits)
     for case in snapshot.cases:
         try:
-            rows = choose(case, options, edits=edits, adjudicate_edits=snapshot.adjudicate_edits)
+            rows = chooser(case, options)
         except LeftOut as reason:
             out.ledger.leave(case, str(reason))
+            rows = []
+        out.withdrawn += compare(case, rows, options, chooser)
+        if not rows:
             continue
         new = [row for row in rows if row.is_new]
         otherwise = "unpaired" if pairs else format.otherwise

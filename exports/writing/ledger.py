@@ -23,6 +23,7 @@ REASONS = {
     "unedited": _("Nobody edited it"),
     "no_usable_edit": _("Its edits change nothing that this format holds"),
     "has_error": _("Not edited, and not known to be free of errors"),
+    "panel_in_test": _("Labeled by the panel, but the test split takes only people's labels"),
     "too_long": _("Over 1 MB in one line, which JSON readers refuse: choose Parquet"),
 }
 

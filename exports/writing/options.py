@@ -93,6 +93,19 @@ class Options(BaseModel):
         return self
 
     @property
+    def narrowing(self) -> dict[str, Any]:
+        """The filters that choose among a trace's annotations, as JSON values."""
+        return self.model_dump(mode="json", include={"labeler", "from_", "to"}, exclude_none=True)
+
+    def narrowed_to(self, narrowing: dict[str, Any]) -> Self:
+        if narrowing == self.narrowing:
+            return self
+        other = Options.model_validate(narrowing)
+        return self.model_copy(
+            update={"labeler": other.labeler, "from_": other.from_, "to": other.to}
+        )
+
+    @property
     def marks_origin(self) -> bool:
         """Whether rows have to say whose labels they hold."""
         return self.labels != FINAL or self.fill_confidence is not None

@@ -9,6 +9,7 @@ from typing import Any, BinaryIO, TypedDict
 
 import msgspec
 
+from exports.writing.changes import Withdrawal
 from exports.writing.ledger import Ledger
 
 _PIECE = 4 << 20
@@ -75,6 +76,7 @@ class Output(ExitStack):
         self.ledger = Ledger()
         self.rows: dict[str, int] = {}  # by file, in the order in which they are listed
         self.counts: Counter[str] = Counter()  # what a format changed or dropped within traces
+        self.withdrawn: list[Withdrawal] = []
         self.stats: dict[str, Any] = {}
 
     def path(self, name: str) -> Path:

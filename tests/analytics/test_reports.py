@@ -13,6 +13,7 @@ from annotations.models import Annotation, Assignment, Purpose, Source, Trace
 from annotations.models.quality import GoldResult, Review
 from annotations.revisions import NewRevision, get_source, record
 from annotations.rules import rules_of
+from tests.exports.helpers import say
 from tests.world import plain, rated
 
 PAGES = "/o/acme/p/p/reports/"
@@ -225,7 +226,9 @@ def test_csv_text_is_inert_and_numbers_stay_numbers(world, project):
         answer = api.get(path, query, headers={"Accept": "text/csv"})
         return list(csv.reader(io.StringIO(answer.content.decode("utf-8-sig"))))
 
-    assert ["By agent_model", "'=1+1", "Positive steps", "1.0"] in [r[:4] for r in rows("errors")]
+    assert ["Results by group: Agent model", "'=1+1", "Positive steps", "1.0"] in [
+        r[:4] for r in rows("errors")
+    ]
     assert rows("judges", table="judges")[1][:2] == ["'@judge", "0.666667"]
     assert "-0.333333" in rows("labelers", table="judgement")[1]
     assert "=1+1" in report(api, "errors")["groups"]
@@ -270,3 +273,35 @@ def test_one_long_trace_does_not_set_the_scale_of_the_reward_chart(world):
     [chart] = (table for table in KINDS["errors"].tables(result) if table.key == "reward_curves")
     assert len(result["reward_curve"]) == 9
     assert [cells[0].value for _, cells in chart.rows] == [1, 2, 3]
+
+
+def test_references_are_not_counted_as_final(world):
+    made = world.project("ternary", traces=8)
+    for n in range(8):
+        say(world, made, f"t{n}", "reference", GOOD, "reference")
+    for _ in range(4):
+        world.label(made, world.labeler, GOOD)
+    api = world.api(world.lead)
+    result = report(api, "delivery")
+    tiles = {name: cells[0].value for name, cells in KINDS["delivery"].tables(result)[0].rows}
+    assert tiles["Final"] == api.get("projects/p/").json()["traces"]["final"] == 4
+    assert (tiles["With only a reference"], tiles["Steps in final traces"]) == (4, 12)
+    file = api.get(f"projects/p/reports/{result['report']}/html/").text
+    assert "count here by their reference: 4." in file
+    assert not re.search(r"agent_model|\(none\)|stat-value\">–", file)
+
+
+def test_a_client_reads_nobodys_hours_or_speed(world, project):
+    Assignment.objects.update(active_seconds=77)
+    api = world.api(world.client)
+    result = report(api, "labelers")
+    for person in result["labelers"].values():
+        assert person["active_seconds"] is person["seconds_per_step"] is None
+    assert "hours" not in api.get(f"projects/p/reports/{result['report']}/csv/").text
+
+
+def test_labels_are_named_as_labelers_saw_them(world, project):
+    result = report(world.api(world.lead), "agreement")
+    tables = {table.key: table for table in KINDS["agreement"].tables(result)}
+    shown = [label.display for label in rules_of(project).config.step_scheme.labels]
+    assert [name for name, _ in tables["labels"].rows] == tables["confusion"].columns[1:] == shown

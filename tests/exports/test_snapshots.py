@@ -204,18 +204,32 @@ def test_a_models_labels_never_pass_as_a_persons(world, project, api):
         assert {line["origin"] for line in pull(api, format, labels="judge").lines()} == {"model"}
 
 
+def panel_says(world, project, id, confidence):
+    PanelScore.objects.create(
+        project=project,
+        trace=world.trace(project, id),
+        revision_id=say(world, project, id, "panel", first_error(0), "model").revision_pk,
+        confidences=[confidence] * 3,
+        confidence=confidence,
+        audit=False,
+        doubted_steps=[],
+    )
+
+
+def test_the_panel_overrules_nobody_and_stays_out_of_the_test_split(world, project, api):
+    for id in ("disputed", "waiting", "new"):
+        panel_says(world, project, id, 1)
+    filled = pull(api, "trl_prm", fill_confidence=0.9)
+    assert ids(filled) == ["agreed", "decided", "new"]
+    assert filled.left_out["disputed"] == filled.left_out["open"] == 1
+    tested = pull(api, "trl_prm", fill_confidence=0.9, split=0.999)
+    assert [line["origin"] for line in tested.lines("test.jsonl")] == ["agreed", "adjudicated"]
+    assert (tested.lines("train.jsonl"), tested.left_out["panel_in_test"]) == ([], 1)
+
+
 def test_the_panel_fills_in_only_on_request_and_when_it_is_sure(world, project, api):
     for id, confidence in {"agreed": 1, "new": 0.95, "waiting": 0.6, "flagged": 1}.items():
-        revision = say(world, project, id, "panel", first_error(0), "model").revision_pk
-        PanelScore.objects.create(
-            project=project,
-            trace=world.trace(project, id),
-            revision_id=revision,
-            confidences=[confidence] * 3,
-            confidence=confidence,
-            audit=False,
-            doubted_steps=[],
-        )
+        panel_says(world, project, id, confidence)
     assert ids(pull(api, "prm")) == ["agreed", "decided"]
     filled = pull(api, "prm", fill_confidence=0.9)
     assert [(line["trace_id"], line["origin"]) for line in filled.lines()] == [

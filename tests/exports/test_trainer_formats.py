@@ -170,3 +170,29 @@ def test_a_line_that_would_fail_the_whole_file_goes_only_into_parquet(world, api
         say(world, project, id, world.labeler, first_error(None))
     assert pull(api, "trl_kto").left_out == {"too_long": 1}
     assert pull(api, "trl_kto", container="parquet").listed["train.parquet"]["rows"] == 2
+
+
+def test_sharegpt_keeps_the_reasoning_before_a_call(world, api):
+    record = chat("t0", ("tides", {"port": "Brest"}))
+    record["messages"][1]["reasoning_content"] = "Look it up."
+    project = world.project("edit", traces=[record])
+    say(world, project, "t0", world.labeler, edited((1, "action", "At 04:12.")))
+    call = '{"name":"tides","arguments":{"port":"Brest"}}'
+    for reasoning, thought in [("inline", "<think>\nLook it up.\n</think>\n\n"), ("omit", "")]:
+        (line,) = pull(api, "sharegpt", reasoning=reasoning).lines()
+        assert line["conversations"][1] == {"from": "function_call", "value": thought + call}
+
+
+def test_a_correction_is_its_own_turn_and_the_question_is_asked_once(world, api):
+    question = {"role": "user", "content": "Which gate?"}
+    hello, wrong = ({"role": "assistant", "content": text} for text in ("Hello.", "Gate 0."))
+    orders = {"greets": [hello, question, wrong], "twice": [question, hello, wrong]}
+    project = world.project("edit", traces=[{"id": k, "messages": m} for k, m in orders.items()])
+    for id in orders:
+        say(world, project, id, world.labeler, edited((1, "action", "Gate 4.")))
+    shared = pull(api, "sharegpt").lines()
+    assert [[turn["value"] for turn in line["conversations"]] for line in shared] == [
+        ["", "Hello.", "Which gate?", "Gate 4."],
+        ["Which gate?", "Hello.", "", "Gate 4."],
+    ]
+    assert [line["prompt"].count(question) for line in pull(api, "trl_sft").lines()] == [1, 1]
