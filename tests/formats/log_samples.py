@@ -106,6 +106,9 @@ RUNS = {
     "verl with Llama": ("verl", lines(verl(
         f"system\n\nBe briefuser\n\n{TASK}assistant\n\n",
         f"<tool_call>{WRITTEN}</tool_call>ipython\n\n{RESULT}assistant\n\n{ANSWER}"))),
+    "verl with DeepSeek": ("verl", lines(verl(
+        f"Be brief.<｜User｜>{TASK}<｜Assistant｜>",
+        f"<tool_call>{WRITTEN}</tool_call><｜User｜>{ANSWERED}<｜Assistant｜>{ANSWER}"))),
     "verifiers episode": ("verifiers", lines(episode(NODES, rewards={"a": {"score": 1, "weight": 0.5}}))),
     "verifiers results": ("verifiers", lines({"example_id": 0, "reward": 1, "prompt": [USER], "completion": [
         {"role": "assistant", "tool_calls": [json.dumps(CALL)]}, TOOL, ANSWERS]})),

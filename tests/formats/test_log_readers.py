@@ -152,6 +152,20 @@ def test_each_turn_of_several_agents_is_a_step_with_its_speaker():
     assert read(lines(logs.TEAM["history"]))[0].trace.steps == steps
 
 
+@pytest.mark.parametrize(
+    ("turns", "speakers"),
+    [
+        ([("user", "Ann"), ("user", "Coder"), ("user", "Critic")], ["Coder", "Critic"]),
+        ([("user", ""), ("planner", ""), ("coder", "")], ["planner", "coder"]),
+        ([("user", "Ann"), ("user", "Bo"), ("user", "Cy"), ("assistant", "Bot")], [""]),
+        ([("user", ""), ("thought", ""), ("action", ""), ("assistant", "")], [""]),
+    ],
+)
+def test_people_and_kinds_of_turns_are_not_taken_for_agents(turns, speakers):
+    chat = [{"role": role, "name": name, "content": role + name} for role, name in turns]
+    assert [step.speaker for step in read_record({"messages": chat}).trace.steps] == speakers
+
+
 def test_exports_name_the_speaker_only_where_there_is_one():
     trace = read_record(logs.TEAM).trace
     assert content_text(trace.steps[1]) == "Coder: At 21:60."

@@ -23,6 +23,8 @@ def _reasoning(output: Json) -> str:
 
 def _result(result: Json, source: RecordContext) -> Result:
     content, memory = text(result, "extracted_content"), text(result, "long_term_memory")
+    if result.get("is_done") and content:
+        memory = ""  # the start of the same answer
     error = text(result, "error")
     pictures = (source.image(f"data:,{text(p, 'data')}") for p in mappings(result.get("images")))
     return Result(

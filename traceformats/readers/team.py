@@ -13,6 +13,10 @@ from traceformats.values import Json, first, listed, mappings, text
 
 _PEOPLE = ("human", "user")
 _TERMINALS = ("computer_terminal", "computerterminal")
+_KIND_OF_TURN = re.compile(
+    r"(tool|function)([_ -]?(call|use|result|response|output)s?)?|thought|thinking|reasoning|action",
+    re.IGNORECASE,
+)
 _MISTAKE = ("mistake_agent", "mistake_step", "mistake_reason")
 _TRUTH = ("groundtruth", "is_corrected", *_MISTAKE)
 
@@ -25,13 +29,14 @@ def is_team(messages: list[Json]) -> bool:
     if any(role.startswith("Orchestrator (") for role in own_roles):
         return True
     if len(own_roles) > 1:  # beside calls, such roles are the names of tools
-        return not any("tool_calls" in message or "parts" in message for message in messages)
+        has_calls = any("tool_calls" in message or "parts" in message for message in messages)
+        return not has_calls and not any(map(_KIND_OF_TURN.fullmatch, own_roles))
     users = {text(message, "name") for message in messages[1:] if message["role"] == "user"}
-    return (
-        len(users) > 1
-        and all(m.get("name") or role_of(m) != "assistant" for m in messages)
-        and "" not in users
-    )
+    if len(users) < 2 or "" in users:
+        return False
+    # Several users beside an assistant may well be people.
+    has_terminal = any(name.lower() in _TERMINALS for name in users)
+    return has_terminal or all(role_of(message) != "assistant" for message in messages)
 
 
 def read_team(messages: list[Json], source: RecordContext, *, has_task: bool = False) -> Trace:

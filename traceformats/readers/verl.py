@@ -13,9 +13,21 @@ from traceformats.trace import Result, Step
 from traceformats.values import Json, text
 
 _ROLES = "(system|user|assistant|model|tool|ipython)"
+_ROLE_LINE = re.compile(rf"^{_ROLES}\n", re.MULTILINE)
 # The token that ends a turn is removed, so a role can follow the last character of the turn.
-_ROLE_LINE = re.compile(rf"(?<![A-Za-z_ ]){_ROLES}\n")
+_OUTPUT_ROLE_LINE = re.compile(rf"(?<![A-Za-z_ ]){_ROLES}\n")
 _LLAMA_ROLE_LINE = re.compile(rf"(?<![_ ]){_ROLES}\n\n")
+# Some tokenizers do not count these as special, so they stay in the text.
+_TOKENS = {
+    "<|im_start|>": "",
+    "<|im_end|>": "\n",
+    "<|endoftext|>": "",
+    "<｜begin▁of▁sentence｜>": "",
+    "<｜end▁of▁sentence｜>": "",
+    "<｜User｜>": "\nuser\n",
+    "<｜Assistant｜>": "\nassistant\n",
+}
+_TOKEN = re.compile("|".join(map(re.escape, _TOKENS)))
 _AGENT = ("assistant", "model")
 # Search-R1 and ReTool put the environment's answer into the agent's own turn.
 _INLINE_RESULT = re.compile(r"(?:(?<=</search>)|(?<=</code>))\s*<(information|interpreter)>")
@@ -23,12 +35,16 @@ _INLINE_RESULT = re.compile(r"(?:(?<=</search>)|(?<=</code>))\s*<(information|in
 
 def _turns(prompt: str, output: str) -> list[tuple[str, str]]:
     """The prompt's turns, whose last is the agent's empty one, and the output's after them."""
-    marker = _LLAMA_ROLE_LINE if _LLAMA_ROLE_LINE.match(prompt) else _ROLE_LINE
+    has_tokens, is_llama = _TOKEN.search(prompt), prompt.endswith("assistant\n\n")
+    prompt, output = (_TOKEN.sub(lambda token: _TOKENS[token[0]], t) for t in (prompt, output))
+    marker = _LLAMA_ROLE_LINE if is_llama else _ROLE_LINE
+    if has_tokens and "\nuser\n" in prompt and not marker.match(prompt):
+        prompt = f"system\n{prompt}"
     given = marker.split(prompt) if marker.match(prompt) else ["", "user", prompt]
     turns = list(zip(given[1::2], given[2::2], strict=True))
     begun = turns.pop()[1] if turns[-1][0] in _AGENT else ""  # such as "<think>"
     turns = [("example" if role in _AGENT else role, said) for role, said in turns]
-    first, *pieces = marker.split(output)
+    first, *pieces = (marker if is_llama else _OUTPUT_ROLE_LINE).split(output)
     written = list(zip(pieces[::2], pieces[1::2], strict=True))
     last_reply = max((n for n, (role, _) in enumerate(written) if role in _AGENT), default=-1)
     turns.append(("assistant", begun + first))
