@@ -14,7 +14,7 @@ from traceformats.values import Json, first, listed, mappings, text
 _PEOPLE = ("human", "user")
 _TERMINALS = ("computer_terminal", "computerterminal")
 _KIND_OF_TURN = re.compile(
-    r"(tool|function)([_ -]?(call|use|result|response|output)s?)?|thought|thinking|reasoning|action",
+    r"(tool|function)([_ -]?(call|use|result|response|output)s?)?|thought|reasoning|action",
     re.IGNORECASE,
 )
 _MISTAKE = ("mistake_agent", "mistake_step", "mistake_reason")
