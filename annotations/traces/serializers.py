@@ -26,6 +26,7 @@ class StepSerializer(serializers.Serializer):
     message = serializers.CharField(required=False)
     calls = serializers.ListField(child=serializers.DictField(), required=False)
     web = serializers.DictField(required=False)
+    speaker = serializers.CharField(required=False, help_text="In a trace of several agents.")
 
 
 def _step(index: int, step: Step) -> dict[str, Any]:

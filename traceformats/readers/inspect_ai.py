@@ -129,19 +129,18 @@ def _reply(output: Any) -> list[Json]:
 
 def _read_events(events: list[Json], sample: Json, source: RecordContext) -> Trace:
     """For a solver that calls a model without adding to the sample's messages."""
-    pool = listed(dig(sample, "events_data", "messages"))
     attachments = mapping(sample.get("attachments"))
 
     def chat(messages: list[Any]) -> list[Json]:
         return [_as_chat(_resolved(m, attachments), source) for m in mappings(messages)]
 
-    calls = []
+    pool, calls = chat(listed(dig(sample, "events_data", "messages"))), []
     for place, event in enumerate(events):
-        given = list(listed(event.get("input")))
+        given = chat(listed(event.get("input")))
         for span in listed(event.get("input_refs")):
             if [type(end) for end in listed(span)] == [int, int]:
                 given += pool[span[0] : span[1]]
-        calls.append(ModelCall(place, chat(given), chat(_reply(event.get("output")))))
+        calls.append(ModelCall(place, given, chat(_reply(event.get("output")))))
     return read_spans(calls, [], source)
 
 

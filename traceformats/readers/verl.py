@@ -44,22 +44,24 @@ def _turns(prompt: str, output: str) -> list[tuple[str, str]]:
     turns = list(zip(given[1::2], given[2::2], strict=True))
     begun = turns.pop()[1] if turns[-1][0] in _AGENT else ""  # such as "<think>"
     turns = [("example" if role in _AGENT else role, said) for role, said in turns]
-    first, *pieces = (marker if is_llama else _OUTPUT_ROLE_LINE).split(output)
-    written = list(zip(pieces[::2], pieces[1::2], strict=True))
-    last_reply = max((n for n, (role, _) in enumerate(written) if role in _AGENT), default=-1)
-    turns.append(("assistant", begun + first))
-    for place, (role, said) in enumerate(written):
-        if role in _AGENT:
-            is_turn = turns[-1][0] not in _AGENT
+    return turns + _output_turns(begun + output, marker if is_llama else _OUTPUT_ROLE_LINE)
+
+
+def _output_turns(output: str, marker: re.Pattern[str]) -> list[tuple[str, str]]:
+    """A role is only a word at the end of a line, unless the turns alternate with it."""
+    marks = list(marker.finditer(output))
+    last_reply = max((mark.start() for mark in marks if mark[1] in _AGENT), default=0)
+    turns, role, start = [], "assistant", 0
+    for mark in marks:
+        if mark[1] in _AGENT:
+            is_turn = role not in _AGENT
         else:
-            is_turn = role != "system" and (
-                place < last_reply or said.startswith("<tool_response>")
-            )
+            is_result = output.startswith("<tool_response>", mark.end())
+            is_turn = mark[1] != "system" and (mark.start() < last_reply or is_result)
         if is_turn:
-            turns.append((role, said))
-        else:  # only a word at the end of a line
-            turns[-1] = (turns[-1][0], f"{turns[-1][1]}{role}\n{said}")
-    return turns
+            turns.append((role, output[start : mark.start()]))
+            role, start = mark[1], mark.end()
+    return [*turns, (role, output[start:])]
 
 
 def _add_reply(conversation: Conversation, reply: str) -> None:
