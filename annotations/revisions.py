@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotations.models import Annotation, Revision, SchemeVersion, Source
@@ -15,7 +14,7 @@ from tenants.bulk import insert_rows, reserve_ids
 from tenants.errors import Invalid
 from tenants.fields import printable
 from tenants.models import Membership, Project
-from tenants.prepared import among, prepared
+from tenants.prepared import AMONG, run_among
 from traceformats.trace import Trace
 
 REFERENCE = "reference"  # the name of the source that holds a trace's ground truth
@@ -36,6 +35,7 @@ class Recorded:
     annotation_pk: int
     revision_pk: int
     changed: bool
+    created: bool = False  # the source had no annotation on this trace before
 
 
 def derive(config: Config, answers: Any, trace: Trace, *, partial: bool = False) -> StoredAnswer:
@@ -67,12 +67,15 @@ def record(
     return record_many(source, version, [answer], author)[0]
 
 
-@prepared
-def _current(source_pk: int, trace_pks: list[int]) -> QuerySet[Annotation, tuple[Any, ...]]:
-    own = Annotation.objects.filter(among("trace_id", trace_pks), source_id=source_pk)
-    return own.values_list(
-        "trace_id", "pk", "current_id", "current__version_id", "current__content", "current__reason"
+def _current(source_pk: int, trace_pks: list[int]) -> list[tuple[Any, ...]]:
+    rows = run_among(
+        f"""SELECT a.trace_id, a.id, r.id, r.version_id, r.content, r.reason
+            FROM annotations_annotation a JOIN annotations_revision r ON r.id = a.current_id
+            WHERE a.trace_id = {AMONG} AND a.source_id = %(source)s""",
+        trace_pks,
+        source=source_pk,
     )
+    return [(*pks, json.loads(content), json.loads(reason)) for *pks, content, reason in rows]
 
 
 def record_many(
@@ -105,7 +108,8 @@ def record_many(
         annotation_pks += [results[a.trace_pk].annotation_pk for a in revised]
         revision_pks = reserve_ids(Revision, len(changed))
         for answer, pk, revision_pk in zip(changed, annotation_pks, revision_pks, strict=True):
-            results[answer.trace_pk] = Recorded(pk, revision_pk, changed=True)
+            is_first = answer.trace_pk not in existing
+            results[answer.trace_pk] = Recorded(pk, revision_pk, changed=True, created=is_first)
         now = timezone.now()
         insert_rows(
             Annotation,
@@ -126,6 +130,16 @@ def record_many(
             [Annotation(pk=r.annotation_pk, current_id=r.revision_pk) for r in moved], ["current"]
         )
     return [results[answer.trace_pk] for answer in answers]
+
+
+def record_aside(
+    annotation: Annotation, version: SchemeVersion, answer: NewRevision, author: Membership
+) -> int:
+    """What someone else would have answered. It never becomes the annotation's current revision."""
+    recorded = Recorded(annotation.pk, reserve_ids(Revision, 1)[0], changed=True)
+    row = _revision_row(version.config, answer, recorded, timezone.now())
+    insert_rows(Revision, [row], version_id=version.pk, author_id=author.pk)
+    return recorded.revision_pk
 
 
 def _annotation_row(answer: NewRevision, recorded: Recorded) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 from django.db.models import Exists, OuterRef, QuerySet
 from django.shortcuts import get_object_or_404
 
+from annotations.audiences import reads_reasons
 from annotations.models import Annotation, Assignment, Kind, Purpose, Rules, Source, Trace
 from tenants.models import Membership, Project
 from tenants.roles import MANAGE, Role
@@ -41,6 +42,15 @@ def is_blind(member: Membership, trace: Trace) -> bool:
 
 
 def annotations_of(member: Membership, trace: Trace) -> list[Annotation]:
+    """Those that they may see, without the reasons that were not written for them."""
+    found = _visible_annotations(member, trace)
+    if not reads_reasons(member):
+        for annotation in found:
+            annotation.current.reason = ""  # only here: a revision is never saved again
+    return found
+
+
+def _visible_annotations(member: Membership, trace: Trace) -> list[Annotation]:
     annotations = trace.annotations.select_related("source", "current__version").order_by("pk")
     if is_blind(member, trace):
         return list(annotations.filter(source__member=member, kind=Kind.HUMAN))

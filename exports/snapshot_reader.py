@@ -60,6 +60,8 @@ class SnapshotReader:
         self.numbers = {version.pk: version.number for version in versions}
         self.schemes = {version.number: version.text for version in versions}
         self.history = max(versions, key=lambda version: version.number).history
+        # Reasons are for staff, and a client can download any export that names nobody.
+        self.with_reasons = options.names
         self.left_out: Counter[str] = Counter()
         self.removed: list[str] = []
         self._decompress = zstandard.ZstdDecompressor().decompress
@@ -116,7 +118,7 @@ class SnapshotReader:
                 *self.sources[source],
                 content,
                 ExportedLabels(*ratings, first_error, outcome),
-                reason=msgspec.json.decode(reason),
+                reason=msgspec.json.decode(reason) if self.with_reasons else "",
                 suggestion_shown=shown,
                 labeled_at=time.astimezone(self.zone),
                 scheme_version=self.numbers[version],

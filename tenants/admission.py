@@ -8,7 +8,7 @@ from django.core.exceptions import PermissionDenied
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from tenants.errors import Conflict
+from tenants.errors import Conflict, Refused
 from tenants.models import Membership, Project
 from tenants.rls import tenant
 from tenants.roles import Roles
@@ -22,6 +22,12 @@ def acting_as(member: Membership) -> Iterator[None]:
     """A request's transaction, in its organization and that organization's time zone."""
     with tenant(member.org_id), timezone.override(member.org.zone):
         yield
+
+
+def after_rollback(member: Membership, error: Exception | None) -> None:
+    if isinstance(error, Refused) and error.afterwards:
+        with acting_as(member):
+            error.afterwards()
 
 
 def lacks_totp(member: Membership) -> bool:

@@ -18,7 +18,7 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext as _
 from django_htmx.middleware import HtmxDetails
 
-from tenants.admission import SAFE_METHODS, acting_as, admit, lacks_totp
+from tenants.admission import SAFE_METHODS, acting_as, admit, after_rollback, lacks_totp
 from tenants.errors import Refused
 from tenants.models import Membership, Organization, Project, User
 from tenants.roles import Roles
@@ -71,6 +71,7 @@ def page(
                         return HttpResponseNotAllowed(methods)
                     return view(request, **kwargs)
             except Refused as refusal:
+                after_rollback(request.member, refusal)
                 return _explain(request, refusal)
 
         return door

@@ -1,25 +1,23 @@
-"""Queries of the busiest requests, compiled once by Django and planned once by Postgres.
+"""Queries of the busiest requests, as plain SQL that Postgres plans once per connection.
 
 Building and planning a query cost several times more than running it. Use this only for lookups by
 key: a plan that is kept does not adapt to its arguments.
 """
 
-import inspect
-import re
-from collections.abc import Callable, Mapping, Sequence
-from functools import cache, wraps
-from typing import Any, ParamSpec, TypeVar
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import islice
+from typing import Any, Generic, TypeVar
 
 import psycopg
 from django.db import DEFAULT_DB_ALIAS, connections
-from django.db.models import Expression, F, Field, Lookup, Model, QuerySet
-from django.db.models.query import get_related_populators
+from django.db.models import Field, Model
 from django.http import Http404
 
-P = ParamSpec("P")
+M = TypeVar("M", bound=Model)
 Row = TypeVar("Row")
 
-_ANY = re.compile(r"ANY\(\(?(%\((\w+)\)s)\)?::bigint\[\]\)")
+AMONG = "ANY(%(pks)s::bigint[])"
 
 
 def run(sql: str, params: Sequence[Any] | Mapping[str, Any]) -> list[Any]:
@@ -33,32 +31,76 @@ def run(sql: str, params: Sequence[Any] | Mapping[str, Any]) -> list[Any]:
         return cursor.fetchall() if cursor.rownumber is not None else []
 
 
-def prepared(build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Row]]:
-    """Turn a function that builds a queryset into one that fetches it.
+def run_among(sql: str, pks: Sequence[int], **params: Any) -> list[Any]:
+    """For a statement with `= AMONG`. Postgres plans a list anew each time, but not one item."""
+    if len(pks) == 1:
+        return run(sql.replace(AMONG, "%(pks)s::bigint"), params | {"pks": pks[0]})
+    return run(sql, params | {"pks": list(pks)})
 
-    It is called once, with placeholders, so it may only pass its arguments on to lookups.
+
+class _Table:
+    """A model's columns under an alias, and the way from their values to an instance."""
+
+    def __init__(self, model: type[Model], alias: str) -> None:
+        self.model, self.alias = model, alias
+        self.fields = _columns(model)
+        self.names = [field.attname for field in self.fields]
+        self.converters = [
+            (index, convert)
+            for index, field in enumerate(self.fields)
+            if (convert := getattr(field, "from_db_value", None))
+        ]
+
+    def instance(self, row: Iterator[Any]) -> Any:
+        values = list(islice(row, len(self.fields)))
+        for index, convert in self.converters:
+            values[index] = convert(values[index], None, connections[DEFAULT_DB_ALIAS])
+        return self.model.from_db(DEFAULT_DB_ALIAS, self.names, values)
+
+
+class Select(Generic[M]):
+    """The instances that match `where`, in which the model's table is `t`.
+
+    `joined` is as for `select_related`, for relations that always exist. Each is its own alias.
     """
-    names = list(inspect.signature(build).parameters)
 
-    @cache
-    def compiled() -> _Compiled:
-        return _Compiled(build(*map(_Slot, names)))  # type: ignore[call-arg, arg-type]
+    def __init__(self, model: type[M], where: str, joined: Sequence[str] = ()) -> None:
+        self.model, self.where, self.joined = model, where, joined
 
-    @wraps(build)
-    def fetch(*args: P.args, **kwargs: P.kwargs) -> list[Row]:
-        return compiled().fetch(dict(zip(names, args, strict=False)) | kwargs)
+    @cached_property
+    def _plan(self) -> tuple[str, dict[str, _Table]]:
+        tables, source = {"": _Table(self.model, "t")}, f"{self.model._meta.db_table} t"
+        for path in self.joined:
+            above, _, name = path.rpartition("__")
+            parent = tables[above]
+            link: Any = parent.model._meta.get_field(name)
+            tables[path] = _Table(link.related_model, f'"{path}"')
+            own, other = (link.column, "id") if link.concrete else ("id", link.field.column)
+            source += f' JOIN {link.related_model._meta.db_table} "{path}"'
+            source += f' ON "{path}".{other} = {parent.alias}.{own}'
+        columns = (f'{t.alias}."{field.column}"' for t in tables.values() for field in t.fields)
+        return f"SELECT {', '.join(columns)} FROM {source} WHERE {self.where}", tables
 
-    return fetch
+    def __call__(self, **params: Any) -> list[M]:
+        return [self._instance(iter(row)) for row in run(self._plan[0], params)]
+
+    def _instance(self, row: Iterator[Any]) -> Any:
+        made = {path: table.instance(row) for path, table in self._plan[1].items()}
+        for path in self.joined:
+            above, _, name = path.rpartition("__")
+            setattr(made[above], name, made[path])
+        return made[""]
+
+
+def _columns(model: type[Model]) -> list[Any]:
+    return [f for f in model._meta.get_fields() if isinstance(f, Field) and f.column]
 
 
 def save(row: Model, *names: str) -> None:
     """As `row.save()`, or with `names` as `update_fields`, for a model with no generated column."""
     meta, db = row._meta, connections[DEFAULT_DB_ALIAS]
-    fields = [
-        field
-        for field in meta.fields
-        if (field.attname in names if names else not field.primary_key)
-    ]
+    fields: list[Any] = [meta.get_field(name) for name in names]
+    fields = fields or [field for field in _columns(type(row)) if not field.primary_key]
     adding = row._state.adding
     values = [field.get_db_prep_save(field.pre_save(row, adding), db) for field in fields]
     columns = ", ".join(f'"{field.column}"' for field in fields)
@@ -78,62 +120,3 @@ def or_404(rows: list[Row]) -> Row:
     if not rows:
         raise Http404
     return rows[0]
-
-
-def among(field: str, values: Sequence[int]) -> Lookup:
-    """As `field__in`, but the same statement for a list of any length."""
-    return _EqualsAny(F(field), values)
-
-
-class _EqualsAny(Lookup):
-    def as_sql(self, compiler: Any, connection: Any) -> Any:
-        lhs, own = self.process_lhs(compiler, connection)
-        rhs, given = self.process_rhs(compiler, connection)
-        return f"{lhs} = ANY({rhs}::bigint[])", [*own, *given]
-
-
-class _Slot(Expression):
-    def __init__(self, name: str) -> None:
-        super().__init__(Field())
-        self.name = name
-
-    def as_sql(self, compiler: Any, connection: Any) -> Any:
-        return "%s", [self]
-
-
-class _Compiled:
-    def __init__(self, rows: QuerySet[Any, Any]) -> None:
-        self.compiler: Any = rows.query.get_compiler(DEFAULT_DB_ALIAS)
-        sql, params = self.compiler.as_sql()
-        self.sql = sql % tuple(map(self._spell, params))
-        # Postgres plans a list anew each time, so a list of one is sent as its item.
-        self.lists = [name for _, name in _ANY.findall(self.sql)]
-        self.sql_for_one = _ANY.sub(r"\1::bigint", self.sql)
-        columns = [column for column, *_ in self.compiler.select]
-        self.converters = self.compiler.get_converters(columns)
-        self.model = None if rows.query.values_select else rows.model
-        if self.model:
-            own = self.compiler.klass_info
-            self.fields = [columns[index].target.attname for index in own["select_fields"]]
-            populators: Any = get_related_populators  # the stubs describe a later Django
-            self.related = populators(own, self.compiler.select, DEFAULT_DB_ALIAS)
-
-    def _spell(self, param: Any) -> str:
-        """Constants go into the statement, where they let Postgres use a partial index."""
-        if isinstance(param, _Slot):
-            return f"%({param.name})s"
-        return self.compiler.connection.ops.compose_sql("%s", [param]).replace("%", "%%")
-
-    def fetch(self, params: dict[str, Any]) -> list[Any]:
-        sql = self.sql
-        if all(len(params[name]) == 1 for name in self.lists):
-            sql, params = self.sql_for_one, params | {name: params[name][0] for name in self.lists}
-        rows = self.compiler.apply_converters(run(sql, params), self.converters)
-        return [self._instance(row) if self.model else tuple(row) for row in rows]
-
-    def _instance(self, row: list[Any]) -> Any:
-        assert self.model
-        instance = self.model.from_db(DEFAULT_DB_ALIAS, self.fields, row[: len(self.fields)])
-        for related in self.related:
-            related.populate(row, instance)
-        return instance

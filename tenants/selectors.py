@@ -17,7 +17,7 @@ from tenants.models import (
     Token,
     User,
 )
-from tenants.prepared import or_404, prepared
+from tenants.prepared import Select, or_404
 from tenants.roles import Role
 
 
@@ -25,13 +25,13 @@ def memberships_of(user: User | int) -> QuerySet[Membership]:
     return Membership.objects.select_related("org").filter(user=user, is_active=True)
 
 
-@prepared
-def _membership(user_pk: int, org_slug: str) -> QuerySet[Membership]:
-    return memberships_of(user_pk).filter(org__slug=org_slug)
+_membership = Select(
+    Membership, "t.user_id = %(user)s AND t.is_active AND org.slug = %(slug)s", ["org"]
+)
 
 
 def get_membership(user: User, org_slug: str) -> Membership:
-    member = or_404(_membership(user.pk, org_slug))
+    member = or_404(_membership(user=user.pk, slug=org_slug))
     member.user = user
     return member
 
@@ -54,18 +54,19 @@ def projects_of(member: Membership) -> QuerySet[Project]:
     return projects if limit is None else projects.filter(pk__in=limit)
 
 
-@prepared
-def _any_project(slug: str) -> QuerySet[Project]:
-    return _projects().filter(slug=slug)
-
-
-@prepared
-def _own_project(slug: str, member_pk: int) -> QuerySet[Project]:
-    return _projects(member_pk).filter(slug=slug)
+_any_project = Select(Project, "slug = %(slug)s AND NOT erasing")
+_own_project = Select(
+    Project,
+    """slug = %(slug)s AND NOT erasing AND EXISTS (
+         SELECT FROM tenants_projectaccess a
+         WHERE a.project_id = t.id AND (a.member_id = %(member)s OR a.team_id IN (
+           SELECT team_id FROM tenants_teammember WHERE member_id = %(member)s)))""",
+)
 
 
 def get_project(member: Membership, slug: str) -> Project:
-    found = _any_project(slug) if member.role == Role.OWNER else _own_project(slug, member.pk)
+    lookup = _any_project if member.role == Role.OWNER else _own_project
+    found = lookup(slug=slug, member=member.pk)
     limit = _token_limit(member)
     project = or_404([project for project in found if limit is None or project.pk in limit])
     project.org = member.org

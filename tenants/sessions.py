@@ -1,35 +1,26 @@
 """Django's database sessions and allauth's backend, with the two lookups of every page prepared."""
 
-from datetime import datetime
+from typing import Any
 
 from allauth.account.auth_backends import AuthenticationBackend
 from django.contrib.sessions.backends import db
 from django.contrib.sessions.models import Session
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from tenants.models import User
-from tenants.prepared import prepared
+from tenants.prepared import Select
 
-
-@prepared
-def _live_session(key: str | None, now: datetime) -> QuerySet[Session]:
-    return Session.objects.filter(session_key=key, expire_date__gt=now)
-
-
-@prepared
-def _active_user(pk: int) -> QuerySet[User]:
-    return User.objects.filter(pk=pk, is_active=True)
+_live_session = Select(Session, "session_key = %(key)s AND expire_date > %(now)s")
+_active_user = Select(User, "id = %(pk)s AND is_active")
 
 
 class SessionStore(db.SessionStore):
-    def _get_session_from_db(self) -> Session | None:
-        for session in _live_session(self.session_key, timezone.now()):
-            return session
-        self._session_key = None
-        return None
+    def load(self) -> dict[str, Any]:
+        for session in _live_session(key=self.session_key, now=timezone.now()):
+            return self.decode(session.session_data)
+        return super().load()  # which also forgets the key
 
 
 class Backend(AuthenticationBackend):
     def get_user(self, user_id: int) -> User | None:
-        return next(iter(_active_user(user_id)), None)
+        return next(iter(_active_user(pk=user_id)), None)

@@ -14,7 +14,7 @@ project_api = [
     path("disputes/", api.Disputes.as_view(), name="api-disputes"),
     path("disputes/next/", api.NextDispute.as_view(), name="api-next-dispute"),
     path("traces/<int:pk>/adjudication/", api.Adjudication.as_view(), name="api-adjudication"),
-    path("traces/<int:pk>/adjudication/lease/", api.Lease.as_view(), name="api-hearing"),
+    path("traces/<int:pk>/adjudication/lease/", api.DecisionLease.as_view(), name="api-hearing"),
     path("traces/<int:pk>/reference/", api.Reference.as_view(), name="api-reference"),
     path("overruled/", api.Overruled.as_view(), name="api-overruled"),
 ]

@@ -3,7 +3,6 @@
 from typing import Any
 
 from django.contrib import messages
-from django.core.exceptions import PermissionDenied
 from django.db.models import Prefetch
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
@@ -11,18 +10,27 @@ from django.template.loader import render_to_string
 from django.utils.safestring import mark_safe
 from django.utils.translation import gettext as _
 
+from annotations.audiences import commented_on
 from annotations.display.comparison import agreed_answer, answers_under, places
 from annotations.display.opinions import Opinion, opinions_on
 from annotations.display.render import Footer
 from annotations.display.stored import render_stored, renderer_for
 from annotations.labeling.editor import editor_data
+from annotations.labeling.moving_on import moving_on
 from annotations.labeling.workspace import address
-from annotations.models import Annotation, Kind, Origin
+from annotations.models import Annotation, Kind
 from annotations.rules import rules_of
 from annotations.suggestions import suggestion_on
-from annotations.visibility import get_trace
 from annotations.work import decisions
-from annotations.work.disputes import disputes_for, live_hearings, may_rule_on, overruled
+from annotations.work.disputes import (
+    decision_on,
+    disputes_for,
+    get_trace_to_decide,
+    overruled,
+    with_reasons,
+)
+from annotations.work.editions import edition_of
+from annotations.work.leases import live_reviewer_leases
 from tenants.pages import PageRequest, page, to
 from tenants.paging import paginate
 from tenants.roles import LABEL, MANAGE, REVIEW
@@ -35,8 +43,12 @@ def disputes(request: PageRequest) -> HttpResponse:
     found: Any = paginate(
         request, disputes_for(request.member, request.project).prefetch_related(cast)
     )
-    hearings = live_hearings().filter(trace__in=found.rows).select_related("member__user")
-    reviewers = {hearing.trace_id: hearing.member for hearing in hearings}
+    leases = (
+        live_reviewer_leases()
+        .filter(trace__in=found.rows, review=None)
+        .select_related("member__user")
+    )
+    reviewers = {lease.trace_id: lease.member for lease in leases}
     for trace in found.rows:
         trace.reviewer = reviewers.get(trace.pk)
     return render(
@@ -47,40 +59,46 @@ def disputes(request: PageRequest) -> HttpResponse:
 @page(REVIEW, ["POST"])
 def next_dispute(request: PageRequest) -> HttpResponse:
     """Lease a dispute and go to it. Past the last one, begin again with those passed over."""
-    rules, after = rules_of(request.project), request.POST.get("after", "")
-    position = int(after) if after.isascii() and after.isdigit() and len(after) < 19 else 0
-    hearing = decisions.next_dispute(rules, request.member, position)
-    if hearing is None and position:
-        hearing = decisions.next_dispute(rules, request.member)
-    if hearing is None:
+    rules, (after, seconds) = rules_of(request.project), moving_on(request)
+    lease = decisions.next_dispute(rules, request.member, after, seconds)
+    if lease is None and after:
+        lease = decisions.next_dispute(rules, request.member)
+    if lease is None:
         messages.success(request, _("No dispute is waiting for you."))
         return to(request, "disputes")
-    return to(request, "adjudicate", pk=hearing.trace_id)
+    return to(request, "adjudicate", pk=lease.trace_id)
 
 
 @page(REVIEW)
 def adjudicate(request: PageRequest, pk: int) -> HttpResponse:
     member, rules = request.member, rules_of(request.project)
-    trace, config = get_trace(member, request.project, pk), rules.config
-    if not may_rule_on(member, trace):
-        raise PermissionDenied(_("You cannot adjudicate your own work."))
+    trace, config = get_trace_to_decide(member, request.project, pk), rules.config
+    # First, so that a change while the page is being built makes it out of date.
+    edition = edition_of(rules, trace)
     compared = _compared(opinions_on(member, rules, trace))
     contents = [opinion.reading.content for opinion in compared]
-    decided = trace.final if trace.origin == Origin.ADJUDICATED else None
+    decided = decision_on(trace)
     start = (
         answers_under(config, rules.read(decided).content)
         if decided
         else agreed_answer(config, contents, trace.total_steps)
     )
+    if decided:  # beside the votes, so that it stays in view while they change its labels
+        compared.append(Opinion(decided.annotation, _("The decision"), True, is_void=False))
+        contents.append(rules.read(decided).content)
     context = {
         "trace": trace,
         "trace_html": render_stored(request, trace, rules),
         "places": places(config, compared, trace.total_steps) if compared else [],
         "can_take": True,
-        "decided": decided,
+        "decided": decided and decisions.describe(rules, member, decided),
+        # A comment for one labeler must not become the reason that all of them read.
+        "reason": decided.reason if decided and not commented_on(decided) else "",
         "manages": member.role in MANAGE,
         "editor": editor_data(config, trace.content, answer=start),
         "data": {
+            "edition": edition,
+            "draft_key": f"decision:{member.pk}:{trace.pk}:{trace.digest}",
             "votes": [answers_under(config, content) for content in contents],
             "suggestion": suggestion_on(rules, trace),
             "urls": {
@@ -102,7 +120,8 @@ def _compared(opinions: list[Opinion]) -> list[Opinion]:
 
 @page(REVIEW, ["POST"])
 def reopen(request: PageRequest, pk: int) -> HttpResponse:
-    decisions.reopen(rules_of(request.project), request.member, pk)
+    based_on = request.POST.get("based_on")
+    decisions.reopen(rules_of(request.project), request.member, pk, based_on=based_on)
     messages.success(request, _("The decision is set aside, and the votes count again."))
     return to(request, "adjudicate", pk=pk)
 
@@ -110,6 +129,7 @@ def reopen(request: PageRequest, pk: int) -> HttpResponse:
 @page(LABEL)
 def overruled_list(request: PageRequest) -> HttpResponse:
     found = paginate(request, overruled(request.member, request.project), newest_first=True)
+    with_reasons(request.member, found.rows)
     return render(request, "adjudication/overruled.html", {"page": found})
 
 
@@ -131,6 +151,6 @@ def decision(request: PageRequest, pk: int) -> HttpResponse:
     context = {
         "trace_html": renderer_for(request, trace, rules, blind=True).trace(footers),
         "whole_trace": compared.get(None),
-        "reason": trace.final.reason,
+        "reason": with_reasons(request.member, [vote])[0].reason,
     }
     return render(request, "adjudication/decision.html", context)

@@ -1,19 +1,18 @@
 """What a lead can do to a set of locked traces. Each action returns how many it changed."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import F, QuerySet
+from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
-from annotations.models import Annotation, Assignment, Kind, Purpose, Rules, Stage, Trace
-from annotations.models.queue import HOLDING, PASSED, WAITING
+from annotations.models import Rules, Trace
 from annotations.traces.removal import delete_traces
+from annotations.work import handing_out
 from annotations.work.cursor import rewind_for
-from annotations.work.grading import regrade
+from annotations.work.human_work import has_human_work
 from annotations.work.purposes import set_purpose
-from annotations.work.settle import settle
 from tenants.models import Membership
 
 
@@ -31,69 +30,17 @@ class Selection:
     def rows(self) -> QuerySet[Trace]:
         return Trace.objects.filter(pk__in=self.pks)
 
-    @property
-    def assignments(self) -> QuerySet[Assignment]:
-        return Assignment.objects.filter(trace_id__in=self.pks, purpose=Purpose.WORK)
-
-    def already_with(self, member: int) -> set[int]:
-        """The traces that someone holds or has voted on, here or in an imported file."""
-        held = self.assignments.filter(member_id=member, stage__in=(*HOLDING, Stage.SUBMITTED))
-        votes = Annotation.objects.filter(
-            trace_id__in=self.pks,
-            kind=Kind.HUMAN,
-            counts=True,
-            source__name=Membership.objects.get(pk=member).user.email,
-        )
-        return {*held.values_list("trace", flat=True), *votes.values_list("trace", flat=True)}
-
 
 def assign(chosen: Selection, member: int) -> int:
-    """Reserve a free seat of each trace for one person. It does not expire until they begin."""
-    has_it = chosen.already_with(member)
-    traces = [trace for trace in chosen.traces if trace.seats and trace.pk not in has_it]
-    fresh = {"stage": Stage.ASSIGNED, "expires_at": None, "finished_at": None, "reason": ""}
-    rules = chosen.rules
-    Assignment.objects.bulk_create(
-        (
-            Assignment(
-                project=rules.project, trace=t, member_id=member, version=rules.version, **fresh
-            )
-            for t in traces
-        ),
-        update_conflicts=True,
-        unique_fields=["trace", "member"],
-        update_fields=[*fresh, "purpose"],
-    )
-    settle(rules, traces)
-    return len(traces)
+    return handing_out.assign(chosen.rules, chosen.traces, member)
 
 
 def unassign(chosen: Selection, holder: int | None = None) -> int:
-    """Take unfinished work away from `holder`, or from everyone."""
-    held = chosen.assignments.filter(stage__in=WAITING)
-    if holder:
-        held = held.filter(member_id=holder)
-    pks = set(held.values_list("trace_id", flat=True))
-    held.update(stage=Stage.RELEASED, expires_at=None)
-    settle(chosen.rules, chosen.traces)
-    return len(pks)
+    return handing_out.unassign(chosen.rules, chosen.traces, holder)
 
 
 def reassign(chosen: Selection, member: int, holder: int | None = None) -> int:
-    """Move one unfinished seat of each trace to someone who does not have that trace yet."""
-    held = chosen.assignments.filter(stage__in=HOLDING).exclude(
-        trace__in=chosen.already_with(member)
-    )
-    if holder:
-        held = held.filter(member_id=holder)
-    idlest = held.order_by("trace_id", F("last_active_at").asc(nulls_first=True)).distinct(
-        "trace_id"
-    )
-    moved = dict(idlest.values_list("trace_id", "pk"))
-    held.filter(pk__in=moved.values()).update(stage=Stage.RELEASED, expires_at=None)
-    traces = [trace for trace in chosen.traces if trace.pk in moved]
-    settle(chosen.rules, traces)
-    return assign(replace(chosen, traces=traces), member)
+    return handing_out.reassign(chosen.rules, chosen.traces, member, holder)
 
 
 def assign_team(chosen: Selection, team: int | None = None) -> int:
@@ -120,28 +67,13 @@ def use_as(chosen: Selection, purpose: str) -> int:
 
 
 def return_to_queue(chosen: Selection) -> int:
-    """Clear flags, and let those who skipped or flagged a trace have it again."""
-    passed = chosen.assignments.filter(stage__in=PASSED)
-    pks = set(passed.values_list("trace_id", flat=True)) | {t.pk for t in chosen.traces if t.flag}
-    passed.update(stage=Stage.EXPIRED, finished_at=None)
-    for trace in chosen.traces:
-        trace.flag = ""
-    settle(chosen.rules, chosen.traces)
-    for trace in chosen.traces:
-        if trace.pk in pks and trace.purpose != Purpose.WORK:
-            regrade(chosen.rules, trace)  # the flag had withdrawn its results
-    return len(pks)
+    return handing_out.return_to_queue(chosen.rules, chosen.traces)
 
 
 def remove(chosen: Selection, with_labels: bool = False) -> int:
-    """Delete for good. Traces that people have labeled stay, unless `with_labels`."""
-    pks = set(chosen.pks)
-    if not with_labels:
-        labeled = Annotation.objects.filter(
-            trace_id__in=pks, kind__in=(Kind.HUMAN, Kind.ADJUDICATION)
-        )
-        pks -= set(labeled.values_list("trace_id", flat=True))
-    return delete_traces(list(pks))
+    """Delete for good. Traces that people have worked on stay, unless `with_labels`."""
+    rows = chosen.rows if with_labels else chosen.rows.exclude(has_human_work())
+    return delete_traces(list(rows.values_list("pk", flat=True)))
 
 
 @dataclass
@@ -183,6 +115,9 @@ ACTIONS = {
         _("Return to the queue"), return_to_queue, left_out=_("They were not skipped or flagged.")
     ),
     "remove": Action(
-        _("Remove"), remove, takes=("with_labels",), left_out=_("People have labeled them.")
+        _("Remove"),
+        remove,
+        takes=("with_labels",),
+        left_out=_("People have worked on them: they have labels or a draft, or are gold."),
     ),
 }

@@ -7,13 +7,14 @@ from drf_spectacular.utils import extend_schema
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework.serializers import IntegerField, Serializer
 
 from annotations.base_view import ProjectAPI
 from annotations.importing import serializers
 from annotations.importing.preview import preview_files
 from annotations.importing.selectors import get_import, imports_of
 from annotations.importing.services import read_options, start_import, start_label_import
-from annotations.importing.undo import undo_import
+from annotations.importing.undo import plan_undo, undo_import
 from annotations.importing.uploads import check_size, save_upload
 from jobs.api import JobSerializer, accepted
 from tenants.errors import Refused
@@ -94,10 +95,21 @@ class ImportPreview(ImportAPI):
         return Response(serializers.ImportPreviewSerializer(preview).data)
 
 
+class UndoPlanSerializer(Serializer):
+    removes = IntegerField()
+    stay = IntegerField(help_text="A later import has them too.")
+    worked_on = IntegerField(help_text="While there are any, the undo is refused.")
+
+
 class ImportUndo(ImportAPI):
+    @extend_schema(responses=UndoPlanSerializer)
+    def get(self, request: Request, pk: int) -> Response:
+        """What an undo would do."""
+        return Response(UndoPlanSerializer(plan_undo(get_import(self.project, pk, "import"))).data)
+
     @extend_schema(request=None)
     def post(self, request: Request, pk: int) -> Response:
-        """Remove the traces that an import created. 409 once someone has labeled one of them."""
+        """Remove the traces that only this import brought. 409 once someone has worked on one."""
         job = undo_import(get_import(self.project, pk, "import"), self.member)
         return Response(self.get_serializer(job).data)
 

@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 
-from annotations.models import Purpose, Rules, Trace
+from annotations.models import Flag, Purpose, Rules, Trace
 from annotations.work.purposes import set_purpose
 from annotations.work.settle import lock_traces, settle
 from jobs.models import Job
 from traceformats.trace import Parsed
 
-FLAG = "Flagged before it was imported"
 _SET_ASIDE = (Purpose.GOLD, Purpose.PRACTICE, Purpose.TEST)
 
 
@@ -21,7 +20,7 @@ def restore_status(rules: Rules, items: Sequence[Parsed], job: Job) -> None:
     traces = lock_traces(rules.project_id, new.values_list("pk", flat=True))
     flagged = [trace for trace in traces if special[trace.external_id].flagged]
     for trace in flagged:
-        trace.flag = FLAG
+        trace.flag = Flag.IMPORTED
     settle(rules, flagged)
     for purpose in _SET_ASIDE:
         if pks := [trace.pk for trace in traces if special[trace.external_id].purpose == purpose]:

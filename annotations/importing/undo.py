@@ -1,34 +1,71 @@
 """Taking back an import that nobody has worked on."""
 
-from django.db.models import Q
+from dataclasses import dataclass
+
+from django.db.models import Exists, Min, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 
-from annotations.models import Annotation, Assignment, Kind, Stage, Trace
+from annotations.models import Reimport, Rules, Trace
 from annotations.traces.removal import delete_traces
+from annotations.work.human_work import has_human_work
 from jobs.models import Job
 from tenants import audit
 from tenants.errors import Conflict
 from tenants.models import Membership
 
 
+@dataclass
+class UndoPlan:
+    removes: int
+    stay: int  # a later import holds them too
+    worked_on: int  # any of these forbids the undo
+
+
+def _only_here(job: Job) -> QuerySet[Trace]:
+    later = Reimport.objects.filter(trace=OuterRef("pk")).exclude(job=job)
+    return Trace.objects.filter(~Exists(later), imported_by=job)
+
+
+def _worked_on(job: Job) -> QuerySet[Trace]:
+    end = job.finished_at or timezone.now()
+    # Labels that another import stored while this one ran cannot be told from its own.
+    others = Job.objects.filter(
+        Q(finished_at=None) | Q(finished_at__gt=job.created_at),
+        project=job.project,
+        kind="label_import",
+    )
+    end = min(end, others.aggregate(first=Min("created_at"))["first"] or end)
+    worked_on = has_human_work(came_with_import=(job.created_at, end))
+    return Trace.objects.filter(worked_on, imported_by=job)
+
+
+def plan_undo(job: Job) -> UndoPlan:
+    removes = _only_here(job).count()
+    stay = Trace.objects.filter(imported_by=job).count() - removes
+    return UndoPlan(removes, stay, _worked_on(job).count())
+
+
 def remove_traces(job: Job) -> int:
-    """Deletes the traces that a job created. Raises `Conflict` if work would be lost."""
+    """Deletes the traces that only this job brought. Raises `Conflict` if work would be lost."""
+    # Imports take the first lock and submits the second, so neither can slip in after the check.
+    Rules.objects.select_for_update(no_key=True).only("pk").get(project=job.project)
     traces = Trace.objects.filter(imported_by=job)
-    # A submit takes the same lock, so none can slip in between the check and the deletion.
-    pks = list(traces.select_for_update().order_by("pk").values_list("pk", flat=True))
-    worked_on = Assignment.objects.filter(trace__imported_by=job).filter(
-        Q(stage=Stage.SUBMITTED) | Q(draft__isnull=False)
-    )
-    labeled_since = Annotation.objects.filter(
-        trace__imported_by=job,
-        kind__in=(Kind.HUMAN, Kind.ADJUDICATION),
-        current__created_at__gt=job.finished_at or timezone.now(),
-    )
-    if worked_on.exists() or labeled_since.exists():
-        raise Conflict(_("Someone has labeled traces of this import, so it cannot be undone."))
-    delete_traces(pks)
-    return len(pks)
+    list(traces.select_for_update().order_by("pk").values_list("pk", flat=True))
+    if count := _worked_on(job).count():
+        text = ngettext(
+            "Someone has worked on %(n)s trace of this import, so it cannot be undone.",
+            "Someone has worked on %(n)s traces of this import, so it cannot be undone.",
+            count,
+        )
+        raise Conflict(text % {"n": count})
+    removed = delete_traces(list(_only_here(job).values_list("pk", flat=True)))
+    Reimport.objects.filter(job=job).delete()
+    # The rest now belong to the next import that held them.
+    later = Reimport.objects.filter(trace=OuterRef("pk")).order_by("job_id").values("job_id")
+    traces.update(imported_by=Subquery(later[:1]))
+    return removed
 
 
 def undo_import(job: Job, by: Membership) -> Job:

@@ -12,7 +12,7 @@ from annotations.importing.forms import LabelImportForm, ReadingForm
 from annotations.importing.preview import MOST_FILES, preview_files
 from annotations.importing.selectors import get_import, import_of_upload, imports_of
 from annotations.importing.services import read_options, start_import, start_label_import
-from annotations.importing.undo import undo_import
+from annotations.importing.undo import plan_undo, undo_import
 from annotations.importing.uploads import Upload, discard_upload, get_upload, save_upload
 from annotations.models import Rules
 from annotations.rules import rules_of
@@ -87,6 +87,7 @@ def detail(request: PageRequest, pk: int) -> HttpResponse:
         "counts": counts,
         "format": ", ".join(FORMATS[name].title for name in names if name in FORMATS),
         "most_listed": MOST_LISTED,
+        "undo": job.kind == "import" and job.finished and plan_undo(job),
     }
     return render(request, "importing/import.html", context)
 

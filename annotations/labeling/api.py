@@ -11,7 +11,8 @@ from annotations.models.queue import ONBOARDING
 from annotations.suggestions import Suggestion, show_suggestion
 from annotations.traces.serializers import WorkTraceSerializer
 from annotations.work import submit as work
-from annotations.work.assignments import assignments_of, get_assignment
+from annotations.work.assignments import WorkState, assignments_of, get_assignment, state_of
+from annotations.work.editions import Seen
 from annotations.work.queue import NoWork, next_assignment
 from tenants.rest.fields import Text
 from tenants.rest.pagination import NewestFirst
@@ -27,7 +28,7 @@ class AssignmentRowSerializer(serializers.ModelSerializer):
         model = Assignment
         fields: tuple[str, ...] = (
             *("id", "trace_id", "purpose", "stage", "expires_at", "finished_at"),
-            *("reason", "active_seconds"),
+            *("reason", "active_seconds", "edition"),
         )
         read_only_fields = fields
 
@@ -44,6 +45,7 @@ class AssignmentSerializer(AssignmentRowSerializer):
     )
     annotations = serializers.SerializerMethodField()
     suggestion = serializers.SerializerMethodField()
+    state = serializers.SerializerMethodField(help_text="Whether an answer counts, or would.")
 
     class Meta(AssignmentRowSerializer.Meta):
         fields = (
@@ -55,6 +57,7 @@ class AssignmentSerializer(AssignmentRowSerializer):
                 "draft",
                 "annotations",
                 "suggestion",
+                "state",
             ),
         )
         read_only_fields = fields
@@ -62,6 +65,11 @@ class AssignmentSerializer(AssignmentRowSerializer):
     @extend_schema_field(serializers.DictField(allow_null=True))
     def get_annotations(self, assignment: Assignment) -> Any:
         return assignment.annotation.current.content if assignment.annotation else None
+
+    @extend_schema_field(serializers.CharField())
+    def get_state(self, assignment: Assignment) -> WorkState:
+        assignment.member = self.context["view"].member
+        return state_of(assignment)
 
     def get_suggestion(self, assignment: Assignment) -> Suggestion | None:
         return show_suggestion(self.context["view"].rules, assignment)
@@ -73,22 +81,44 @@ class ActivitySerializer(serializers.Serializer):
     )
 
 
-class SubmitSerializer(ActivitySerializer):
+class WriteSerializer(ActivitySerializer):
+    based_on = serializers.IntegerField(
+        min_value=0,
+        required=False,
+        help_text="The `edition` that you read: 409 if the draft or answer has changed since.",
+    )
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        edition = attrs.pop("based_on", None)
+        return attrs | {"seen": None if edition is None else Seen(edition)}
+
+
+class SubmitSerializer(WriteSerializer):
+    guidelines_version = serializers.IntegerField(
+        min_value=0,
+        max_value=2**31 - 1,
+        default=None,
+        allow_null=True,
+        help_text="The one that was shown. By default, the one that `queue/next/` last named.",
+    )
     annotations = serializers.DictField(help_text="An answer for each scheme, by its name.")
 
 
 class SubmittedSerializer(serializers.Serializer):
     annotations = serializers.DictField()
-    late = serializers.BooleanField(help_text="The seat had been refilled: kept, but no vote.")
+    late = serializers.BooleanField(
+        help_text="The trace had gone to someone else: the answer is saved, but does not count."
+    )
+    edition = serializers.IntegerField()
     warnings = serializers.JSONField()
 
 
-class DraftSerializer(ActivitySerializer):
+class DraftSerializer(WriteSerializer):
     draft = serializers.DictField(default=None, allow_null=True)
 
 
-class ReasonSerializer(ActivitySerializer):
-    reason = Text(max_length=2000, default="")
+class ReasonSerializer(WriteSerializer):
+    reason = Text(max_length=2000, default="", help_text="Only the project's leads read it.")
 
 
 class QueueAPI(ProjectAPI):
@@ -124,10 +154,25 @@ class Submit(QueueAPI):
     @extend_schema(request=SubmitSerializer, responses=SubmittedSerializer)
     def post(self, request: Request, pk: int) -> Response:
         body = self.valid(SubmitSerializer)
-        done = work.submit(self.rules, self.member, pk, body["annotations"], body["active_seconds"])
+        done = work.submit(
+            self.rules,
+            self.member,
+            pk,
+            body["annotations"],
+            body["active_seconds"],
+            seen=body["seen"],
+            guidelines=body["guidelines_version"],
+        )
         assignment = done.assignment
         warnings = assignment.version.config.warnings(done.content, assignment.trace.content)
-        return Response({"annotations": done.content, "late": done.late, "warnings": warnings})
+        return Response(
+            {
+                "annotations": done.content,
+                "late": done.late,
+                "warnings": warnings,
+                "edition": assignment.edition,
+            }
+        )
 
 
 class Draft(QueueAPI):
@@ -136,6 +181,12 @@ class Draft(QueueAPI):
         """Save unfinished work and renew the lease."""
         saved = work.save_draft(self.rules, self.member, pk, **self.valid(DraftSerializer))
         return Response(AssignmentRowSerializer(saved).data)
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, pk: int) -> Response:
+        """Discard the draft. An answer that was submitted stays."""
+        work.discard_draft(self.rules, self.member, pk)
+        return Response(status=204)
 
 
 class Skip(QueueAPI):

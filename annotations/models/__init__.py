@@ -8,10 +8,29 @@ from annotations.models.quality import (
     Rate,
     Review,
 )
-from annotations.models.queue import Assignment, Cursor, Labeler, Qualification, Stage, WorkTime
+from annotations.models.queue import (
+    Assignment,
+    Cursor,
+    Labeler,
+    PaidClock,
+    Pause,
+    Qualification,
+    ReviewerLease,
+    Stage,
+    WorkTime,
+)
 from annotations.models.rules import Consensus, Rules, SchemeVersion
 from annotations.models.tally import Tally
-from annotations.models.traces import Batch, Origin, Purpose, Status, Trace, TraceBody
+from annotations.models.traces import (
+    Batch,
+    Flag,
+    Origin,
+    Purpose,
+    Reimport,
+    Status,
+    Trace,
+    TraceBody,
+)
 
 __all__ = [
     "Annotation",
@@ -21,16 +40,21 @@ __all__ = [
     "Cursor",
     "Decision",
     "Explanation",
+    "Flag",
     "GoldResult",
     "Guidelines",
-    "Qualification",
-    "Quality",
-    "Rate",
-    "Review",
     "Kind",
     "Labeler",
     "Origin",
+    "PaidClock",
+    "Pause",
     "Purpose",
+    "Qualification",
+    "Quality",
+    "Rate",
+    "Reimport",
+    "Review",
+    "ReviewerLease",
     "Revision",
     "Rules",
     "SchemeVersion",

@@ -76,12 +76,3 @@ class Revision(TenantModel):
 
     class Meta:
         constraints = [Immutable(name="revision_immutable")]
-
-
-class Hearing(TenantModel):
-    """A reviewer's lease on a trace that they are adjudicating."""
-
-    trace = models.OneToOneField(Trace, models.CASCADE, related_name="hearing")
-    member = models.ForeignKey(Membership, models.PROTECT, related_name="+")
-    expires_at = models.DateTimeField()
-    last_active_at = models.DateTimeField()

@@ -82,12 +82,12 @@ class Review(TenantModel):
     assignment = models.ForeignKey(Assignment, models.CASCADE, related_name="reviews")
     member = models.ForeignKey(Membership, models.PROTECT, related_name="+", db_index=False)
     decision = models.CharField(max_length=16, choices=Decision.choices, default=Decision.PENDING)
-    # While it is pending: who took it last, and when.
+    # While it is pending: who took it last.
     reviewer = models.ForeignKey(
         Membership, models.PROTECT, null=True, related_name="+", db_index=False
     )
-    taken_at = models.DateTimeField(null=True)
     revision = models.ForeignKey(Revision, models.CASCADE, null=True, related_name="+")
+    # The labels that the reviewer gave instead, if they changed any.
     correction = models.ForeignKey(Revision, models.CASCADE, null=True, related_name="+")
     comment = JSONText(default="")
     step_comments = JSONText(default=dict)  # {step index as text: comment}

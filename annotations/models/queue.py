@@ -29,7 +29,17 @@ PASSED = (Stage.SKIPPED, Stage.FLAGGED)
 ONBOARDING = (Purpose.PRACTICE, Purpose.TEST)
 
 
-class Assignment(TenantModel):
+class Lease(TenantModel):
+    """One person's hold on a piece of work. It runs out unless they stay active."""
+
+    expires_at = models.DateTimeField(null=True)
+    last_active_at = models.DateTimeField(null=True)  # None until the work is first served
+
+    class Meta:
+        abstract = True
+
+
+class Assignment(Lease):
     project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
     trace = models.ForeignKey(Trace, models.CASCADE, related_name="assignments", db_index=False)
     member = models.ForeignKey(
@@ -37,22 +47,23 @@ class Assignment(TenantModel):
     )
     # The schemes when work began, so that a draft outlives a change of labels.
     version = models.ForeignKey(SchemeVersion, models.PROTECT, related_name="+", db_index=False)
-    # The version in force when it was served, and later when it was submitted.
+    # The version that its labeler was shown.
     guidelines = models.ForeignKey(
         "annotations.Guidelines", models.SET_NULL, null=True, related_name="+", db_index=False
     )
     purpose = models.CharField(max_length=16, choices=Purpose.choices, default=Purpose.WORK)
     stage = models.CharField(max_length=16, choices=Stage.choices, default=Stage.LEASED)
-    expires_at = models.DateTimeField(null=True)
     draft = JSONText(null=True)
     draft_saved_at = models.DateTimeField(null=True)
+    # Counts the changes of draft and answer, so that a write from an older page is noticed.
+    edition = models.PositiveIntegerField(default=0)
+    writer = models.CharField(max_length=64, blank=True, default="")  # the page of the last change
     reason = JSONText(default="")  # for a skip or a flag
     annotation = models.ForeignKey(
         Annotation, models.SET_NULL, null=True, related_name="assignments"
     )
     suggestion_shown = models.BooleanField(default=False)
     active_seconds = models.FloatField(default=0)
-    last_active_at = models.DateTimeField(null=True)  # None until it is first served
     created_at = models.DateTimeField(auto_now_add=True)
     finished_at = models.DateTimeField(null=True)
 
@@ -78,6 +89,31 @@ class Assignment(TenantModel):
         ]
 
 
+class ReviewerLease(Lease):
+    """A hold on a review or, without one, on a trace's decision.
+
+    The row outlives the hold, so that time spent on work that went to someone else is still paid.
+    """
+
+    trace = models.ForeignKey(Trace, models.CASCADE, related_name="+", db_index=False)
+    review = models.ForeignKey("annotations.Review", models.CASCADE, null=True, related_name="+")
+    member = models.ForeignKey(Membership, models.PROTECT, related_name="+")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["trace", "review", "member"],
+                nulls_distinct=False,
+                name="one_reviewer_lease",
+            )
+        ]
+
+
+class Pause(models.TextChoices):
+    BY_LEAD = "by_lead", _("Paused by a lead.")
+    ACCURACY = "accuracy", _("Accuracy fell below the project's minimum.")
+
+
 class Qualification(models.TextChoices):
     UNTESTED = "untested", _("Not tested")
     PASSED = "passed", _("Passed")
@@ -86,7 +122,7 @@ class Qualification(models.TextChoices):
 
 
 class Labeler(TenantModel):
-    """A person's standing in a project. Its lock puts their own requests in order."""
+    """A person's status in a project. Its lock puts their own requests in order."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="labelers", db_index=False)
     member = models.ForeignKey(Membership, models.PROTECT, related_name="+")
@@ -95,17 +131,22 @@ class Labeler(TenantModel):
     quality = models.ForeignKey("annotations.Quality", models.CASCADE, related_name="+")
     submitted = models.PositiveIntegerField(default=0)  # work and gold
     cap = models.PositiveIntegerField(null=True, blank=True)  # None: the project's
-    paused = models.CharField(max_length=200, blank=True)  # why; empty while they may work
+    pause = models.CharField(max_length=16, choices=Pause.choices, blank=True, default="")
+    pause_note = models.CharField(max_length=200, blank=True)  # the lead's words
     resumed_at = models.DateTimeField(null=True)  # earlier gold cannot pause them again
     qualification = models.CharField(
         max_length=16, choices=Qualification.choices, default=Qualification.UNTESTED
     )
     test_score = models.FloatField(null=True)
     gold_due = models.FloatField(default=0)  # grows with each trace; at 1 the next one is gold
-    credited_until = models.DateTimeField(null=True)  # no second is credited twice
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "member"], name="one_labeler")]
+
+    @property
+    def paused(self) -> str:
+        """Why, in words. Empty while they may work."""
+        return self.pause and (self.pause_note or self.get_pause_display())
 
 
 class Cursor(TenantModel):
@@ -119,6 +160,14 @@ class Cursor(TenantModel):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "member"], name="one_cursor")]
+
+
+class PaidClock(TenantModel):
+    """The last span of time that a person was paid for, in any project and for any kind of work."""
+
+    member = models.OneToOneField(Membership, models.PROTECT, related_name="+")
+    paid_from = models.DateTimeField()
+    paid_until = models.DateTimeField()
 
 
 class WorkTime(TenantModel):

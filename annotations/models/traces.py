@@ -31,6 +31,14 @@ class Purpose(models.TextChoices):
     TEST = "test", _("Qualifying test")
 
 
+class Flag(models.TextChoices):
+    """Why a trace waits for a lead."""
+
+    REPORTED = "reported", _("Reported as broken")
+    SKIPPED = "skipped", _("Skipped by everyone")
+    IMPORTED = "imported", _("Flagged before it was imported")
+
+
 class Origin(models.TextChoices):
     """Where a final label came from."""
 
@@ -84,9 +92,11 @@ class Trace(TenantModel):
         expression=-models.F("priority"), output_field=models.IntegerField(), db_persist=True
     )
     purpose = models.CharField(max_length=16, choices=Purpose.choices, default=Purpose.WORK)
-    flag = models.TextField(db_default="")  # why it waits for a lead
+    purpose_set_at = models.DateTimeField(null=True)
+    flag = models.TextField(choices=Flag.choices, db_default="")
+    flag_note = models.TextField(db_default="")  # the words of whoever reported it
 
-    # Derived by `labels.settle`, under the row's lock. A claim takes a seat.
+    # Derived by `work.settle`, under the row's lock. A claim takes a seat.
     overlap = models.PositiveSmallIntegerField()
     seats = models.PositiveSmallIntegerField()
     votes = models.PositiveSmallIntegerField(db_default=0)
@@ -118,6 +128,10 @@ class Trace(TenantModel):
             *map(_where_set, ("final", "batch", "team", "imported_by")),
         ]
 
+    @property
+    def flag_text(self) -> str:
+        return self.flag and (self.flag_note or self.get_flag_display())
+
     @cached_property
     def content(self) -> formats.Trace:
         """The whole trace. Use `select_related("body")` when reading many."""
@@ -130,6 +144,16 @@ class TraceBody(TenantModel):
 
     class Meta:
         constraints = [Immutable(name="trace_body_immutable")]
+
+
+class Reimport(TenantModel):
+    """A later import that also held a trace, which therefore stays if the first one is undone."""
+
+    trace = models.ForeignKey(Trace, models.CASCADE, related_name="+", db_index=False)
+    job = models.ForeignKey(Job, models.CASCADE, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["trace", "job"], name="one_reimport")]
 
 
 class SavedFilter(TenantModel):

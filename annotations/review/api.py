@@ -1,6 +1,6 @@
 from typing import Any
 
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -8,9 +8,10 @@ from rest_framework.response import Response
 from annotations.base_view import ProjectAPI
 from annotations.labeling.api import ActivitySerializer
 from annotations.models import Decision, Review
-from annotations.traces.serializers import WorkTraceSerializer
+from annotations.traces.serializers import DecisionInForceSerializer, WorkTraceSerializer
 from annotations.visibility import source_name
-from annotations.work import reviews
+from annotations.work import decisions, reviews
+from annotations.work.disputes import decision_on
 from tenants.rest.fields import Text
 from tenants.roles import REVIEW
 
@@ -49,20 +50,31 @@ class ReviewRowSerializer(FeedbackSerializer):
 
 class ReviewSerializer(ReviewRowSerializer):
     trace = WorkTraceSerializer(source="assignment.trace")
+    trace_decision = serializers.SerializerMethodField()
+
+    @extend_schema_field(DecisionInForceSerializer(allow_null=True))
+    def get_trace_decision(self, review: Review) -> Any:
+        view, decision = self.context["view"], decision_on(review.assignment.trace)
+        shown = decision and decisions.describe(view.rules, view.member, decision)
+        return shown and DecisionInForceSerializer(shown).data
 
 
 class DecisionFilterSerializer(serializers.Serializer):
     decision = serializers.ChoiceField(Decision.choices, required=False)
 
 
-class NextReviewSerializer(serializers.Serializer):
+class NextReviewSerializer(ActivitySerializer):
     after = serializers.IntegerField(
         min_value=0, max_value=2**62, default=0, help_text="Pass over reviews up to this `id`."
     )
 
 
 class CommentsSerializer(ActivitySerializer):
-    comment = Text(max_length=MAX_COMMENT, default="")
+    comment = Text(
+        max_length=MAX_COMMENT,
+        default="",
+        help_text="For this labeler; reviewers and leads read it too.",
+    )
     step_comments = serializers.DictField(
         child=Text(max_length=MAX_COMMENT), required=False, help_text="By step, counted from 0."
     )
@@ -71,7 +83,20 @@ class CommentsSerializer(ActivitySerializer):
     )
 
 
-class CorrectionSerializer(CommentsSerializer):
+class SendBackSerializer(CommentsSerializer):
+    annotations = serializers.DictField(required=False, help_text="The labels that you would give.")
+    if_decided = serializers.ChoiceField(
+        reviews.IfDecided.choices,
+        required=False,
+        help_text="Without it, a trace that already has a decision gives a 409 that shows it.",
+    )
+    based_on = serializers.IntegerField(
+        required=False,
+        help_text="The `revision` of the decision that you read: 409 if it is another.",
+    )
+
+
+class CorrectionSerializer(SendBackSerializer):
     annotations = serializers.DictField()
 
 
@@ -127,14 +152,14 @@ class Accept(ReviewAPI):
 class Correct(ReviewAPI):
     @extend_schema(request=CorrectionSerializer)
     def post(self, request: Request, pk: int) -> Response:
-        """Your answer becomes the trace's adjudication; the vote is kept."""
+        """Your answer becomes the trace's decision, unless you keep an earlier one."""
         done = reviews.correct(self.rules, self.member, pk, **self.valid(CorrectionSerializer))
         return Response(self.get_serializer(done).data)
 
 
 class SendBack(ReviewAPI):
-    @extend_schema(request=CommentsSerializer)
+    @extend_schema(request=SendBackSerializer)
     def post(self, request: Request, pk: int) -> Response:
         """The vote does not count until its labeler submits it again."""
-        done = reviews.send_back(self.rules, self.member, pk, **self.valid(CommentsSerializer))
+        done = reviews.send_back(self.rules, self.member, pk, **self.valid(SendBackSerializer))
         return Response(self.get_serializer(done).data)

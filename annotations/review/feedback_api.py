@@ -9,7 +9,8 @@ from annotations.base_view import ProjectAPI
 from annotations.models import Qualification
 from annotations.review.api import FeedbackSerializer
 from annotations.work.assignments import get_assignment
-from annotations.work.feedback import lesson_of, own_figures, review_of, rework_of
+from annotations.work.feedback import feedback_for, lesson_of, own_figures, review_of, rework_of
+from tenants.rest.pagination import NewestFirst
 from tenants.roles import LABEL
 
 
@@ -53,6 +54,17 @@ class Rework(ProjectAPI):
     @extend_schema(responses=FeedbackSerializer(many=True))
     def get(self, request: Request) -> Response:
         return self.listing(rework_of(self.member, self.project))
+
+
+class AllFeedback(ProjectAPI):
+    roles = LABEL
+    serializer_class = FeedbackSerializer
+    pagination_class = NewestFirst
+
+    @extend_schema(operation_id="feedback_list", responses=FeedbackSerializer(many=True))
+    def get(self, request: Request) -> Response:
+        """The reviews of your work that have a comment or a correction."""
+        return self.listing(feedback_for(self.member, self.project))
 
 
 class Feedback(ProjectAPI):

@@ -6,6 +6,7 @@ project_pages = [
     path("reviews/", views.reviews, name="reviews"),
     path("reviews/next/", views.take_next, name="next-review"),
     path("reviews/<int:pk>/", views.review, name="review"),
+    path("feedback/", views.all_feedback, name="all-feedback"),
     path("feedback/<int:pk>/", views.feedback, name="feedback"),
 ]
 _ROUTES = [
@@ -17,6 +18,7 @@ _ROUTES = [
     ("reviews/<int:pk>/correct/", api.Correct, "review-correct"),
     ("reviews/<int:pk>/send-back/", api.SendBack, "review-send-back"),
     ("figures/", feedback_api.OwnFigures, "own-figures"),
+    ("feedback/", feedback_api.AllFeedback, "all-feedback"),
     ("rework/", feedback_api.Rework, "rework"),
     ("assignments/<int:pk>/feedback/", feedback_api.Feedback, "feedback"),
 ]

@@ -15,13 +15,16 @@ from annotations.display.opinions import Opinion
 from annotations.display.render import Footer
 from annotations.display.stored import render_stored, renderer_for
 from annotations.labeling.editor import editor_data
+from annotations.labeling.moving_on import moving_on
 from annotations.labeling.workspace import address
 from annotations.models import Annotation, Decision, Revision
 from annotations.quality_settings import quality_of
 from annotations.rules import rules_of
 from annotations.visibility import source_name
+from annotations.work import decisions
 from annotations.work.assignments import get_assignment
-from annotations.work.feedback import lesson_of, review_of
+from annotations.work.disputes import decision_on
+from annotations.work.feedback import feedback_for, lesson_of, review_of
 from annotations.work.reviews import get_review, next_review, reviews_for, vote_of
 from tenants.pages import PageRequest, page, to
 from tenants.paging import paginate
@@ -50,9 +53,8 @@ def reviews(request: PageRequest) -> HttpResponse:
 @page(REVIEW, ["POST"])
 def take_next(request: PageRequest) -> HttpResponse:
     """Past the last one, begin again with those that were passed over."""
-    rules, after = rules_of(request.project), request.POST.get("after", "")
-    position = int(after) if after.isascii() and after.isdigit() and len(after) < 19 else 0
-    found = next_review(rules, request.member, position) or next_review(rules, request.member)
+    rules, (after, seconds) = rules_of(request.project), moving_on(request)
+    found = next_review(rules, request.member, after, seconds) or next_review(rules, request.member)
     if found is None:
         messages.success(request, _("Nothing is waiting for your review."))
         return to(request, "reviews")
@@ -68,10 +70,18 @@ def review(request: PageRequest, pk: int) -> HttpResponse:
     config = rules.config if is_open else revision.version.config
     answer = answers_under(config, revision.content)
     earlier = review_of(found.assignment) if is_open else found
+    decision = decision_on(trace) if is_open else None
+    pair = decision and [
+        _opinion(vote.current, _("This labeler")),
+        _opinion(decision, _("The decision")),
+    ]
+    compared = places(rules.config, pair, trace.total_steps) if pair else []
     context = {
         "review": found,
         "earlier": earlier,
         "is_open": is_open,
+        "decided": decision and decisions.describe(rules, request.member, decision),
+        "differences": [place for place in compared if place.differs],
         "trace": trace,
         "labeler": source_name(request.member, rules, vote.source),
         "trace_html": render_stored(request, trace, rules),
@@ -79,6 +89,8 @@ def review(request: PageRequest, pk: int) -> HttpResponse:
         "data": {
             "url": address(request, "api-review", pk),
             "revision": revision.pk,
+            "decision": decision and decision.pk,
+            "draft_key": f"review:{request.member.pk}:{pk}:{trace.digest}",
             "is_open": is_open,
             "earlier_comments": earlier.step_comments if earlier else {},
         },
@@ -92,8 +104,14 @@ def _opinion(revision: Revision, name: str) -> Opinion:
 
 
 @page(LABEL)
+def all_feedback(request: PageRequest) -> HttpResponse:
+    found = paginate(request, feedback_for(request.member, request.project), newest_first=True)
+    return render(request, "review/all_feedback.html", {"page": found})
+
+
+@page(LABEL)
 def feedback(request: PageRequest, pk: int) -> HttpResponse:
-    """Their answer beside the right one, after a practice trace or a correction."""
+    """Their answer beside the right one, after a practice trace or a review."""
     mine, rules = get_assignment(request.member, request.project, pk), rules_of(request.project)
     lesson, reviewed = lesson_of(mine), review_of(mine)
     if lesson:
@@ -103,10 +121,13 @@ def feedback(request: PageRequest, pk: int) -> HttpResponse:
             _opinion(reviewed.revision, _("You")),
             _opinion(reviewed.correction, _("The reviewer")),
         ]
+    elif reviewed:
+        pair = []
     else:  # as when a practice trace lost its answer meanwhile
         return to(request, "label")
     comments = reviewed.step_comments if reviewed else {}
-    compared = {place.step: place for place in places(rules.config, pair, mine.trace.total_steps)}
+    found = places(rules.config, pair, mine.trace.total_steps) if pair else []
+    compared = {place.step: place for place in found}
     footers = {}
     for step in range(mine.trace.total_steps):
         shown = {"place": compared.get(step), "comment": comments.get(str(step))}
@@ -117,6 +138,7 @@ def feedback(request: PageRequest, pk: int) -> HttpResponse:
         "trace_html": renderer_for(request, mine.trace, rules, blind=True).trace(footers),
         "whole_trace": compared.get(None),
         "differing": [p.step + 1 for p in compared.values() if p.differs and p.step is not None],
+        "commented": sorted(int(step) + 1 for step in comments),
         "lesson": lesson,
         "explanation": lesson and render_markdown(lesson.explanation),
         "review": reviewed,

@@ -54,6 +54,14 @@ class AnnotationSerializer(serializers.Serializer):
         return source_name(view.member, view.rules, annotation.source)
 
 
+class DecisionInForceSerializer(serializers.Serializer):
+    revision = serializers.IntegerField()
+    by = serializers.CharField()
+    annotations = serializers.DictField()
+    reason = serializers.CharField()
+    decided_at = serializers.DateTimeField()
+
+
 class TraceBaseSerializer(serializers.Serializer):
     pk = serializers.IntegerField()
     id = serializers.CharField(source="external_id")
@@ -75,7 +83,7 @@ class TraceSerializer(TraceBaseSerializer):
     votes = serializers.IntegerField(allow_null=True)
     batch = serializers.IntegerField(source="batch_id", allow_null=True)
     purpose = serializers.CharField(required=False)
-    flag = serializers.CharField(required=False)
+    flag = serializers.CharField(source="flag_text", required=False)
 
     def hides(self, trace: Trace) -> bool:
         return bool(self.context["view"].member.role == Role.LABELER)

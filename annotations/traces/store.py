@@ -12,7 +12,7 @@ from django.core.files.storage import default_storage
 from django.db import connection
 from django.utils import timezone
 
-from annotations.models import Kind, Origin, Purpose, Rules, Status, Trace, bodies
+from annotations.models import Kind, Origin, Purpose, Reimport, Rules, Status, Trace, bodies
 from annotations.models.traces import TASK_PREVIEW
 from annotations.revisions import REFERENCE, NewRevision, get_source, record_many
 from annotations.schemes import Config
@@ -95,7 +95,17 @@ def store_packed(rules: Rules, found: Sequence[Packed], job: Job | None) -> Stor
             stored.problems.append(Problem(file=item.file, line=item.line, message=message))
     if new:
         _insert(rules, new, job)
+    if job and len(stored.accepted) > len(new):
+        _note_reimport(job, [item.trace.id for item in stored.accepted])
     return stored
+
+
+def _note_reimport(job: Job, ids: list[str]) -> None:
+    earlier = Trace.objects.filter(project=job.project, external_id__in=ids)
+    pks = earlier.exclude(imported_by=job).values_list("pk", flat=True)
+    Reimport.objects.bulk_create(
+        [Reimport(trace_id=pk, job=job) for pk in pks], ignore_conflicts=True
+    )
 
 
 def content_of(config: Config, labels: Labels, trace: formats.Trace) -> dict[str, Any]:

@@ -1,55 +1,69 @@
-"""Active time. The page leaves out idle time; the server never credits more than has passed."""
+"""Paid time. Pages leave out idle time; each person's one clock never pays a second twice."""
 
-from datetime import datetime, timedelta
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
 
 from django.utils import timezone
 
-from annotations.models import Assignment, Labeler
+from annotations.models.queue import Lease
+from tenants.errors import Refused
 from tenants.prepared import run
-from tenants.rls import current_org
+
+_LONGEST = timedelta(days=366).total_seconds()
+
+# The span that is paid begins where the last one ended, or when this work was last seen.
+_ADVANCE = """
+    INSERT INTO annotations_paidclock AS c (org_id, member_id, paid_from, paid_until)
+    VALUES (%(org)s, %(member)s, %(since)s, least(%(since)s + %(claimed)s, %(now)s))
+    ON CONFLICT (member_id) DO UPDATE
+    SET paid_from = greatest(c.paid_until, %(since)s),
+        paid_until = greatest(
+          c.paid_until, least(greatest(c.paid_until, %(since)s) + %(claimed)s, %(now)s))
+    RETURNING extract(epoch FROM paid_until - paid_from)::float8 AS seconds"""
+_PAY = f"""
+    WITH paid AS ({_ADVANCE}), logged AS (
+      INSERT INTO annotations_worktime AS w
+        (org_id, project_id, member_id, start, seconds, traces, steps, votes)
+      SELECT %(org)s, %(project)s, %(member)s, %(start)s, seconds, %(traces)s, %(steps)s, %(votes)s
+      FROM paid WHERE seconds > 0 OR %(traces)s + %(votes)s > 0
+      ON CONFLICT (project_id, start, member_id) DO UPDATE
+      SET seconds = w.seconds + excluded.seconds, traces = w.traces + excluded.traces,
+          steps = w.steps + excluded.steps, votes = w.votes + excluded.votes)
+    SELECT seconds FROM paid"""
 
 
-def credit(
-    labeler: Labeler,
-    assignment: Assignment,
+def pay(
+    project_pk: int,
+    member_pk: int,
+    lease: Lease,
     claimed_seconds: float,
-    steps_done: int | None = None,
     *,
+    steps_done: int | None = None,
     is_vote: bool = False,
 ) -> float:
-    """Add the seconds since the page's last report. `steps_done` also counts a finished trace.
+    """Pay the time since the lease's last report. `steps_done` also counts a finished trace.
 
-    The caller saves the assignment and, if any seconds were credited, `labeler.credited_until`.
+    Returns the seconds that were paid. The caller saves the lease.
     """
-    # Two tabs cannot both be paid for the same minute.
-    since = max(filter(None, (assignment.last_active_at, labeler.credited_until)), default=None)
-    seconds = elapsed_at_most(claimed_seconds, since)
-    if since and seconds:
-        labeler.credited_until = since + timedelta(seconds=seconds)
-    assignment.active_seconds += seconds
-    assignment.last_active_at = timezone.now()
-    if seconds or steps_done is not None:
-        done = (int(steps_done is not None), steps_done or 0, int(is_vote))
-        log_work(assignment.project_id, assignment.member_id, seconds, *done)
-    return seconds
-
-
-def elapsed_at_most(claimed_seconds: float, since: datetime | None) -> float:
-    passed = (timezone.now() - since).total_seconds() if since else 0
-    return min(claimed_seconds, passed) if claimed_seconds > 0 and passed > 0 else 0
-
-
-def log_work(
-    project_pk: int, member_pk: int, seconds: float, traces: int = 0, steps: int = 0, votes: int = 0
-) -> None:
     now = timezone.now()
+    since, lease.last_active_at = min(lease.last_active_at or now, now), now
+    claimed = min(claimed_seconds, _LONGEST) if claimed_seconds > 0 else 0
+    if not claimed and steps_done is None and not is_vote:
+        return 0
+    who = {"org": lease.org_id, "project": project_pk, "member": member_pk}
+    time = {"since": since, "now": now, "claimed": timedelta(seconds=claimed)}
     quarter = now.replace(minute=now.minute // 15 * 15, second=0, microsecond=0)
-    run(
-        """INSERT INTO annotations_worktime AS w
-             (org_id, project_id, member_id, start, seconds, traces, steps, votes)
-           VALUES (%s, %s, %s, %s, %s, %s, %s, %s)
-           ON CONFLICT (project_id, start, member_id) DO UPDATE
-           SET seconds = w.seconds + excluded.seconds, traces = w.traces + excluded.traces,
-               steps = w.steps + excluded.steps, votes = w.votes + excluded.votes""",
-        [current_org(), project_pk, member_pk, quarter, seconds, traces, steps, votes],
-    )
+    done = {"traces": int(steps_done is not None), "steps": steps_done or 0, "votes": int(is_vote)}
+    return float(run(_PAY, who | time | done | {"start": quarter})[0][0])
+
+
+@contextmanager
+def paid_even_if_refused(pay_time: Callable[[], object]) -> Iterator[None]:
+    """Time was spent whether or not the action that reports it goes through."""
+    try:
+        yield
+    except Refused as refusal:
+        pay_time()  # for a caller that handles the refusal, and so commits
+        refusal.afterwards = pay_time
+        raise

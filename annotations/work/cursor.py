@@ -16,16 +16,18 @@ from tenants.prepared import run
 START, END = -(2**62), 2**62
 _PAUSES = (0.01, 0.02, 0.04, 0.08, 0.15, 0.2, 0.25, 0.25)  # seconds
 
-_TAKEABLE = """
+# Whoever answered a trace as gold or in the test was not told the answer, and may still vote on it.
+_HAS_IT = "a.trace_id = t.id AND NOT (a.stage = 'submitted' AND a.purpose IN ('gold', 'test'))"
+_TAKEABLE = f"""
     FROM annotations_trace t
     WHERE t.project_id = %(project)s AND t.seats > 0
       AND (t.rank, t.id) >= (%(rank)s, %(position)s)
       AND (t.team_id IS NULL OR t.team_id = ANY(%(teams)s::bigint[]))
       AND NOT EXISTS (SELECT FROM annotations_assignment a
-                      WHERE a.trace_id = t.id AND a.member_id = %(member)s OFFSET 0)
+                      WHERE {_HAS_IT} AND a.member_id = %(member)s OFFSET 0)
       AND (t.votes = 0 OR NOT EXISTS ( -- an imported vote has no assignment
              SELECT FROM annotations_annotation v
-             WHERE v.trace_id = t.id AND v.kind = 'human' AND %(member)s = (
+             WHERE v.trace_id = t.id AND v.kind = 'human' AND v.counts AND %(member)s = (
                SELECT member_id FROM annotations_source WHERE id = v.source_id) OFFSET 0))
     ORDER BY t.rank, t.id LIMIT 1"""
 
@@ -110,12 +112,12 @@ def rewind_for(project_pk: int, trace_pks: Sequence[int]) -> None:
     with connection.cursor() as db:
         db.execute("SELECT pg_advisory_xact_lock(%s)", [project_pk])
         db.execute(
-            """UPDATE annotations_cursor c SET rank = first.rank, position = first.id
+            f"""UPDATE annotations_cursor c SET rank = first.rank, position = first.id
                FROM annotations_cursor own, LATERAL (
                  SELECT t.rank, t.id FROM annotations_trace t
                  WHERE t.id = ANY(%(traces)s) AND t.seats > 0 AND NOT EXISTS (
                    SELECT FROM annotations_assignment a
-                   WHERE a.trace_id = t.id AND a.member_id = own.member_id OFFSET 0)
+                   WHERE {_HAS_IT} AND a.member_id = own.member_id OFFSET 0)
                  ORDER BY t.rank + 0, t.id LIMIT 1) first
                WHERE own.project_id = %(project)s AND c.id = own.id
                  AND (c.rank, c.position) > (first.rank, first.id)""",

@@ -1,10 +1,24 @@
 """Disputes, and the decisions that overruled a labeler."""
 
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
-from django.utils import timezone
+from collections.abc import Iterable
+from typing import Any
 
-from annotations.models import Annotation, Assignment, Kind, Origin, Purpose, Status, Trace
-from annotations.models.labels import Hearing
+from django.core.exceptions import PermissionDenied
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.utils.translation import gettext as _
+
+from annotations.audiences import reason_for_labeler
+from annotations.models import (
+    Annotation,
+    Assignment,
+    Kind,
+    Origin,
+    Purpose,
+    Revision,
+    Status,
+    Trace,
+)
+from annotations.visibility import get_trace
 from tenants.models import Membership, Project
 from tenants.roles import Role
 
@@ -25,13 +39,29 @@ def may_rule_on(member: Membership, trace: Trace) -> bool:
     return member.role != Role.REVIEWER or others.exists()
 
 
+def refuse_own_work(member: Membership, trace: Trace) -> None:
+    if not may_rule_on(member, trace):
+        raise PermissionDenied(_("You cannot decide a trace that was given to you to label."))
+
+
+def get_trace_to_decide(member: Membership, project: Project, pk: int) -> Trace:
+    trace = get_trace(member, project, pk)
+    refuse_own_work(member, trace)
+    return trace
+
+
 def disputes_for(member: Membership, project: Project) -> QuerySet[Trace]:
     disputed = Trace.objects.filter(project=project, status=Status.DISPUTED, purpose=Purpose.WORK)
     return without_own_work(member, disputed)
 
 
-def live_hearings() -> QuerySet[Hearing]:
-    return Hearing.objects.filter(expires_at__gt=timezone.now(), member__is_active=True)
+def decision_on(trace: Trace) -> Revision | None:
+    """The decision in force, also while a flag keeps it from being the final label."""
+    decided = trace.annotations.filter(kind=Kind.ADJUDICATION, counts=True).order_by("current_id")
+    found = decided.select_related("source", "current__version").last()
+    if found:
+        found.current.annotation = found
+    return found.current if found else None
 
 
 def overruled(member: Membership, project: Project) -> QuerySet[Annotation]:
@@ -50,3 +80,11 @@ def overruled(member: Membership, project: Project) -> QuerySet[Annotation]:
         counts=True,
         trace__origin=Origin.ADJUDICATED,
     ).select_related("trace__final__version", "current__version")
+
+
+def with_reasons(member: Membership, votes: Iterable[Annotation]) -> list[Any]:
+    """Overruled votes, each with the `reason` of the decision as far as they may read it."""
+    found: list[Any] = list(votes)
+    for vote in found:
+        vote.reason = reason_for_labeler(member, vote.trace.final)
+    return found

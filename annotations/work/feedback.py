@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
-from django.db.models import Avg, Count, Exists, OuterRef, QuerySet, Sum
+from django.db.models import Avg, Count, Exists, OuterRef, Q, QuerySet, Sum
 from django.utils import timezone
 
+from annotations.audiences import reason_for_labeler
 from annotations.models import (
     Assignment,
     Decision,
@@ -47,8 +48,15 @@ def lesson_of(assignment: Assignment) -> Lesson | None:
     if result is None or result.assignment.annotation is None:
         return None
     written = Explanation.objects.filter(trace_id=assignment.trace_id).first()
-    text = (written and written.text) or result.expected.reason
+    text = (written and written.text) or reason_for_labeler(assignment.member, result.expected)
     return Lesson(result.score, result.assignment.annotation.current, result.expected, text)
+
+
+def feedback_for(member: Membership, project: Project) -> QuerySet[Review]:
+    """The reviews of their work that have something to tell them."""
+    silent = Q(comment="", step_comments={}, correction=None)
+    reviews = Review.objects.filter(project=project, member=member).exclude(silent)
+    return reviews.select_related("assignment__trace", "correction")
 
 
 def rework_of(member: Membership, project: Project | None = None) -> QuerySet[Review]:

@@ -6,13 +6,7 @@ from django.db.models import Exists, Max, Min, OuterRef, Q, QuerySet
 
 from annotations.models import Annotation, Assignment, Labeler, Purpose, Trace
 from annotations.work.known_answers import servable
-from tenants.models import Membership, TeamMember
-from tenants.roles import MANAGE
-
-
-def is_measured(member: Membership) -> bool:
-    """Leads can look the answers up, so they get neither gold, practice nor the test."""
-    return member.role not in MANAGE
+from tenants.models import TeamMember
 
 
 def unseen(labeler: Labeler, purpose: str) -> QuerySet[Trace]:

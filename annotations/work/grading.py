@@ -5,13 +5,13 @@ from statistics import fmean
 
 from django.db.models import Avg, Value
 from django.db.models.functions import Coalesce
-from django.utils.translation import gettext as _
 
 from annotations.models import (
     Assignment,
     Decision,
     GoldResult,
     Labeler,
+    Pause,
     Purpose,
     Qualification,
     Review,
@@ -56,6 +56,8 @@ def _store(assignment: Assignment, given: Revision, expected: Revision | None) -
 
 def regrade(rules: Rules, trace: Trace) -> None:
     """After a locked trace's known answer changed. Pauses and test results stand."""
+    if trace.purpose == Purpose.WORK:
+        return
     expected = known_answer(trace)
     answered = trace.assignments.filter(stage=Stage.SUBMITTED).exclude(purpose=Purpose.WORK)
     for assignment in answered.select_related("annotation__current", "version"):
@@ -76,8 +78,8 @@ def _pause_if_inaccurate(rules: Rules, labeler: Labeler) -> None:
     scores = list(results.order_by("-pk").values_list("score", flat=True)[:recent])
     if len(scores) < quality.min_gold or fmean(scores) + _ROUNDING >= quality.min_accuracy:
         return
-    labeler.paused = _("Accuracy fell below the project's minimum.")
-    labeler.save(update_fields=["paused"])
+    labeler.pause, labeler.pause_note = Pause.ACCURACY, ""
+    labeler.save(update_fields=["pause", "pause_note"])
     set_aside(rules, labeler.member_id, wait=False)
     details = {"labeler": labeler.source.name, "accuracy": round(fmean(scores), 3)}
     audit.record(None, "labeler.paused", rules.project, **details)

@@ -3,9 +3,8 @@
 from typing import Any
 
 from django.utils import timezone
-from django.utils.translation import gettext as _
 
-from annotations.models import Assignment, Labeler, Purpose, Qualification, Rules
+from annotations.models import Assignment, Labeler, Pause, Purpose, Qualification, Rules
 from annotations.work.labelers import lock_labeler
 from annotations.work.leases import release, set_aside
 from tenants import audit
@@ -17,14 +16,18 @@ def _change(by: Membership, rules: Rules, member: Membership, act: str, **values
     for name, value in values.items():
         setattr(labeler, name, value)
     labeler.save(update_fields=list(values))
-    details = {name: values[name] for name in ("paused", "cap", "qualification") if name in values}
+    details: dict[str, Any] = {
+        name: values[name] for name in ("cap", "qualification") if name in values
+    }
+    if "pause" in values:
+        details["paused"] = labeler.paused
     audit.record(by, f"labeler.{act}", rules.project, labeler=member.user.email, **details)
     return labeler
 
 
 def pause(by: Membership, rules: Rules, member: Membership, reason: str = "") -> Labeler:
     """Their seats go to others. Their drafts stay, for the traces that are still free later."""
-    labeler = _change(by, rules, member, "paused", paused=reason or _("Paused by a lead."))
+    labeler = _change(by, rules, member, "paused", pause=Pause.BY_LEAD, pause_note=reason)
     set_aside(rules, member.pk)
     return labeler
 
@@ -33,7 +36,7 @@ def resume(by: Membership, rules: Rules, member: Membership) -> Labeler:
     labeler = lock_labeler(rules.project, member)
     if not labeler.paused:
         return labeler
-    return _change(by, rules, member, "resumed", paused="", resumed_at=timezone.now())
+    return _change(by, rules, member, "resumed", pause="", pause_note="", resumed_at=timezone.now())
 
 
 def set_cap(by: Membership, rules: Rules, member: Membership, cap: int | None) -> Labeler:

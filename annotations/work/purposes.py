@@ -3,11 +3,13 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from annotations.models import Assignment, Explanation, Purpose, Rules, Stage, Trace
-from annotations.models.queue import ONBOARDING, WAITING
+from annotations.models import Assignment, Explanation, Purpose, Rules, Trace
+from annotations.models.queue import ONBOARDING, PASSED
 from annotations.quality_settings import change_settings
+from annotations.work import stages
 from annotations.work.known_answers import has_answer
 from annotations.work.settle import lock_traces, settle
 from tenants import audit
@@ -37,7 +39,7 @@ def set_purpose(
     pks = set(rows.values_list("pk", flat=True))
     traces = [trace for trace in wanted if trace.pk in pks]
     if traces:
-        Trace.objects.filter(pk__in=pks).update(purpose=purpose)
+        Trace.objects.filter(pk__in=pks).update(purpose=purpose, purpose_set_at=timezone.now())
         _carry_over(pks, purpose)
         for trace in traces:
             trace.purpose = purpose
@@ -50,15 +52,14 @@ def set_purpose(
 
 def _carry_over(trace_pks: set[int], purpose: str) -> None:
     """Whoever has one of the traces open goes on with it as work or gold. Rework stays work."""
-    unfinished = Assignment.objects.filter(
-        trace_id__in=trace_pks, stage__in=WAITING, annotation=None
-    )
+    unanswered = Assignment.objects.filter(trace_id__in=trace_pks, annotation=None)
+    if purpose in ONBOARDING:
+        stages.apply_to_all(unanswered, stages.RELEASE)
+        return
     if purpose == Purpose.WORK:  # They hold no seat, and take one when they next act.
-        unfinished.update(purpose=purpose, stage=Stage.EXPIRED)
-    elif purpose in ONBOARDING:
-        unfinished.update(stage=Stage.RELEASED, expires_at=None)
-    else:
-        unfinished.update(purpose=purpose)
+        stages.apply_to_all(unanswered, stages.GIVE_UP)
+    # A skip in the test scores 0, so that one stays as it is.
+    unanswered.exclude(purpose=Purpose.TEST, stage__in=PASSED).update(purpose=purpose)
 
 
 def explain(member: Membership, rules: Rules, trace: Trace, text: str) -> None:

@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from django.db.models import Case, Exists, OuterRef, Q, QuerySet, When
+from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
 from annotations.models import (
@@ -12,21 +12,17 @@ from annotations.models import (
     Qualification,
     Rules,
     Stage,
-    Status,
     Trace,
 )
-from annotations.models.queue import HOLDING, ONBOARDING, WAITING
-from annotations.work import gold
+from annotations.models.queue import WAITING
+from annotations.work import gold, leases, stages
 from annotations.work.cursor import has_free_seat, take_seat
+from annotations.work.eligibility import is_measured
 from annotations.work.grading import conclude_test
 from annotations.work.known_answers import known_answer
 from annotations.work.labelers import lock_labeler
-from annotations.work.leases import expire_leases, lease_end
 from tenants.models import Membership, TeamMember
-from tenants.prepared import prepared, save
-
-_TURN = (Stage.LEASED, Stage.RETURNED, Stage.EXPIRED, Stage.ASSIGNED)
-_BY_TURN = Case(*(When(stage=stage, then=turn) for turn, stage in enumerate(_TURN)))
+from tenants.prepared import Select, save
 
 
 class NoWork(StrEnum):
@@ -43,24 +39,20 @@ def _open_to(member_pk: int) -> Q:
     return Q(trace__team=None) | Q(trace__team__in=teams)
 
 
-@prepared
-def _waiting(project_pk: int, member_pk: int) -> QuerySet[Assignment]:
-    wanted = (
-        Q(stage__in=(Stage.LEASED, Stage.RETURNED))
-        | ~Q(purpose=Purpose.WORK)
-        | Q(stage=Stage.ASSIGNED, trace__status=Status.OPEN)
-        | Q(_open_to(member_pk), stage=Stage.EXPIRED, trace__seats__gt=0)
-    )
-    return (
-        Assignment.objects.filter(project_id=project_pk, member_id=member_pk, stage__in=WAITING)
-        .filter(wanted)
-        .order_by(_BY_TURN, "trace__rank", "pk")[:5]
-    )
-
-
-@prepared
-def _whole_trace(pk: int) -> QuerySet[Trace]:
-    return Trace.objects.select_related("body").filter(pk=pk)
+_waiting = Select(
+    Assignment,
+    """t.project_id = %(project)s AND t.member_id = %(member)s
+       AND t.stage IN ('assigned', 'leased', 'returned', 'expired')
+       AND (t.stage IN ('leased', 'returned') OR t.purpose <> 'work' OR (
+         SELECT CASE t.stage WHEN 'assigned' THEN status = 'open' ELSE seats > 0 AND (
+           team_id IS NULL OR team_id IN (
+             SELECT team_id FROM tenants_teammember WHERE member_id = %(member)s)) END
+         FROM annotations_trace WHERE id = t.trace_id))
+       ORDER BY array_position('{leased,returned,expired,assigned}', t.stage::text),
+         (SELECT rank FROM annotations_trace WHERE id = t.trace_id), t.id
+       LIMIT 5""",
+)
+_whole_trace = Select(Trace, "t.id = %(pk)s", ["body"])
 
 
 def next_assignment(
@@ -73,11 +65,14 @@ def next_assignment(
     labeler = labeler or lock_labeler(rules.project, member)
     if labeler.paused:
         return NoWork.PAUSED
-    expire_leases(rules)
-    waiting = _waiting(rules.project_id, member.pk)
+    leases.expire_leases(rules)
+    waiting = _waiting(project=rules.project_id, member=member.pk)
     if waiting and waiting[0].stage in (Stage.LEASED, Stage.RETURNED):
+        if waiting[0].guidelines_id != labeler.quality.guidelines_id:
+            waiting[0].guidelines_id = labeler.quality.guidelines_id
+            save(waiting[0], "guidelines")
         return waiting[0]
-    if gold.is_measured(member) and (first := _induction(rules, labeler)):
+    if is_measured(member) and (first := _onboarding(rules, labeler)):
         return first
     if is_capped(rules, labeler):
         return NoWork.CAPPED
@@ -89,7 +84,7 @@ def is_capped(rules: Rules, labeler: Labeler, unfinished: int = 0) -> bool:
     return cap is not None and labeler.submitted + unfinished >= cap
 
 
-def _induction(rules: Rules, labeler: Labeler) -> Assignment | NoWork | None:
+def _onboarding(rules: Rules, labeler: Labeler) -> Assignment | NoWork | None:
     quality = labeler.quality
     if quality.serve_practice and (trace_pk := gold.first_unseen(labeler, Purpose.PRACTICE)):
         return _lease(rules, labeler, trace_pk, Purpose.PRACTICE)
@@ -117,7 +112,7 @@ def _more_work(
     # Gold goes only between real work: alone at the end it would be known, and paid for nothing.
     if (
         gold.gold_is_due(labeler)
-        and gold.is_measured(member)
+        and is_measured(member)
         and (assigned or has_free_seat(*who))
         and (trace_pk := gold.draw_gold(labeler))
     ):
@@ -133,16 +128,18 @@ def _more_work(
 
 
 def _lease(rules: Rules, labeler: Labeler, trace_pk: int, purpose: str) -> Assignment:
+    trace = _whole_trace(pk=trace_pk)[0]
     assignment = Assignment(
-        project=rules.project,
-        trace=_whole_trace(trace_pk)[0],
-        member_id=labeler.member_id,
-        version=rules.version,
-        guidelines_id=labeler.quality.guidelines_id,
-        purpose=purpose,
-        expires_at=None if purpose in ONBOARDING else lease_end(rules),
-        last_active_at=timezone.now(),
+        project=rules.project, member_id=labeler.member_id, version=rules.version
     )
+    if purpose == Purpose.WORK and trace.purpose_set_at:  # They may have answered it as gold.
+        earlier = Assignment.objects.filter(trace=trace, member_id=labeler.member_id)
+        stages.apply_to_all(earlier, stages.REOPEN)
+        assignment = earlier.first() or assignment
+    assignment.trace, assignment.purpose = trace, purpose
+    assignment.guidelines_id = labeler.quality.guidelines_id
+    assignment.last_active_at = timezone.now()
+    leases.start(rules, assignment)
     save(assignment)
     return assignment
 
@@ -156,12 +153,12 @@ def _resume(rules: Rules, labeler: Labeler, assignment: Assignment) -> bool:
     if assignment.stage not in WAITING:
         return False
     if not _still_wanted(trace, assignment):
-        assignment.stage, assignment.expires_at = Stage.RELEASED, None
+        stages.apply(assignment, stages.RELEASE)
         assignment.save()
         return False
     if assignment.stage == Stage.ASSIGNED and assignment.draft is None:
         assignment.version = rules.version
-    if not renew(rules, trace, assignment):
+    if not leases.renew(rules, trace, assignment):
         return False
     assignment.guidelines_id = labeler.quality.guidelines_id
     assignment.last_active_at = timezone.now()
@@ -171,20 +168,6 @@ def _resume(rules: Rules, labeler: Labeler, assignment: Assignment) -> bool:
 
 def _still_wanted(trace: Trace, assignment: Assignment) -> bool:
     return assignment.purpose == Purpose.WORK or known_answer(trace) is not None
-
-
-def renew(rules: Rules, trace: Trace, assignment: Assignment) -> bool:
-    """Start a fresh lease, taking a seat again if it was given up. The caller saves it."""
-    if assignment.stage == Stage.RETURNED:
-        return True
-    if assignment.purpose == Purpose.WORK and assignment.stage not in HOLDING:
-        if not trace.seats:
-            return False
-        trace.seats -= 1
-        trace.save(update_fields=["seats"])
-    assignment.stage = Stage.LEASED
-    assignment.expires_at = None if assignment.purpose in ONBOARDING else lease_end(rules)
-    return True
 
 
 def _held_by_others(rules: Rules, member: Membership) -> bool:

@@ -3,14 +3,10 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import Any
-
-from django.db.models import Q, QuerySet
 
 from annotations.models import (
-    Annotation,
-    Assignment,
     Consensus,
+    Flag,
     Kind,
     Labeler,
     Origin,
@@ -23,12 +19,12 @@ from annotations.models import (
 from annotations.models.queue import HOLDING
 from annotations.work.consensus import CountingAnswer, agreed_revision
 from annotations.work.cursor import rewind_for
-from tenants.prepared import among, prepared, run, save
+from annotations.work.eligibility import barred_in
+from tenants.prepared import AMONG, run, run_among, save
 from tenants.roles import Role
 from tenants.selectors import members_of
 
-SKIPPED_BY_EVERYONE = "Skipped by everyone"
-_DERIVED = ("overlap", "seats", "votes", "status", "final_id", "origin", "flag")
+_DERIVED = ("overlap", "seats", "votes", "status", "final_id", "origin", "flag", "flag_note")
 
 
 def lock_traces(project_pk: int, pks: Iterable[int]) -> list[Trace]:
@@ -41,30 +37,24 @@ def settle_ids(rules: Rules, pks: Iterable[int]) -> None:
     settle(rules, lock_traces(rules.project_id, pks))
 
 
-@prepared
-def _counting(trace_pks: list[int]) -> QuerySet[Annotation, tuple[Any, ...]]:
-    return (
-        Annotation.objects.filter(among("trace_id", trace_pks), counts=True)
-        .exclude(kind__in=(Kind.MODEL, Kind.CONSENSUS))
-        .order_by("current_id")
-        .values_list("trace_id", "kind", "current_id", "current__content", "current__version_id")
-    )
-
-
-@prepared
-def _stages(trace_pks: list[int]) -> QuerySet[Assignment, tuple[int, int, str]]:
-    work = Assignment.objects.filter(among("trace_id", trace_pks), purpose=Purpose.WORK)
-    return work.values_list("trace_id", "member_id", "stage")
+_COUNTING = f"""
+    SELECT a.trace_id, a.kind, r.id, r.content, r.version_id
+    FROM annotations_annotation a JOIN annotations_revision r ON r.id = a.current_id
+    WHERE a.trace_id = {AMONG} AND a.counts AND a.kind NOT IN ('model', 'consensus')
+    ORDER BY r.id"""
+_STAGES = f"""
+    SELECT trace_id, member_id, stage FROM annotations_assignment
+    WHERE trace_id = {AMONG} AND purpose = 'work'"""
 
 
 def settle(rules: Rules, traces: Sequence[Trace]) -> None:
     """Bring locked traces up to date, in memory and in the database, with their `flag`."""
     pks = [trace.pk for trace in traces]
     said: dict[int, dict[str, list[CountingAnswer]]] = defaultdict(lambda: defaultdict(list))
-    for trace_pk, kind, *answer in _counting(pks):
-        said[trace_pk][kind].append(CountingAnswer(*answer))
+    for trace_pk, kind, revision_pk, content, version_pk in run_among(_COUNTING, pks):
+        said[trace_pk][kind].append(CountingAnswer(revision_pk, json.loads(content), version_pk))
     stages: dict[int, dict[int, str]] = defaultdict(dict)
-    for trace_pk, member_pk, stage in _stages(pks):
+    for trace_pk, member_pk, stage in run_among(_STAGES, pks):
         stages[trace_pk][member_pk] = stage
 
     opened = []
@@ -94,7 +84,9 @@ def _resolve(
     takes_votes = trace.purpose == Purpose.WORK and not decided
     free = max(trace.overlap - trace.votes - held, 0) if takes_votes else 0
     if free and not held and not trace.flag and _skipped_by_everyone(rules, trace, stages):
-        trace.flag = SKIPPED_BY_EVERYONE
+        trace.flag = Flag.SKIPPED
+    if trace.flag != Flag.REPORTED:
+        trace.flag_note = ""
     trace.seats = 0 if trace.flag else free
 
     trace.final_id, trace.origin = None, ""
@@ -117,12 +109,11 @@ def _skipped_by_everyone(rules: Rules, trace: Trace, stages: dict[int, str]) -> 
     """Everyone is the project's labelers or, if it has none, whoever else has labeled in it."""
     if Stage.SKIPPED not in stages.values():
         return False
-    standing = Labeler.objects.filter(project_id=rules.project_id)
-    barred = standing.filter(~Q(paused="") | Q(qualification="failed"))
-    people = members_of(rules.project).exclude(pk__in=barred.values("member"))
+    began = Labeler.objects.filter(project_id=rules.project_id)
+    people = members_of(rules.project).exclude(pk__in=barred_in(rules.project_id))
     if trace.team_id:
         people = people.filter(team_places__team_id=trace.team_id)
-    everyone = people.filter(role=Role.LABELER) or people.filter(pk__in=standing.values("member"))
+    everyone = people.filter(role=Role.LABELER) or people.filter(pk__in=began.values("member"))
     return all(stages.get(person.pk, Stage.EXPIRED) != Stage.EXPIRED for person in everyone)
 
 

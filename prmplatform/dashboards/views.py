@@ -12,8 +12,8 @@ from annotations.models import Stage
 from annotations.progress import progress_by_project, progress_of
 from annotations.rules import rules_of
 from annotations.work.assignments import assignments_of
-from annotations.work.disputes import overruled
-from annotations.work.feedback import own_figures, rework_of
+from annotations.work.disputes import overruled, with_reasons
+from annotations.work.feedback import feedback_for, own_figures, rework_of
 from jobs.models import State
 from prmplatform.dashboards.overview import overview_of
 from prmplatform.dashboards.pace import recent_workers
@@ -86,7 +86,10 @@ def my_work(request: PageRequest) -> HttpResponse:
         "minutes": figures.active_seconds / 60,
         "gold_percent": figures.gold_accuracy and figures.gold_accuracy * 100,
         "rework": rework_of(member, project)[:LISTED],
-        "overruled": overruled(member, project).order_by("-trace_id")[:LISTED],
+        "overruled": with_reasons(
+            member, overruled(member, project).order_by("-trace_id")[:LISTED]
+        ),
+        "feedback": feedback_for(member, project).order_by("-decided_at")[:LISTED],
         "recent": done.select_related("trace").order_by("-pk")[:LISTED],
         "disputed": member.role in REVIEW and progress_of(project).counts["disputed"],
     }

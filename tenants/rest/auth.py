@@ -2,7 +2,6 @@ from copy import copy
 from datetime import timedelta
 from typing import Any
 
-from django.db.models import QuerySet
 from django.http import QueryDict
 from django.utils import timezone
 from drf_spectacular.authentication import SessionScheme
@@ -12,7 +11,7 @@ from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.request import Request
 
 from tenants.models import Token, User
-from tenants.prepared import prepared
+from tenants.prepared import Select
 from tenants.secrets import digest
 
 
@@ -53,17 +52,17 @@ class BrowserSessionSchema(SessionScheme):
 _LAST_USED_PRECISION = timedelta(minutes=5)
 
 
-@prepared
-def _token(hashed: str) -> QuerySet[Token]:
-    return Token.objects.select_related("member__user", "member__org").filter(
-        digest=hashed, member__is_active=True, member__user__is_active=True
-    )
+_token = Select(
+    Token,
+    "digest = %(digest)s AND member.is_active AND member__user.is_active",
+    ["member", "member__user", "member__org"],
+)
 
 
 def find_token(secret: str) -> Token | None:
     """The live token with this secret, with its membership, person and organization."""
     now = timezone.now()
-    token = next(iter(_token(digest(secret))), None)
+    token = next(iter(_token(digest=digest(secret))), None)
     if token is None or token.expired:
         return None
     if not token.last_used_at or now - token.last_used_at > _LAST_USED_PRECISION:

@@ -11,7 +11,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from rest_framework import exceptions, views
 from rest_framework.response import Response
 
-from tenants.errors import Refused, TooLarge
+from tenants.errors import Refused, Stale, TooLarge
 
 MEDIA_TYPE = "application/problem+json"
 _DETAILS = {
@@ -78,6 +78,8 @@ def handle(error: Exception, context: dict[str, Any]) -> Response | None:
     else:
         detail = "Not found." if isinstance(error, Http404) else str(response.data["detail"])
     response.data = document(response.status_code, detail, errors)
+    if isinstance(error, Stale):
+        response.data["current"] = error.current
     response.content_type = MEDIA_TYPE
     return response
 

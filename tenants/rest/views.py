@@ -12,7 +12,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.serializers import BaseSerializer
 
-from tenants.admission import SAFE_METHODS, acting_as, admit, lacks_totp
+from tenants.admission import SAFE_METHODS, acting_as, admit, after_rollback, lacks_totp
 from tenants.errors import Invalid
 from tenants.models import Membership, Project, Token
 from tenants.rest.idempotency import Once, Replay
@@ -43,8 +43,12 @@ class OrgAPI(GenericAPIView):
         self._org_slug, self._slug = kwargs.pop("org"), kwargs.pop("slug", None)
         self._entered = False
         self._once = Once.of(request)
+        self._error: Exception | None = None
         with ExitStack() as self._stack:
-            return super().dispatch(request, *args, **kwargs)
+            response = super().dispatch(request, *args, **kwargs)
+        if self._entered:
+            after_rollback(self.member, self._error)
+        return response
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
@@ -85,7 +89,7 @@ class OrgAPI(GenericAPIView):
     def handle_exception(self, exc: Exception) -> Response:
         if self._entered:
             transaction.set_rollback(True)
-        self._once = None
+        self._once, self._error = None, exc
         return exc.response if isinstance(exc, Replay) else super().handle_exception(exc)
 
     def finalize_response(self, request: Request, response: Any, *args: Any, **kwargs: Any) -> Any:

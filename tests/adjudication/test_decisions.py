@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from annotations.models.labels import Hearing
+from annotations.models import ReviewerLease
 from tenants.models import AuditEvent
 from tests.world import first_error
 
@@ -69,7 +69,7 @@ def test_reviewers_lease_different_disputes_and_a_held_one_is_refused(world, pro
     assert [take(world.reviewer), take(world.lead), take(world.reviewer)] == ["t0", "t1", "t0"]
     assert world.api(world.owner).post("projects/p/disputes/next/").status_code == 204
     assert decide(world, project, world.lead, 0).status_code == 409
-    Hearing.objects.update(expires_at=timezone.now() - timedelta(seconds=1))
+    ReviewerLease.objects.update(expires_at=timezone.now() - timedelta(seconds=1))
     assert decide(world, project, world.lead, 0).status_code == 200
 
 

@@ -73,6 +73,57 @@ def test_a_reviewers_time_counts(world, clock):
     assert lines(world, world.reviewer)[0]["active_seconds"] == 15
 
 
+def paid(world, member):
+    return sum(line["active_seconds"] for line in lines(world, member))
+
+
+def disputes(world, count):
+    project = world.project(traces=count, overlap=2)
+    for step, member in enumerate((world.labeler, world.labeler2)):
+        pks = [world.label(project, member, first_error(step)).trace_id for _ in range(count)]
+    world.api(world.lead).post(f"projects/p/quality/labelers/{world.labeler.pk}/reviews/")
+    return pks
+
+
+def test_no_second_is_paid_twice_across_disputes_reviews_and_projects(world, clock):
+    leases = [f"projects/p/traces/{pk}/adjudication/lease/" for pk in disputes(world, 3)]
+    other, api = world.project(slug="q", traces=1), world.api(world.reviewer)
+    review = api.post("projects/p/reviews/next/").json()["id"]
+    draft = f"projects/q/assignments/{world.take(other, world.reviewer).pk}/draft/"
+    paths = [*leases, f"projects/p/reviews/{review}/hold/", draft]
+    for seconds in (0, 10):
+        clock.pass_(seconds)
+        for path in paths:
+            assert api.send("PUT", path, {"active_seconds": seconds}).status_code < 300
+    assert paid(world, world.reviewer) == 10
+
+
+@pytest.mark.parametrize("kind", ["reviews", "disputes"])
+def test_time_is_paid_when_a_reviewer_moves_on(world, clock, kind):
+    disputes(world, 2)
+    pages = world.browser(world.reviewer)
+    after = pages.post(f"/o/acme/p/p/{kind}/next/").url.split("/")[-2]
+    clock.pass_(20)
+    pages.post(f"/o/acme/p/p/{kind}/next/", {"after": after, "active_seconds": 20})
+    assert paid(world, world.reviewer) == 20
+
+
+def test_time_is_paid_once_when_the_action_is_refused(world, clock):
+    disputes(world, 1)
+    api, labeler = world.api(world.reviewer), world.api(world.labeler)
+    path = f"projects/p/reviews/{api.post('projects/p/reviews/next/').json()['id']}/"
+    held = world.take(world.project(slug="q", traces=1), world.labeler)
+    clock.pass_(20)
+    world.api(world.lead).post(f"{path}accept/")
+    clock.pass_(100)
+
+    assert api.post(f"{path}accept/", {"active_seconds": 20}).status_code == 409
+    wrong = {"annotations": first_error(99), "active_seconds": 7}
+    assert labeler.post(f"projects/q/assignments/{held.pk}/submit/", wrong).status_code == 400
+
+    assert (paid(world, world.reviewer), paid(world, world.labeler)) == (20, 7)
+
+
 def test_at_utc_plus_8_a_submit_at_17_utc_on_31_january_is_1_february(world, clock):
     Organization.objects.update(time_zone="Asia/Singapore")
     clock.pass_(1200)

@@ -1,23 +1,21 @@
 // The adjudication page: the editor, with the labelers' answers on each card and keys to take one.
-import { csrfToken } from "../app.js";
-import { hasSeconds, takeSeconds } from "../labeling/activity.js";
 import { kbd } from "../labeling/dom.js";
 import { mount } from "../labeling/editor.js";
+import { keptWork, startSession } from "../review/session.js";
 import { take } from "./take.js";
 
 const TAKE_KEYS = [..."qwsfgh"];
-const RENEW_MS = 30_000;
-const { votes, urls, suggestion } = JSON.parse(document.querySelector("#adjudication").textContent);
+const { votes, urls, suggestion, edition, draft_key: draftKey } = JSON.parse(document.querySelector("#adjudication").textContent);
 const places = new Map([...document.querySelectorAll("[data-place]")].map((place) => [place.dataset.place, place]));
 const reason = document.querySelector("#reason");
-let unsaved = false;
-let sending = false;
+const nextForm = document.querySelector("#next-dispute");
+let session;
 
 const editor = mount(document.querySelector(".editor"), {
   suggestion,
   decorate: (card, index) => places.has(`${index}`) && card.querySelector(".step-controls").before(places.get(`${index}`)),
-  onChange: () => (unsaved = true),
-  onSubmit: (answer) => save(urls.adjudication, answer, () => document.querySelector("#next-dispute").submit()),
+  onChange: () => session?.keep(),
+  onSubmit: (answer) => save(urls.adjudication, answer, () => nextForm.submit()),
   keys: [
     { key: "]", label: gettext("Next disagreement"), run: () => jump(1) },
     { key: "[", label: gettext("Previous disagreement"), run: () => jump(-1) },
@@ -51,38 +49,9 @@ function takeFrom(voter) {
   if (next !== undefined) editor.goTo(next);
 }
 
-function send(method, url, body = {}) {
-  return fetch(url, {
-    method,
-    keepalive: method === "DELETE",
-    headers: { "Content-Type": "application/json", "X-CSRFToken": csrfToken() },
-    body: JSON.stringify({ ...body, active_seconds: takeSeconds() }),
-  });
-}
-
 async function save(url, annotations, then) {
-  if (sending) return;
-  sending = true;
-  try {
-    const response = await send("POST", url, { annotations, reason: reason.value, suggestion_shown: Boolean(suggestion) });
-    if (response.ok) {
-      unsaved = false;
-      return then();
-    }
-    const { detail, errors = {} } = await response.json();
-    editor.showErrors(Object.fromEntries(Object.entries(errors).map(([path, texts]) => [path, texts.join(" ")])));
-    editor.say(response.status === 401 ? gettext("You are signed out. Sign in in another tab, then decide again.") : detail);
-  } catch {
-    editor.say(gettext("Not saved: the server cannot be reached. Your decision is still here; try again."));
-  }
-  sending = false;
-}
-
-async function hold() {
-  const response = await send("PUT", urls.hearing).catch(() => null);
-  const notice = document.querySelector("#held");
-  notice.hidden = response?.status !== 409;
-  if (!notice.hidden) notice.textContent = (await response.json()).detail;
+  const body = { annotations, reason: reason.value, suggestion_shown: Boolean(suggestion), based_on: edition };
+  if (await session.submit(url, body)) then();
 }
 
 for (const button of document.querySelectorAll("[data-take]")) {
@@ -98,8 +67,14 @@ reason.addEventListener("keydown", ({ key, isComposing }) => {
   if (key === "Enter" && !isComposing) editor.submit();
 });
 document.querySelector("#as-reference")?.addEventListener("click", () => save(urls.reference, editor.get(), () => location.assign(urls.trace)));
-window.addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
-window.addEventListener("pagehide", () => send("DELETE", urls.hearing));
-setInterval(() => hasSeconds() && hold(), RENEW_MS);
-hold();
+
+const shown = () => ({ answer: editor.get(), reason: reason.value });
+const original = JSON.stringify(shown());
+const kept = keptWork(draftKey);
+if (kept) {
+  reason.value = kept.reason;
+  editor.set(kept.answer);
+}
+const work = () => (JSON.stringify(shown()) === original ? null : shown());
+session = startSession({ editor, draftKey, holdUrl: urls.hearing, releases: true, nextForm, work });
 if (disputed[0]) editor.goTo(disputed[0]);

@@ -1,19 +1,24 @@
 // The review page: the labeler's answer in the editor. Unchanged it is accepted, changed it is corrected.
-import { csrfToken } from "../app.js";
-import { hasSeconds, takeSeconds } from "../labeling/activity.js";
 import { button, el, format, textOf } from "../labeling/dom.js";
 import { mount } from "../labeling/editor.js";
+import { keptWork, startSession } from "./session.js";
 
-const RENEW_MS = 30_000;
-const review = JSON.parse(document.querySelector("#review").textContent);
-const comment = document.querySelector("#comment");
+const find = (selector) => document.querySelector(selector);
+const review = JSON.parse(find("#review").textContent);
+const comment = find("#comment");
+const kept = review.is_open ? keptWork(review.draft_key) : null;
+const stepComments = { ...kept?.stepComments };
+const places = new Map([...document.querySelectorAll("[data-place]")].map((place) => [place.dataset.place, place]));
 const boxes = [];
-let sending = false;
+let session;
 
-const editor = mount(document.querySelector(".editor"), {
+const editor = mount(find(".editor"), {
   decorate,
-  onChange: () => (document.querySelector("#verdict").textContent = isChanged() ? gettext("Save correction") : gettext("Accept")),
-  onSubmit: (annotations) => (isChanged() ? decide("correct", { annotations }) : decide("accept")),
+  onChange() {
+    find("#verdict").textContent = isChanged() ? gettext("Save correction") : gettext("Accept");
+    session?.keep();
+  },
+  onSubmit: () => decide(isChanged() ? "correct" : "accept"),
   keys: review.is_open
     ? [
         { key: "i", label: gettext("Comment on this step"), run: () => commentOn(editor.step) },
@@ -23,6 +28,7 @@ const editor = mount(document.querySelector(".editor"), {
     : [],
 });
 const original = JSON.stringify(editor.get());
+if (places.has("trace")) editor.stops[editor.steps.length]?.append(places.get("trace"));
 
 function isChanged() {
   return JSON.stringify(editor.get()) !== original;
@@ -31,11 +37,14 @@ function isChanged() {
 function decorate(step, index) {
   const controls = step.querySelector(".step-controls");
   const earlier = review.earlier_comments[index];
+  if (places.has(`${index}`)) controls.before(places.get(`${index}`));
   if (earlier) controls.before(el("p", { className: "review-comment alert warn" }, el("b", {}, gettext("Reviewer:")), " ", el("bdi", {}, earlier)));
   if (!review.is_open) return;
-  const ariaLabel = format(gettext("Comment on step %s"), index + 1);
-  boxes[index] = el("textarea", { hidden: true, dir: "auto", maxLength: 5000, ariaLabel, placeholder: ariaLabel });
-  controls.before(el("div", { className: "step-comment" }, button("ghost", () => commentOn(index), gettext("Comment"), "i"), boxes[index]));
+  const ariaLabel = format(gettext("Comment on step %s, for the labeler, reviewers and leads"), index + 1);
+  const value = stepComments[index] ?? "";
+  const box = (boxes[index] = el("textarea", { hidden: !value, dir: "auto", maxLength: 5000, ariaLabel, placeholder: ariaLabel, value }));
+  box.addEventListener("input", () => (textOf(box).trim() ? (stepComments[index] = textOf(box)) : delete stepComments[index]));
+  controls.before(el("div", { className: "step-comment" }, value ? "" : button("ghost", () => commentOn(index), gettext("Comment"), "i"), box));
 }
 
 function commentOn(index) {
@@ -45,48 +54,30 @@ function commentOn(index) {
   box.focus();
 }
 
-function stepComments() {
-  return Object.fromEntries(boxes.map((box, index) => [index, textOf(box)]).filter(([, text]) => text.trim()));
-}
-
-function send(method, action, body = {}) {
-  return fetch(`${review.url}${action}/`, {
-    method,
-    headers: { "Content-Type": "application/json", "X-CSRFToken": csrfToken() },
-    body: JSON.stringify({ ...body, active_seconds: takeSeconds() }),
-  });
-}
-
-async function decide(action, body = {}) {
-  if (sending) return;
-  sending = true;
-  try {
-    const response = await send("POST", action, { ...body, revision: review.revision, comment: textOf(comment), step_comments: stepComments() });
-    if (response.ok) return document.querySelector("#next-review").submit();
-    const { detail, errors = {} } = await response.json();
-    const texts = Object.fromEntries(Object.entries(errors).map(([path, lines]) => [path, lines.join(" ")]));
-    if (texts.comment) comment.focus();
-    else editor.showErrors(texts);
-    editor.say(response.status === 401 ? gettext("You are signed out. Sign in in another tab, then decide again.") : (Object.values(texts)[0] ?? detail));
-  } catch {
-    editor.say(gettext("Not saved: the server cannot be reached. Your review is still here; try again."));
+async function decide(action) {
+  const body = { revision: review.revision, comment: textOf(comment), step_comments: stepComments };
+  if (action !== "accept" && isChanged()) body.annotations = editor.get();
+  if (action !== "accept" && review.decision) {
+    const chosen = find("#decided :checked");
+    if (!chosen) {
+      find("#decided input").focus();
+      return editor.say(gettext("This trace already has a decision. Choose whether to keep it."));
+    }
+    Object.assign(body, { if_decided: chosen.value, based_on: review.decision });
   }
-  sending = false;
+  const showErrors = (texts) => (texts.comment ? comment.focus() : editor.showErrors(texts));
+  if (await session.submit(`${review.url}${action}/`, body, showErrors)) find("#next-review").submit();
 }
 
-async function hold() {
-  const response = await send("PUT", "hold").catch(() => null);
-  const notice = document.querySelector("#held");
-  notice.hidden = response?.status !== 409 || sending;
-  if (!notice.hidden) notice.textContent = (await response.json()).detail;
+function unsentWork() {
+  const hasAny = isChanged() || comment.value || Object.keys(stepComments).length;
+  return hasAny ? { answer: isChanged() ? editor.get() : null, comment: comment.value, stepComments } : null;
 }
 
 if (review.is_open) {
-  document.querySelector("#send-back").addEventListener("click", () => decide("send-back"));
+  comment.value = kept?.comment ?? "";
+  if (kept?.answer) editor.set(kept.answer);
+  session = startSession({ editor, draftKey: review.draft_key, holdUrl: `${review.url}hold/`, nextForm: find("#next-review"), work: unsentWork });
+  find("#send-back").addEventListener("click", () => decide("send-back"));
   comment.addEventListener("keydown", ({ key, isComposing }) => ["Escape", "Enter"].includes(key) && !isComposing && editor.focus());
-  window.addEventListener("beforeunload", (event) => {
-    if (!sending && (isChanged() || comment.value || Object.keys(stepComments()).length)) event.preventDefault();
-  });
-  setInterval(() => hasSeconds() && hold(), RENEW_MS);
-  hold();
 }

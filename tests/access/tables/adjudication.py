@@ -26,7 +26,7 @@ ROUTES = {
     "decision": route(overruled, GET=LABEL),
     "api-disputes": route(GET=REVIEW),
     "api-next-dispute": route(POST=REVIEW),
-    "api-adjudication": route(untouched, POST=REVIEW, DELETE=REVIEW),
+    "api-adjudication": route(untouched, GET=REVIEW, POST=REVIEW, DELETE=REVIEW),
     "api-hearing": route(untouched, PUT=REVIEW, DELETE=REVIEW),
     "api-reference": route(untouched, POST=MANAGE),
     "api-overruled": route(GET=LABEL),

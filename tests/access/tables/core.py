@@ -28,7 +28,7 @@ ROUTES = {
     "api-assignments": route(GET=LABEL),
     "api-assignment": route(assignment, GET=LABEL),
     "api-submit": route(assignment, POST=LABEL),
-    "api-draft": route(assignment, PUT=LABEL),
+    "api-draft": route(assignment, PUT=LABEL, DELETE=LABEL),
     "api-skip": route(assignment, POST=LABEL),
     "api-flag": route(assignment, POST=LABEL),
     "api-take-back": route(assignment, POST=LABEL),

@@ -24,6 +24,6 @@ ROUTES = {
     "label-import": route(GET=MANAGE, POST=MANAGE),
     "api-import-preview": route(POST=MANAGE),
     "api-imports": route(GET=MANAGE, POST=MANAGE),
-    "api-import-undo": route(finished_import, POST=MANAGE),
+    "api-import-undo": route(finished_import, GET=MANAGE, POST=MANAGE),
     "api-label-imports": route(GET=MANAGE, POST=MANAGE),
 }

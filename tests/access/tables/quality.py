@@ -39,6 +39,8 @@ def review(scene, member):
 
 
 ROUTES = {
+    "all-feedback": route(GET=LABEL),
+    "api-all-feedback": route(GET=LABEL),
     "quality": route(GET=MANAGE, POST=MANAGE),
     "standing": route(person, POST=MANAGE),
     "known-traces": route(GET=MANAGE),

@@ -1,0 +1,89 @@
+"""A lead's ways to move work on locked traces. Each returns how many traces it changed."""
+
+from collections.abc import Sequence
+
+from django.db.models import F, QuerySet
+
+from annotations.models import Annotation, Assignment, Kind, Purpose, Rules, Stage, Trace
+from annotations.models.queue import HOLDING, PASSED, WAITING
+from annotations.work import stages
+from annotations.work.grading import regrade
+from annotations.work.settle import settle
+from tenants.models import Membership
+
+
+def _work_on(traces: Sequence[Trace]) -> QuerySet[Assignment]:
+    return Assignment.objects.filter(trace__in=traces, purpose=Purpose.WORK)
+
+
+def _already_with(traces: Sequence[Trace], member_pk: int) -> set[int]:
+    """The traces that someone holds, has voted on here or in a file, or knows from practice."""
+    held = Assignment.objects.filter(
+        trace__in=traces,
+        member_id=member_pk,
+        purpose__in=(Purpose.WORK, Purpose.PRACTICE),
+        stage__in=(*HOLDING, Stage.SUBMITTED),
+    )
+    votes = Annotation.objects.filter(
+        trace__in=traces,
+        kind=Kind.HUMAN,
+        counts=True,
+        source__name=Membership.objects.get(pk=member_pk).user.email,
+    )
+    return {*held.values_list("trace", flat=True), *votes.values_list("trace", flat=True)}
+
+
+def assign(rules: Rules, traces: Sequence[Trace], member_pk: int) -> int:
+    """Reserve a free seat of each trace for one person. It does not expire until they begin."""
+    has_it = _already_with(traces, member_pk)
+    traces = [trace for trace in traces if trace.seats and trace.pk not in has_it]
+    earlier = Assignment.objects.filter(trace__in=traces, member_id=member_pk)
+    known = set(earlier.values_list("trace_id", flat=True))
+    stages.apply_to_all(earlier, stages.REOPEN)  # answers to gold or a test
+    stages.apply_to_all(earlier, stages.ASSIGN, purpose=Purpose.WORK, reason="")
+    new = {"project": rules.project, "version": rules.version, "stage": stages.ASSIGN.target}
+    Assignment.objects.bulk_create(
+        Assignment(trace=t, member_id=member_pk, **new) for t in traces if t.pk not in known
+    )
+    settle(rules, traces)
+    return len(traces)
+
+
+def unassign(rules: Rules, traces: Sequence[Trace], holder_pk: int | None = None) -> int:
+    """Take unfinished work away from its holder, or from everyone. They are not served it again."""
+    held = _work_on(traces).filter(stage__in=WAITING)
+    if holder_pk:
+        held = held.filter(member_id=holder_pk)
+    pks = set(held.values_list("trace_id", flat=True))
+    stages.apply_to_all(held, stages.RELEASE)
+    settle(rules, traces)
+    return len(pks)
+
+
+def reassign(
+    rules: Rules, traces: Sequence[Trace], member_pk: int, holder_pk: int | None = None
+) -> int:
+    """Move one unfinished seat of each trace to someone who does not have that trace yet."""
+    held = _work_on(traces).filter(stage__in=HOLDING)
+    held = held.exclude(trace__in=_already_with(traces, member_pk))
+    if holder_pk:
+        held = held.filter(member_id=holder_pk)
+    idlest = held.order_by("trace_id", F("last_active_at").asc(nulls_first=True))
+    moved = dict(idlest.distinct("trace_id").values_list("trace_id", "pk"))
+    stages.apply_to_all(held.filter(pk__in=moved.values()), stages.RELEASE)
+    traces = [trace for trace in traces if trace.pk in moved]
+    settle(rules, traces)
+    return assign(rules, traces, member_pk)
+
+
+def return_to_queue(rules: Rules, traces: Sequence[Trace]) -> int:
+    """Clear flags, and let those who skipped or flagged a trace have it again."""
+    passed = _work_on(traces).filter(stage__in=PASSED)
+    flagged = [trace for trace in traces if trace.flag]
+    pks = {*passed.values_list("trace_id", flat=True), *(trace.pk for trace in flagged)}
+    stages.apply_to_all(passed, stages.UNDO_SKIP)
+    for trace in flagged:
+        trace.flag = ""
+        regrade(rules, trace)  # the flag had withdrawn its results
+    settle(rules, traces)
+    return len(pks)
