@@ -57,6 +57,7 @@ def _history(project_pk: int, pk: int, number: int, text: str, created_at: datet
     """Versions never change, so a process reads each history once. A `pk` alone could recur."""
     earlier = SchemeVersion.objects.filter(project_id=project_pk, number__lt=number)
     texts = dict(earlier.order_by("number").values_list("pk", "text")) if number > 1 else {}
+    assert len(texts) == number - 1, "a history is read inside its tenant"
     return History(texts | {pk: text})
 
 

@@ -59,10 +59,13 @@ class History:
         labels = self.latest.labels.get(self.latest.first(StepScheme) or 0, Roster())
         today = labels.known[labels.identities[value]].name if value in labels.identities else value
         found = {}
-        for version in self.outlines:
+        for version, outline in self.outlines.items():
             changed = self.carrier(version).step_labels
             found[version] = [old for old, label in changed.items() if label.value == today]
-            if today not in changed:
+            scheme = outline.config.step_scheme
+            if scheme and scheme.mode == "first_error":
+                found[version] = [value]  # that mode's two labels are never renamed
+            elif today not in changed:
                 found[version].append(today)
         return found
 

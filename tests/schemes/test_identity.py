@@ -146,6 +146,8 @@ def test_a_first_error_answer_does_not_follow_the_labels_of_the_other_mode():
     texts = (PRESETS["first_error"], TERNARY, TERNARY.replace("incorrect", "harmful"))
     answer = carried(first_error(0), *texts)
     assert history_of(*texts).config.verdict(answer).values == ["incorrect"]
+    found = history_of(*texts).stored_as("incorrect")
+    assert (found[1], found[3]) == (["incorrect"], ["incorrect", "harmful"])
 
 
 def random_text(rng):

@@ -89,7 +89,9 @@ PLAY = """async ({ html, answer, clicks }) => {
   clicks.forEach((value, i) => value && editor.steps[i].querySelector(`[value=${value}]`).click());
   const text = (selector) => main.querySelector(selector)?.textContent;
   const isCounting = () => main.querySelector(".edit.edited") && !text(".edit-counts");
-  for (let tries = 0; isCounting() && tries < 2000; tries++) await new Promise((r) => setTimeout(r, 10));
+  for (let tries = 0; isCounting() && tries < 2000; tries++) {
+    await new Promise((resolve) => setTimeout(resolve, 10));
+  }
   editor.submit();
   editor.destroy();
   const glyphs = editor.steps.map((_, i) => editor.parts[0].mark(i)?.glyph);
