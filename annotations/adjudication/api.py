@@ -6,7 +6,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotations.audiences import reason_for_labeler
-from annotations.base_view import ProjectAPI
+from annotations.base_view import AnswerField, ProjectAPI
 from annotations.labeling.api import ActivitySerializer
 from annotations.models import ReviewerLease
 from annotations.traces.serializers import (
@@ -70,8 +70,8 @@ class PassOverSerializer(ActivitySerializer):
 class OverruledSerializer(serializers.Serializer):
     trace = serializers.IntegerField(source="trace_id")
     trace_id = serializers.CharField(source="trace.external_id")
-    yours = serializers.DictField(source="current.content")
-    decision = serializers.DictField(source="trace.final.content")
+    yours = AnswerField(source="current")
+    decision = AnswerField(source="trace.final")
     reason = serializers.SerializerMethodField()
     decided_at = serializers.DateTimeField(source="trace.final.created_at")
 

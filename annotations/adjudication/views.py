@@ -84,7 +84,9 @@ def adjudicate(request: PageRequest, pk: int) -> HttpResponse:
         else agreed_answer(config, contents, trace.total_steps)
     )
     if decided:  # beside the votes, so that it stays in view while they change its labels
-        compared.append(Opinion(decided.annotation, _("The decision"), True, is_void=False))
+        compared.append(
+            Opinion(decided.annotation, _("The decision"), True, is_void=False, rules=rules)
+        )
         contents.append(rules.read(decided).content)
     context = {
         "trace": trace,
@@ -139,8 +141,10 @@ def decision(request: PageRequest, pk: int) -> HttpResponse:
     trace, rules = vote.trace, rules_of(request.project)
     assert trace.final
     pair = [
-        Opinion(vote, _("You"), is_final=False, is_void=False),
-        Opinion(trace.final.annotation, _("The decision"), is_final=True, is_void=False),
+        Opinion(vote, _("You"), is_final=False, is_void=False, rules=rules),
+        Opinion(
+            trace.final.annotation, _("The decision"), is_final=True, is_void=False, rules=rules
+        ),
     ]
     compared = {place.step: place for place in places(rules.config, pair, trace.total_steps)}
     footers = {

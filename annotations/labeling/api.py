@@ -64,7 +64,8 @@ class AssignmentSerializer(AssignmentRowSerializer):
 
     @extend_schema_field(serializers.DictField(allow_null=True))
     def get_annotations(self, assignment: Assignment) -> Any:
-        return assignment.annotation.current.content if assignment.annotation else None
+        given = assignment.annotation
+        return assignment.version.read(given.current).content if given else None
 
     @extend_schema_field(serializers.CharField())
     def get_state(self, assignment: Assignment) -> WorkState:

@@ -44,7 +44,11 @@ def show_work(
     is_submitted, is_passed = assignment.stage == Stage.SUBMITTED, assignment.stage in PASSED
     closed = is_submitted and not may_revise(assignment)
     read_only = closed or is_passed or request.project.archived_at is not None
-    answer = assignment.annotation.current.content if assignment.annotation else None
+    answer = (
+        assignment.version.read(assignment.annotation.current).content
+        if assignment.annotation
+        else None
+    )
     if assignment.draft is not None and not closed:
         answer = assignment.draft
     review = review_of(assignment)

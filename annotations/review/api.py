@@ -5,7 +5,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotations.base_view import ProjectAPI
+from annotations.base_view import AnswerField, ProjectAPI
 from annotations.labeling.api import ActivitySerializer
 from annotations.models import Decision, Review
 from annotations.traces.serializers import DecisionInForceSerializer, WorkTraceSerializer
@@ -26,7 +26,7 @@ class FeedbackSerializer(serializers.Serializer):
     decision = serializers.ChoiceField(Decision.choices)
     comment = serializers.CharField()
     step_comments = serializers.DictField(child=serializers.CharField())
-    correction = serializers.DictField(source="correction.content", allow_null=True)
+    correction = AnswerField(allow_null=True)
     decided_at = serializers.DateTimeField(allow_null=True)
 
 
@@ -45,7 +45,8 @@ class ReviewRowSerializer(FeedbackSerializer):
         return review.revision_id or reviews.vote_of(review).current_id
 
     def get_annotations(self, review: Review) -> dict[str, Any]:
-        return (review.revision or reviews.vote_of(review).current).content
+        revision = review.revision or reviews.vote_of(review).current
+        return dict(self.context["view"].rules.read(revision).content)
 
 
 class ReviewSerializer(ReviewRowSerializer):

@@ -5,7 +5,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotations.base_view import ProjectAPI
+from annotations.base_view import AnswerField, ProjectAPI
 from annotations.models import Qualification
 from annotations.review.api import FeedbackSerializer
 from annotations.work.assignments import get_assignment
@@ -30,7 +30,7 @@ class OwnFiguresSerializer(serializers.Serializer):
 
 class LessonSerializer(serializers.Serializer):
     score = serializers.FloatField()
-    expected = serializers.DictField(source="expected.content")
+    expected = AnswerField()
     explanation = serializers.CharField()
 
 
@@ -75,4 +75,4 @@ class Feedback(ProjectAPI):
         """What a reviewer said about your work, or the right answer to a practice trace."""
         mine = get_assignment(self.member, self.project, pk)
         feedback = {"review": review_of(mine), "practice": lesson_of(mine)}
-        return Response(AssignmentFeedbackSerializer(feedback).data)
+        return Response(self.get_serializer(feedback).data)

@@ -17,7 +17,7 @@ from annotations.display.stored import render_stored, renderer_for
 from annotations.labeling.editor import editor_data
 from annotations.labeling.moving_on import moving_on
 from annotations.labeling.workspace import address
-from annotations.models import Annotation, Decision, Revision
+from annotations.models import Annotation, Decision, Revision, Rules
 from annotations.quality_settings import quality_of
 from annotations.rules import rules_of
 from annotations.visibility import source_name
@@ -67,13 +67,14 @@ def review(request: PageRequest, pk: int) -> HttpResponse:
     trace, vote = found.assignment.trace, vote_of(found)
     is_open = found.decision == Decision.PENDING
     revision = found.correction or found.revision or vote.current
-    config = rules.config if is_open else revision.version.config
-    answer = answers_under(config, revision.content)
+    version = rules.version if is_open else revision.version
+    config = version.config
+    answer = answers_under(config, version.read(revision).content)
     earlier = review_of(found.assignment) if is_open else found
     decision = decision_on(trace) if is_open else None
     pair = decision and [
-        _opinion(vote.current, _("This labeler")),
-        _opinion(decision, _("The decision")),
+        _opinion(rules, vote.current, _("This labeler")),
+        _opinion(rules, decision, _("The decision")),
     ]
     compared = places(rules.config, pair, trace.total_steps) if pair else []
     context = {
@@ -98,9 +99,9 @@ def review(request: PageRequest, pk: int) -> HttpResponse:
     return render(request, "review/review.html", context)
 
 
-def _opinion(revision: Revision, name: str) -> Opinion:
+def _opinion(rules: Rules, revision: Revision, name: str) -> Opinion:
     """As it was then, whatever has been revised since."""
-    return Opinion(Annotation(current=revision), name, is_final=False, is_void=False)
+    return Opinion(Annotation(current=revision), name, is_final=False, is_void=False, rules=rules)
 
 
 @page(LABEL)
@@ -115,11 +116,14 @@ def feedback(request: PageRequest, pk: int) -> HttpResponse:
     mine, rules = get_assignment(request.member, request.project, pk), rules_of(request.project)
     lesson, reviewed = lesson_of(mine), review_of(mine)
     if lesson:
-        pair = [_opinion(lesson.given, _("You")), _opinion(lesson.expected, _("The right answer"))]
+        pair = [
+            _opinion(rules, lesson.given, _("You")),
+            _opinion(rules, lesson.expected, _("The right answer")),
+        ]
     elif reviewed and reviewed.revision and reviewed.correction:
         pair = [
-            _opinion(reviewed.revision, _("You")),
-            _opinion(reviewed.correction, _("The reviewer")),
+            _opinion(rules, reviewed.revision, _("You")),
+            _opinion(rules, reviewed.correction, _("The reviewer")),
         ]
     elif reviewed:
         pair = []

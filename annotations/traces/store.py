@@ -15,7 +15,7 @@ from django.utils import timezone
 from annotations.models import Kind, Origin, Purpose, Reimport, Rules, Status, Trace, bodies
 from annotations.models.traces import TASK_PREVIEW
 from annotations.revisions import REFERENCE, NewRevision, get_source, record_many
-from annotations.schemes import Config
+from annotations.schemes import Config, StoredAnswer
 from annotations.work.cursor import rewind_to
 from jobs.models import Job
 from tenants.bulk import insert_rows, reserve_ids
@@ -108,7 +108,7 @@ def _note_reimport(job: Job, ids: list[str]) -> None:
     )
 
 
-def content_of(config: Config, labels: Labels, trace: formats.Trace) -> dict[str, Any]:
+def content_of(config: Config, labels: Labels, trace: formats.Trace) -> StoredAnswer:
     """The stored shapes of a file's labels. An outcome alone says nothing about the steps."""
     content = config.from_labels(labels, trace)
     if config.step_scheme and not labels.scores:

@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 
 from annotations.models import Kind, ReviewerLease, Revision, Rules, Source, Trace
 from annotations.revisions import REFERENCE, NewRevision, derive, get_source, record, source_of
+from annotations.schemes import StoredAnswer
 from annotations.visibility import reachable, source_name
 from annotations.work import leases, reviewing
 from annotations.work.disputes import decision_on, disputes_for, refuse_own_work
@@ -113,7 +114,7 @@ def adjudicate(
     suggestion_shown: bool = False,
     *,
     based_on: str | None = None,
-) -> dict[str, Any]:
+) -> StoredAnswer:
     """Make `answers` the final label, and clear any flag. No lease is needed.
 
     `based_on` is the edition of the trace that they saw.
@@ -132,7 +133,7 @@ def set_reference(
     active_seconds: float = 0,
     *,
     based_on: str | None = None,
-) -> dict[str, Any]:
+) -> StoredAnswer:
     """Set the ground truth. Unlike a decision, it leaves the trace in the queue."""
     source = get_source(rules.project, Kind.REFERENCE, REFERENCE)
     answer = NewRevision(trace_pk, answers, reason=reason)
@@ -146,14 +147,14 @@ def _rule(
     answer: NewRevision,
     active_seconds: float,
     based_on: str | None,
-) -> dict[str, Any]:
+) -> StoredAnswer:
     """`answer` holds what the person sent, not yet checked."""
     held = _leases(rules, answer.trace_pk)
     with reviewing.ruling(rules, member, held, active_seconds):
         trace = _lock(rules, member, answer.trace_pk)
         answer.content = derive(rules.config, answer.content, trace.content)
         clears_flag = source.kind == Kind.ADJUDICATION and bool(trace.flag)
-        if clears_flag or not _is_in_force(trace, source, answer):
+        if clears_flag or not _is_in_force(rules, trace, source, answer):
             _refuse_if_stale(rules, member, trace, based_on)
         if clears_flag:
             trace.flag = ""
@@ -163,11 +164,12 @@ def _rule(
         return answer.content
 
 
-def _is_in_force(trace: Trace, source: Source, answer: NewRevision) -> bool:
+def _is_in_force(rules: Rules, trace: Trace, source: Source, answer: NewRevision) -> bool:
     """So that a request whose reply was lost can be sent again."""
     own = trace.annotations.filter(source=source, counts=True).select_related("current")
     return any(
-        (a.current.content, a.current.reason) == (answer.content, answer.reason) for a in own
+        (rules.read(a.current).content, a.current.reason) == (answer.content, answer.reason)
+        for a in own
     )
 
 

@@ -72,14 +72,29 @@ def overruled(member: Membership, project: Project) -> QuerySet[Annotation]:
         | ~Q(current__outcome=F("trace__final__outcome"))
         | edited & ~Q(current__content=F("trace__final__content"))
     )
-    return Annotation.objects.filter(
-        differs,
+    votes = Annotation.objects.filter(
         source__project=project,
         source__member=member,
         kind=Kind.HUMAN,
         counts=True,
         trace__origin=Origin.ADJUDICATED,
     ).select_related("trace__final__version", "current__version")
+    # Postgres can compare answers of one version. Across versions, names may have changed.
+    one_version = Q(current__version_id=F("trace__final__version_id"))
+    across = [vote.pk for vote in votes.filter(~one_version).iterator(100) if _differs(vote)]
+    return votes.filter(one_version & differs | Q(pk__in=across))
+
+
+def _differs(vote: Annotation) -> bool:
+    """From the decision, in what both of them were asked."""
+    decision = vote.trace.final
+    assert decision
+    version = max(vote.current.version, decision.version, key=lambda one: one.number)
+    own, decided = version.read(vote.current), version.read(decision)
+    pairs = ((own.labels, decided.labels), (own.outcome, decided.outcome))
+    return any(one and other and one != other for one, other in pairs) or (
+        own.config.edits(own.content) != own.config.edits(decided.content)
+    )
 
 
 def with_reasons(member: Membership, votes: Iterable[Annotation]) -> list[Any]:

@@ -29,7 +29,7 @@ def refuse_if_stale(assignment: Assignment, seen: Seen | None) -> None:
         "edition": assignment.edition,
         "stage": assignment.stage,
         "draft": assignment.draft,
-        "annotations": annotation.current.content if annotation else None,
+        "annotations": assignment.version.read(annotation.current).content if annotation else None,
     }
     raise Stale(
         _("Your work on this trace was changed somewhere else, as in another tab."), current

@@ -139,7 +139,10 @@ def _deciding(
         stages.decide(review, decision)
         review.revision, review.reviewer = vote_of(review).current, member
         if given.revision not in (None, review.revision_id):
-            current = {"revision": review.revision_id, "annotations": review.revision.content}
+            current = {
+                "revision": review.revision_id,
+                "annotations": rules.read(review.revision).content,
+            }
             raise Stale(_("The labeler has changed this answer since you opened it."), current)
         comments = given.step_comments or {}
         for key in comments:
@@ -172,7 +175,8 @@ def _keeps_decision(rules: Rules, member: Membership, trace: Trace, given: Revie
 
 def _changed_labels(rules: Rules, review: Review, trace: Trace, answers: Any) -> NewRevision | None:
     content = derive(rules.config, answers, trace.content)
-    is_same = content == rules.read(vote_of(review).current).content
+    voted = rules.read(vote_of(review).current).content
+    is_same = all(content.get(s.name) == voted.get(s.name) for s in rules.config.schemes)
     return None if is_same else NewRevision(trace.pk, content)
 
 

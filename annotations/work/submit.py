@@ -21,6 +21,7 @@ from annotations.models import (
 )
 from annotations.models.queue import ONBOARDING, PASSED, WAITING
 from annotations.revisions import NewRevision, derive, record
+from annotations.schemes import StoredAnswer
 from annotations.work import clock, stages
 from annotations.work.assignments import assignments_of, has_seat, is_decided, may_revise
 from annotations.work.editions import Seen, next_edition, refuse_if_stale
@@ -41,7 +42,7 @@ from tenants.prepared import Select, or_404, save
 class Submitted:
     assignment: Assignment
     labeler: Labeler  # still locked: hand it to `next_assignment`
-    content: dict[str, Any]
+    content: StoredAnswer
     late: bool  # the seat had gone to someone else, so the work is kept but is no vote
 
 
@@ -148,7 +149,7 @@ def submit(
         content = derive(assignment.version.config, answers, assignment.trace.content)
         is_work = assignment.purpose == Purpose.WORK
         earlier = None if is_first else assignment.annotation
-        changes = earlier is None or earlier.current.content != content
+        changes = earlier is None or assignment.version.read(earlier.current).content != content
         if changes:
             refuse_if_barred(member, labeler, assignment.purpose)
             if earlier and not may_revise(assignment):
@@ -202,7 +203,7 @@ def _store(
     rules: Rules,
     labeler: Labeler,
     assignment: Assignment,
-    content: dict[str, Any],
+    content: StoredAnswer,
     counts: bool,
     *,
     is_first: bool,

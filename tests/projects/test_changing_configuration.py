@@ -14,6 +14,8 @@ from annotations.revisions import NewRevision, get_source, record
 from annotations.rules import rules_of
 from annotations.schemes import PRESETS, consensus
 from annotations.suggestions import show_suggestion, suggestion_on
+from annotations.work.decisions import adjudicate
+from annotations.work.disputes import overruled
 from annotations.work.submit import submit
 from exports.offline import export
 from jobs import runner
@@ -146,6 +148,30 @@ def test_filters_reports_and_exports_use_the_new_names_and_scores(world, voted, 
     other = world.project(slug="other", config=RENAMED, overlap=2)
     api.result(api.upload("projects/other/imports/", (download / "annotations.jsonl").read_bytes()))
     assert statuses(other) == statuses(voted)
+
+
+def test_a_rename_overrules_nobody(world, voted):
+    change_config(world.lead, voted, RENAMED)
+    adjudicate(rules_of(voted), world.lead, world.trace(voted, "t1").pk, renamed(BAD, "success"))
+    assert [vote.trace.external_id for vote in overruled(world.labeler, voted)] == ["t1"]
+    assert not overruled(world.labeler2, voted)
+
+
+def test_a_review_shows_the_vote_under_the_new_names(world):
+    project = world.project("ternary", traces=1)
+    configure(world, project, review_rate=1)
+    world.label(project, world.labeler, rated(*BAD, outcome="failure"))
+    change_config(world.lead, project, RENAMED[: RENAMED.index("  - name: result")])
+    api = world.api(world.reviewer)
+    review = api.post("projects/p/reviews/next/").json()
+    steps = review["annotations"]["steps"]
+    assert steps["step_details"]["1"] == {"label": "harmful"}
+    page = world.browser(world.reviewer).get(f"/o/acme/p/p/reviews/{review['id']}/")
+    assert json.loads(html.unescape(page.context["editor"]))["answer"] == {"steps": steps}
+    same = api.post(
+        f"projects/p/reviews/{review['id']}/correct/", {"annotations": {"steps": steps}}
+    )
+    assert "This is the labeler's answer" in same.json()["detail"]
 
 
 def test_a_suggestion_is_shown_in_the_labels_of_the_open_assignment(world):
