@@ -1,5 +1,6 @@
 """Walks every URL as each role, as a non-member, as another organization and signed out."""
 
+from collections import defaultdict
 from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
@@ -83,16 +84,27 @@ def expected(actor, rule, method, path):
     return 404 if actor in rule.hidden else None
 
 
-def call(scene, name, rule, path, actor, method):
-    # Whoever may not use the route is given the owner's objects to ask for.
-    own = actor in rule.methods.get(method, ())
-    args = {"org": "acme"} | ({"slug": "p"} if "<slug:slug>" in path else {})
-    with undone():
-        if rule.args:
-            with tenant(scene.world.org.pk):
-                args |= rule.args(scene, getattr(scene.world, actor if own else "owner"))
-        client = scene.doors[actor][path.startswith("api/")]
-        return client.generic(method, reverse(name, kwargs=args)).status_code
+def walk(scene, name, rule, path):
+    """The status that each actor gets for each method. Only the owner tries unlisted methods."""
+    calls = defaultdict(list)
+    for method in METHODS:
+        for actor in scene.doors if method in rule.methods else ["owner"]:
+            # Whoever may not use the route is given the owner's objects to ask for.
+            whose = actor if actor in rule.methods.get(method, ()) else "owner"
+            calls[whose].append((method, actor))
+    statuses = {}
+    for whose, theirs in calls.items():
+        args = {"org": "acme"} | ({"slug": "p"} if "<slug:slug>" in path else {})
+        with undone():
+            if rule.args:
+                with tenant(scene.world.org.pk):
+                    args |= rule.args(scene, getattr(scene.world, whose))
+            for method, actor in theirs:
+                client = scene.doors[actor][path.startswith("api/")]
+                with undone():
+                    response = client.generic(method, reverse(name, kwargs=args))
+                statuses[method, actor] = response.status_code
+    return statuses
 
 
 @pytest.mark.parametrize("table", TABLES)
@@ -101,12 +113,13 @@ def test_each_caller_gets_what_their_role_allows(scene, table):
     for name, rule in TABLES[table].items():
         if rule is PUBLIC:
             continue
+        statuses = walk(scene, name, rule, paths[name])
         for method in set(METHODS) - rule.methods.keys():
-            if (status := call(scene, name, rule, paths[name], "owner", method)) != 405:
+            if (status := statuses[method, "owner"]) != 405:
                 wrong.append(f"{method} {name} is not in the table, and answers {status}")
         for method in rule.methods:
             for actor in scene.doors:
-                status = call(scene, name, rule, paths[name], actor, method)
+                status = statuses[method, actor]
                 refusal = expected(actor, rule, method, paths[name])
                 # A lead's route to an object of a project that they are not in.
                 if actor == "outsider" and rule.args and (status, refusal) == (404, None):

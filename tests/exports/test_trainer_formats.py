@@ -61,20 +61,21 @@ def test_a_file_loads_when_only_its_last_row_has_a_note_and_tools(tmp_path):
     def case(number, last):
         call = {"name": "f", "arguments": '{"b": [1]}' if last else '{"a": "x"}'}
         tools = [{"type": "function", "function": {"name": "f"}}] if last else []
-        trace = {"id": f"t{number}", "task": "Go.", "steps": [{"calls": [call]}], "tools": tools}
+        task = "Go on. " * 900
+        trace = {"id": f"t{number}", "task": task, "steps": [{"calls": [call]}], "tools": tools}
         content = {"p": {"step_details": {"0": {"notes": "Only here"} if last else {}}}}
         mark = Mark("a", "human", content, ExportedLabels(["ok"], [1.0], [1]), final=True)
         return ExportedTrace(trace["id"], number, json.dumps(trace).encode, None, [mark])
 
     format, folder = FORMATS["trl_kto"], tmp_path / "kto"
     folder.mkdir()
-    cases = (case(number, number == 49_999) for number in range(50_000))
+    cases = (case(number, number == 1_999) for number in range(2_000))
     written = write("trl_kto", format, format.options(), Snapshot(cases, {}), folder)
     assert written.files[0]["bytes"] > 11 << 20
     rows = load(folder)["train"]
     assert [arguments_in(rows[i]) for i in (0, -1)] == [[{"a": "x"}], [{"b": [1]}]]
     assert (len(rows), rows[0]["tools"], json.loads(rows[-1]["tools"])[0]["function"]) == (
-        50_000,
+        2_000,
         None,
         {"name": "f"},
     )
