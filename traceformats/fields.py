@@ -39,7 +39,7 @@ def describe(trace: Trace, record: Json, options: Options, used: Iterable[str] =
     trace.patch = take(rest, "model_patch", "patch", "git_patch") or trace.patch
     trace.patch = trace.patch or take(inner, "model_patch") or None
     if tools := read_tools(rest.get("tools") or rest.get("functions")):
-        trace.tools = tools
+        trace.tools = tools + [tool for tool in trace.tools if tool not in tools]
         rest = without(rest, ("tools", "functions"))
     if isinstance(rest.get("metadata"), dict):
         del rest["metadata"]

@@ -1,7 +1,7 @@
 """Checks a trace against the record that it was read from, and warns of what looks misread."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from typing import Any
 
 from traceformats.lost_text import Search
@@ -16,7 +16,10 @@ _MESSAGE_FIELDS = frozenset({
     "role", "parts", "tool_calls", "toolCalls", "toolCallId", "tool_call_id", "function_call",
     "functionCall", "toolUse", "choices", "candidates", "kwargs",
 })  # fmt: skip
-_PRINTED_OBJECT = re.compile(r"\[?\w*(Message|Response|Completion|Call)\w*\(\w+=|\[?\{'role': ")
+_PRINTED_OBJECT = re.compile(
+    r"\[?(?=[A-Z])\w{0,40}(Message|Response|Completion|Call)\w{0,40}\(\w+=|\[?\{'role': "
+)
+_CLOSING = frozenset("}])")
 _FAULTS = {
     "empty": "No text and no tool call: {}. The file may not have recorded the reply.",
     "raw": "A message or tool call is shown as raw data, because its shape is not known: {}.",
@@ -28,14 +31,12 @@ _FAULTS = {
 
 def check(record: Json, trace: Trace, source: RecordContext) -> None:
     """Adds a warning to `source` for each kind of fault, with the steps or fields that have it."""
-    texts = _texts_and_faults(trace, source)
-    kept = [*trace.metadata.values(), trace.ground_truth, *mapping(trace.ground_truth).values()]
-    for step in trace.steps:
-        if step.fields or step.metadata:
-            kept += [*(step.fields or {}).values(), *step.metadata.values()]
-    search = Search(texts, kept, source.skipped)
+    texts = _texts(trace)
+    for fault, numbers in _faults(trace, texts).items():
+        source.warn(_FAULTS[fault].format(_steps(numbers)))
+    search = Search(texts, lambda: _kept(trace), source.skipped)
     if source.spoken is None:
-        search.look_through(record)
+        search.look_through(_not_kept_whole(record, trace))
     for place, value in source.spoken or []:
         search.look_through(value, place, any_field=True)
     for place, text in search.lost[:_LISTED]:
@@ -46,52 +47,76 @@ def check(record: Json, trace: Trace, source: RecordContext) -> None:
         source.warn("More text than is listed here was left out of this trace.")
 
 
+def _not_kept_whole(record: Json, trace: Trace) -> Json:
+    """Metadata, ground truth and plain steps are stored as they were written."""
+    hidden, written = mapping(trace.ground_truth), [step.fields for step in trace.steps]
+    return {
+        key: value
+        for key, value in record.items()
+        if value is not trace.task
+        and value != written
+        and value != (trace.metadata[key] if key in trace.metadata else hidden.get(key))
+    }
+
+
+def _kept(trace: Trace) -> list[Any]:
+    return [trace.metadata, trace.ground_truth, *((s.fields, s.metadata) for s in trace.steps)]
+
+
 def _readable(place: str) -> str:
     """The lines of a log are gathered under `items`, which is no name that the file has."""
     gathered = re.match(r"items\[(\d+)\]\.?", place)
     return f"entry {int(gathered[1]) + 1}, {place[gathered.end() :]}" if gathered else place
 
 
-def _texts_and_faults(trace: Trace, source: RecordContext) -> list[str]:
-    """Every text of the trace. Warns on the way, as one pass is all the time that there is."""
+def _texts(trace: Trace) -> list[str]:
     texts = [trace.task, trace.final_answer or "", trace.patch or ""]
-    faults: dict[str, list[int]] = {}
-    unanswered, answered, before = [], False, None
-    for number, step in enumerate(trace.steps, 1):
-        own = [message.content for message in step.context]
-        own += (step.reasoning, step.message)
+    add = texts.append
+    for step in trace.steps:
+        for message in step.context:
+            add(message.content)
+        add(step.reasoning)
+        add(step.message)
         for call in step.calls:
-            texts.append(call.arguments)
+            add(call.arguments)
             if call.result:
-                own.append(call.result.content)
-                answered = True
+                add(call.result.content)
         for result in step.observations:
-            own.append(result.content)
-            answered = True
-        if step.calls:
-            unanswered.append(number)
-        elif not (step.message or step.reasoning or step.observations or step.web):
-            faults.setdefault("empty", []).append(number)
-        if step.message and _is_raw(step.message):
-            faults.setdefault("raw", []).append(number)
-        if _repeats(step, before):
-            faults.setdefault("twice", []).append(number)
-        for text in own:
-            if (
-                len(text) > 600
-                and text.find(" ", 300, 600) < 0
-                and _BASE64.fullmatch(text[300:600])
-            ):
-                faults.setdefault("base64", []).append(number)
-                break
-        texts += own
-        before = step
-    # A run may well be cut off at its last call.
-    if not answered and unanswered and unanswered[0] < len(trace.steps):
-        faults["unanswered"] = unanswered
-    for fault, numbers in faults.items():
-        source.warn(_FAULTS[fault].format(_steps(numbers)))
+            add(result.content)
     return texts + [message.content for message in trace.closing]
+
+
+def _faults(trace: Trace, texts: list[str]) -> dict[str, list[int]]:
+    """The numbers of the steps that have each fault."""
+    faults: dict[str, list[int]] = defaultdict(list)
+    before = None
+    for number, step in enumerate(trace.steps, 1):
+        if not (step.message or step.calls or step.reasoning or step.observations or step.web):
+            faults["empty"].append(number)
+        elif step.message[-1:] in _CLOSING and _is_raw(step.message):
+            faults["raw"].append(number)
+        if step.fields is None and _repeats(step, before):
+            faults["twice"].append(number)
+        before = step
+    if [text for text in texts if len(text) > 600 and text.find(" ", 300, 600) < 0]:
+        for number, step in enumerate(trace.steps, 1):
+            shown = [
+                step.message,
+                *(m.content for m in step.context),
+                *(r.content for r in step.results),
+            ]
+            if any(map(_is_base64, shown)):
+                faults["base64"].append(number)
+    if not any(step.results for step in trace.steps):
+        calling = [number for number, step in enumerate(trace.steps, 1) if step.calls]
+        if calling and calling[0] < len(trace.steps):  # a run may well be cut off at its last call
+            faults["unanswered"] = calling
+    return faults
+
+
+def _is_base64(text: str) -> bool:
+    sample = text[300:600]
+    return len(sample) == 300 and " " not in sample and bool(_BASE64.fullmatch(sample))
 
 
 def _steps(numbers: list[int]) -> str:
@@ -100,9 +125,9 @@ def _steps(numbers: list[int]) -> str:
 
 
 def _is_raw(message: str) -> bool:
-    if message[-1] not in "}])":
-        return False
-    return bool(_PRINTED_OBJECT.match(message)) or any(
+    if _PRINTED_OBJECT.match(message):
+        return True
+    return message[0] in "[{" and any(
         not _MESSAGE_FIELDS.isdisjoint(value) or "name" in mapping(value.get("function"))
         for value in mappings(unpacked(message))
     )
@@ -118,7 +143,7 @@ def _repeats(step: Step, before: Step | None) -> bool:
         return True
     if step.context:
         return _retells(step.context, before)
-    if before is None or step.message != before.message or step.fields is not None:
+    if before is None or step.message != before.message:
         return False
     same = (step.reasoning, step.calls) == (before.reasoning, before.calls)
     return same and bool(step.message or step.calls) and not before.results

@@ -2,11 +2,13 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any
 
-from traceformats.steptext import as_text
+import msgspec
+
+from traceformats.dialects.printed import from_python
 from traceformats.values import unpacked
 
 # Fields that hold what someone said or what a tool answered, in any format.
@@ -27,7 +29,7 @@ _BOOKKEEPING = frozenset({
     "agent_state_changed", "attachment", "event_msg", "file-history-snapshot", "progress",
     "null", "queue-operation", "recall", "stream_event", "turn_context",
 })  # fmt: skip
-_PHRASE = re.compile(r"""[^\s"'\\<>{}`][^\n\r\t"'\\<>{}`:]{10,38}[^\s"'\\<>{}`]""")
+_PHRASE = re.compile(r"""\w[^\n\r\t"'\\<>{}`:]{8,38}\w""")
 _TAG = re.compile(r"<[^<>]{1,200}>")
 _ENCODED = re.compile(r"data:|https?://\S*$|[\w+/=:.-]+$", re.ASCII)
 _LONG_PROSE, _PROBES, _MOST_FOUND = 60, 8, 50
@@ -37,11 +39,10 @@ _MOST_SEARCHED = 2_000_000_000  # characters, so that a record of 64 MB is still
 class Search:
     """Looks for a record's texts among those of its trace."""
 
-    def __init__(self, texts: list[str], kept: list[Any], skipped: Iterable[Any]) -> None:
-        """`kept` are values that the trace holds as they were; `skipped` were left out by rule."""
+    def __init__(self, texts: list[str], kept: Callable[[], Any], skipped: list[Any]) -> None:
+        """`kept` gives what the trace holds as data; `skipped` are parts that need no look."""
         self._texts, self._kept = texts, kept
-        # Most texts pass through a reader untouched, and an address is quicker to find than a hash.
-        self._settled = {*map(id, texts), *map(id, kept), *map(id, skipped)}
+        self._skipped = set(map(id, skipped))
         self._seen: set[str] = set()
         self._cursor = self._searched = 0
         self.lost: list[tuple[str, str]] = []  # the place in the record, and the text
@@ -53,7 +54,7 @@ class Search:
 
     def _lost_in(self, holder: Any, any_field: bool, depth: int) -> list[tuple[str, str]]:
         found: list[tuple[str, str]] = []
-        settled = self._settled
+        skipped = self._skipped
         if is_object := type(holder) is dict:
             if type(kind := holder.get("type") or holder.get("observation")) is str and (
                 kind in _BOOKKEEPING or (kind == "system" and "uuid" in holder)  # a log's notice
@@ -61,16 +62,16 @@ class Search:
                 return found
             any_field = any_field or "role" in holder
         for key, value in holder.items() if is_object else enumerate(holder):
-            if type(value) is str:
-                if len(value) < 12 or id(value) in settled or key in _BOOKKEEPING:
-                    continue
+            if (shape := type(value)) is str:
                 if key not in _SPEECH and not (any_field and len(value) > _LONG_PROSE):
+                    continue
+                if len(value) < 12 or key in _BOOKKEEPING or id(value) in self._untouched:
                     continue
                 if key == "message" and ("action" in holder or "observation" in holder):
                     continue  # an event's caption
                 inner = self._lost_text(value, any_field, depth)
-            elif type(value) is dict or type(value) is list:
-                if key in _BOOKKEEPING or id(value) in settled or depth > 120:
+            elif value and (shape is dict or shape is list):
+                if key in _BOOKKEEPING or id(value) in skipped or depth > 120:
                     continue
                 inner = self._lost_in(value, any_field, depth + 1)
             else:
@@ -83,24 +84,29 @@ class Search:
         return found
 
     def _lost_text(self, text: str, any_field: bool, depth: int) -> list[tuple[str, str]]:
-        if not self._seen:
-            self._seen.update(self._texts)
         if text in self._seen or self._searched > _MOST_SEARCHED:
             return []
         self._seen.add(text)
-        if _ENCODED.match(text) or self._has(text.strip()[:200]):
+        if self._has(text[:100].strip()) or _ENCODED.match(text[:300]):
             return []
-        if (inner := unpacked(text)) is not text:
+        if (inner := unpacked(text)) is not text or (inner := from_python(text)) is not text:
             return self._lost_in(inner, any_field, depth + 1)
         # A reader may cut off tags and prefixes, or write the text into JSON.
-        phrases = list(_phrases(text))
-        if not phrases or any(self._has(p) or self._has(json.dumps(p)[1:-1]) for p in phrases):
-            return []
-        return [("", text)]
+        lost = []
+        for phrase in _phrases(text):
+            if self._has(phrase) or (not phrase.isascii() and self._has(json.dumps(phrase)[1:-1])):
+                return []
+            lost = [("", text)]
+        return lost
+
+    @cached_property
+    def _untouched(self) -> set[int]:
+        """Most texts pass through a reader as they are, and an address is quick to look up."""
+        return self._skipped.union(map(id, self._texts))
 
     @cached_property
     def _all(self) -> str:
-        return "\0".join([*self._texts, *map(as_text, self._kept), ""])
+        return "\0".join([*self._texts, msgspec.json.encode(self._kept()).decode()])
 
     def _has(self, phrase: str) -> bool:
         """A record and its trace run in the same order, so this goes on from the last find."""
@@ -118,5 +124,7 @@ def _phrases(text: str) -> Iterator[str]:
     """Some short runs of plain words, from all over the text."""
     text, at = _TAG.sub("\n", text), 0
     while phrase := _PHRASE.search(text, at):
-        yield phrase[0]
-        at = max(phrase.end(), at + len(text) // _PROBES)
+        at = phrase.end()
+        if " " in phrase[0] or not phrase[0].isascii():
+            yield phrase[0]
+            at += len(text) // _PROBES

@@ -112,7 +112,7 @@ class RecordContext:
 
 def _inline(url: str) -> bytes | None:
     try:
-        return base64.b64decode(url.partition(",")[2])
+        return base64.urlsafe_b64decode(url.partition(",")[2])  # takes both alphabets
     except ValueError:
         return None
 

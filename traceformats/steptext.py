@@ -11,6 +11,7 @@ _CALL_START = re.compile(r"\s*([^\s()]+)\(")
 _FREE_FORM_END = re.compile(r"\)[ \t]*(?=\n\s*[^\s()]+\(\s*\{|\s*\Z)")
 _SPACE = re.compile(r"\s*")
 _DECODER = json.JSONDecoder()
+_ENCODER = json.JSONEncoder(ensure_ascii=False, check_circular=False)
 
 
 def as_text(value: Any) -> str:
@@ -18,7 +19,7 @@ def as_text(value: Any) -> str:
         return ""
     if type(value) is int:
         return str(value)
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return value if isinstance(value, str) else _ENCODER.encode(value)
 
 
 def calls_text(calls: list[Call]) -> str:

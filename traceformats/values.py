@@ -2,13 +2,17 @@
 
 import json
 from collections.abc import Container
+from contextlib import suppress
 from typing import Any
+
+import msgspec
 
 from traceformats.jsonstream import Decoder
 from traceformats.limits import BadRecord, Limits
 from traceformats.steptext import as_text
 
 Json = dict[str, Any]
+_LIMITS = Limits()
 
 # Fields that give away how good a run was. They would sway a labeler, so they are never metadata.
 VERDICT_KEYS = frozenset({
@@ -34,12 +38,16 @@ def listed(value: Any) -> list[Any]:
 
 
 def mappings(value: Any) -> list[Json]:
-    return [item for item in listed(value) if isinstance(item, dict)]
+    if isinstance(value, list):
+        return [item for item in value if isinstance(item, dict)]
+    return [value] if isinstance(value, dict) else []
 
 
 def dig(value: Any, *path: str) -> Any:
     for key in path:
-        value = mapping(value).get(key)
+        if not isinstance(value, dict):
+            return None
+        value = value.get(key)
     return value
 
 
@@ -70,8 +78,11 @@ def unpacked(value: Any) -> Any:
     """The object or list that a string holds as JSON; any other value as it is."""
     if not isinstance(value, str) or not (inner := value.strip()).startswith(("{", "[")):
         return value
+    if inner.count("{") + inner.count("[") < _LIMITS.nesting:
+        with suppress(ValueError):  # strict JSON that cannot be too deep takes the quick way
+            return msgspec.json.decode(inner)
     try:
-        decoded, end, _ = Decoder(Limits()).decode(inner)
+        decoded, end, _ = Decoder(_LIMITS).decode(inner)
     except (json.JSONDecodeError, BadRecord):
         return value
     return decoded if end == len(inner) else value

@@ -9,6 +9,7 @@ import random
 from annotations.models import bodies
 from tests.effort import scaled
 from tests.formats.files import lines, read, zipped
+from tests.formats.framework_samples import FRAMEWORK_SAMPLES, WITHOUT_MODEL_CALLS
 from tests.formats.log_samples import LOG_FILES
 from tests.formats.samples import SAMPLES
 from tests.shared_data import shared
@@ -67,6 +68,8 @@ def places(value):
 def test_records_with_wrong_missing_and_misplaced_values():
     public = sorted(f for f in shared("data/traces").glob("*/**/*.*") if f.suffix != ".png")
     files = [content for _, content in SAMPLES.values()] + [f.read_bytes() for f in public]
+    files += [content for _, content in FRAMEWORK_SAMPLES.values()]
+    files += WITHOUT_MODEL_CALLS.values()
     files += LOG_FILES
     seeds = [shortened([r.value for r in read_records(io.BytesIO(f), Limits())]) for f in files]
     dice, survivors = random.Random(7), 0

@@ -1,15 +1,26 @@
-"""Messages with a role: OpenAI's and Anthropic's, and the spellings of LangChain and Gemini."""
+"""Messages with a role. Those of other frameworks are respelled as such first."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
-from traceformats.dialects.content import ANSWER_KEYS, read_call, read_content, read_result
+from traceformats.dialects.content import holds_results, read_call, read_content, read_result
 from traceformats.dialects.conversation import Conversation, Role, joined
+from traceformats.dialects.frameworks import FOREIGN_KEYS, Turn, respelled, unwrapped
 from traceformats.dialects.tags import cut, lift_tags
 from traceformats.limits import BadRecord
 from traceformats.source import RecordContext
 from traceformats.trace import Result, Step
-from traceformats.values import Json, dig, first, listed, mapping, mappings, text, unpacked
+from traceformats.values import Json, dig, first, listed, mapping, mappings, text, unpacked, without
+
+__all__ = [
+    "ROLES",
+    "add_message",
+    "is_message",
+    "read_messages",
+    "read_tools",
+    "role_of",
+    "unwrapped",
+]
 
 ROLES: dict[str, Role] = {
     "system": "system",
@@ -21,6 +32,7 @@ ROLES: dict[str, Role] = {
     "ai": "assistant",
     "gpt": "assistant",
     "model": "assistant",
+    "chatbot": "assistant",
     "tool": "tool",
     "function": "tool",
     "ipython": "tool",
@@ -28,19 +40,26 @@ ROLES: dict[str, Role] = {
     "environment": "tool",
 }
 
-
-def unwrapped(message: Json) -> Json:
-    """A message out of the envelope that LangChain stores it in."""
-    if "lc" in message and "kwargs" in message:
-        kind = str(listed(message.get("id"))[-1:]).strip("[]'").partition("Message")[0]
-        return {"role": kind, **mapping(message["kwargs"])}
-    if "role" not in message and "content" in mapping(message.get("data")):
-        return {"role": message.get("type"), **message["data"]}
-    return message
+_USUAL_KEYS = frozenset({"role", "content", "name", "tool_calls", "tool_call_id"})
 
 
 def role_of(message: Json) -> Role | None:
     return ROLES.get(text(message, "role", "type").strip().lower())
+
+
+def is_message(value: Json) -> bool:
+    """Whether this is a message in any dialect."""
+    if "role" in value:
+        return not value.keys().isdisjoint(("content", "parts", "tool_calls"))
+    if respelled(value) is not None:
+        return True
+    message = unwrapped(value)
+    is_langchain = message is not value or "additional_kwargs" in value
+    return (
+        "content" in message
+        and bool(role_of(message))
+        and (is_langchain or value["type"] in ("human", "ai"))
+    )
 
 
 def read_messages(
@@ -51,7 +70,10 @@ def read_messages(
     for index, message in enumerate(messages):
         if not isinstance(message, dict):
             raise BadRecord(f"Message {index + 1} is not an object with a role and content.")
-        add_message(conversation, message, index)
+        if _add_usual(conversation, message, index, None) is None:
+            add_message(conversation, message, index)
+        else:
+            source.skipped.append(message)  # it has no field that could have been missed
     return conversation
 
 
@@ -59,17 +81,73 @@ def add_message(
     conversation: Conversation, message: Json, index: int | None = None, *, into: Step | None = None
 ) -> bool:
     """Says whether the message was the agent's."""
-    if "role" not in message:
-        message = unwrapped(message)
+    if (spoke := _add_usual(conversation, message, index, into)) is not None:
+        return spoke
+    if "role" in message and FOREIGN_KEYS.isdisjoint(message):
+        return _add(conversation, message, index, into)
+    if (turns := respelled(message)) is None:
+        return _add(conversation, unwrapped(message), index, into)
+    spoke = False
+    for turn in turns:
+        spoke, into = _add_turn(conversation, turn, index, into), None
+    return spoke
+
+
+def _add_usual(
+    conversation: Conversation, message: Json, index: int | None, into: Step | None
+) -> bool | None:
+    """The short way for most messages: plain text and calls, under OpenAI's own field names."""
+    role, said = message.get("role"), message.get("content")
+    said = "" if said is None else said
+    if type(said) is not str or not _USUAL_KEYS.issuperset(message):
+        return None
+    if role == "assistant" and type(calls := message.get("tool_calls") or []) is list:
+        if not all(type(call) is dict for call in calls):
+            return None
+        step = Step(message=said, calls=list(map(read_call, calls)), message_index=index)
+        wrote_calls = not conversation.verbatim and lift_tags(step)
+        conversation.turn(step, into=into)
+        conversation.user_is_environment = wrote_calls
+    elif role == "tool" and said:
+        conversation.result(
+            Result(content=said), text(message, "tool_call_id"), text(message, "name")
+        )
+    else:
+        return None
+    return role == "assistant"
+
+
+def _add_turn(conversation: Conversation, turn: Turn, index: int | None, into: Step | None) -> bool:
+    if turn.standing:
+        if turn.standing != conversation.instructions:
+            conversation.say("system", turn.standing)
+        conversation.instructions = turn.standing
+        return False
+    into = conversation.unfinished or into
+    if spoke := _add(conversation, turn.message, index, into):
+        step = into or conversation.steps[-1]
+        conversation.unfinished = step if turn.unfinished else None
+        conversation.speakers += [(step, turn.speaker)] if turn.speaker else []
+    return spoke
+
+
+def _add(conversation: Conversation, message: Json, index: int | None, into: Step | None) -> bool:
     role, name = role_of(message), text(message, "name")
     body = first(message, "content", "parts")
-    if role == "tool" and not (isinstance(body, list) and _holds_results(body)):
+    if body is None and not conversation.verbatim:
+        body = first(message, "text", "contents", "blocks")
+    if role is None and _answers_a_call(conversation, message):
+        role, name = "tool", name or text(message, "role")
+    if role == "tool" and not (isinstance(body, list) and holds_results(body)):
         failed = message.get("status") == "error" or True in (
             message.get("is_error"),
             message.get("error"),
+            message.get("tool_call_error"),
         )
         ids = listed(message.get("tool_call_ids"))
-        call_id = str(ids[0]) if ids else text(message, "tool_call_id", "call_id", "id")
+        call_id = (
+            str(ids[0]) if ids else text(message, "tool_call_id", "toolCallId", "call_id", "id")
+        )
         conversation.result(read_result(body, conversation.source, is_error=failed), call_id, name)
         return False
     content = read_content(body, conversation.source)
@@ -89,7 +167,9 @@ def add_message(
     if role == "assistant":
         return True
     said = content.text
-    if role is None:
+    if content.tools:
+        conversation.tools += read_tools(content.tools)
+    if role is None and ("role" in message or "parts" not in message):  # Gemini's default is user
         unknown = text(message, "role")[:40]
         conversation.source.warn(f'The role "{unknown}" is unknown, so its messages are context.')
     if role == "user" and said.startswith("<tool_response>"):
@@ -103,25 +183,32 @@ def add_message(
     return False
 
 
-def _holds_results(body: list[Any]) -> bool:
-    kinds = ("tool_result", "tool-result", "tool_call_response")
-    return any(
-        block.get("type") in kinds or not block.keys().isdisjoint(ANSWER_KEYS)
-        for block in mappings(body)
-    )
+def _answers_a_call(conversation: Conversation, message: Json) -> bool:
+    """Some tracers write a result with the tool's name as its role, or with no role."""
+    if message.get("tool_call_id"):
+        return True
+    names = [call.name for call in conversation.waiting()]
+    return message["role"] in names if message.get("role") else bool(names) and "content" in message
 
 
 def _reasoning(message: Json) -> str:
-    return text(message, "reasoning_content", "reasoning", "thinking") or text(
-        mapping(message.get("additional_kwargs")), "reasoning_content"
-    )
+    if said := text(message, "reasoning_content", "reasoning", "thinking"):
+        return said
+    if more := message.get("additional_kwargs"):
+        summary = mappings(dig(more, "reasoning", "summary"))
+        return text(mapping(more), "reasoning_content") or joined(
+            *(text(s, "text") for s in summary)
+        )
+    return ""
 
 
 def _calls(message: Json) -> list[Json]:
     calls = (
         message.get("tool_calls")
         or message.get("function_call")
-        or dig(message, "additional_kwargs", "tool_calls")
+        or message.get("toolCalls")
+        or (more := mapping(message.get("additional_kwargs"))).get("tool_calls")
+        or more.get("function_call")
     )
     if not calls and not message.get("invalid_tool_calls"):
         return []
@@ -132,7 +219,7 @@ def _calls(message: Json) -> list[Json]:
 def read_tools(tools: Any) -> list[Json]:
     """Tool definitions in OpenAI's chat shape, from any of the usual ones."""
     found = []
-    for tool in mappings([unpacked(tool) for tool in listed(unpacked(tools))]):
+    for tool in _definitions(tools):
         if not isinstance(tool.get("function"), dict):
             function = {"name": text(tool, "name", "type"), **tool}
             function.pop("type", None)
@@ -141,3 +228,15 @@ def read_tools(tools: Any) -> list[Json]:
             tool = {"function": function}
         found.append({"type": "function", **tool})
     return found
+
+
+def _definitions(tools: Any) -> Iterator[Json]:
+    for tool in mappings([unpacked(tool) for tool in listed(unpacked(tools))]):
+        if "function" in tool:
+            yield tool
+        elif declared := first(tool, "functionDeclarations", "function_declarations"):
+            yield from mappings(declared)
+        elif spec := mapping(tool.get("toolSpec")):
+            yield without(spec, ("inputSchema",)) | {"parameters": dig(spec, "inputSchema", "json")}
+        elif "cachePoint" not in tool:
+            yield tool

@@ -4,6 +4,7 @@ from typing import Literal
 
 from traceformats.source import RecordContext
 from traceformats.trace import Call, Image, Message, Result, Step, Trace
+from traceformats.values import Json
 
 Role = Literal["system", "user", "assistant", "tool"]
 
@@ -21,6 +22,10 @@ class Conversation:
         self.task = ""
         # After a call written in the text, the result comes back as if the user had said it.
         self.user_is_environment = False
+        self.unfinished: Step | None = None  # a turn that the agent's next message goes on with
+        self.instructions = ""  # of frameworks that send them again with every request
+        self.tools: list[Json] = []  # definitions that stood among the messages
+        self.speakers: list[tuple[Step, str]] = []
         self._unanswered: dict[str, list[list[Call]]] = {}  # by id, then by step
 
     def say(
@@ -28,6 +33,7 @@ class Conversation:
     ) -> None:
         """Adds context. The first thing that the user says is the task."""
         if content or images:
+            self.unfinished = None
             self.pending.append(Message(role=role, content=content, name=name, images=images or []))
         if role == "user" and not self.task:
             self.task = content
@@ -53,7 +59,7 @@ class Conversation:
         self, result: Result, call_id: str = "", name: str = "", *, anywhere: bool = False
     ) -> None:
         """With `anywhere`, a call of that name in an earlier step will do: subagents interleave."""
-        self.user_is_environment = False
+        self.user_is_environment, self.unfinished = False, None
         call = self.called(call_id) or (self._named(name) if anywhere else None)
         if call := call or self._next_in_line(call_id, name):
             call.result = result
@@ -71,15 +77,24 @@ class Conversation:
             steps.pop()
         return None
 
+    def waiting(self) -> list[Call]:
+        """The last step's calls that have no result yet."""
+        return [call for call in self.steps[-1].calls if not call.result] if self.steps else []
+
     def _named(self, name: str) -> Call | None:
         calls = (call for step in reversed(self.steps) for call in step.calls)
         return next((call for call in calls if call.name == name and not call.result), None)
 
     def _next_in_line(self, call_id: str, name: str) -> Call | None:
-        calls = [call for call in self.steps[-1].calls if not call.result] if self.steps else []
+        calls = self.waiting()
         if call_id in self._unanswered:  # a second result for one call answers no other
             return None
         return next((call for call in calls if call.name == name), calls[0] if calls else None)
 
     def trace(self) -> Trace:
-        return Trace(id="", task=self.task, steps=self.steps, closing=self.pending)
+        if len({speaker for _, speaker in self.speakers}) > 1:
+            for step, speaker in self.speakers:
+                step.speaker = speaker
+        return Trace(
+            id="", task=self.task, steps=self.steps, closing=self.pending, tools=self.tools
+        )

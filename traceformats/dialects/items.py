@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable
 
-from traceformats.dialects.chat import add_message
+from traceformats.dialects.chat import add_message, is_message, read_tools
 from traceformats.dialects.content import read_content, read_result
 from traceformats.dialects.conversation import Conversation, joined
 from traceformats.steptext import as_text
-from traceformats.trace import Call, Step
+from traceformats.trace import Call, Result, Step
 from traceformats.values import Json, first, text
 
-_ARGUMENTS = ("arguments", "input", "action", "actions", "operation", "code", "queries")
+_ARGUMENTS = ("arguments", "input", "action", "actions", "operation", "code", "queries", "args")
 
 
 def is_item(value: Json) -> bool:
@@ -23,11 +23,12 @@ def add_items(conversation: Conversation, items: Iterable[Json]) -> None:
     after_message = False
     for index, item in enumerate(items):
         kind = text(item, "type")
-        is_message = "role" in item or "lc" in item or "content" in item and not is_item(item)
+        spoken = "role" in item or not is_item(item) and ("content" in item or is_message(item))
+        spoken = spoken or "lc" in item
         before = len(conversation.steps)
-        if is_message:
+        if spoken:
             # Two chat messages in a row are two replies; two typed items may be one.
-            into = None if after_message and not kind else running
+            into = None if after_message and not (kind and "role" in item) else running
             spoke = add_message(conversation, item, index, into=into)
         elif step := _agent_item(item, kind, conversation):
             conversation.turn(step, into=running)
@@ -37,7 +38,7 @@ def add_items(conversation: Conversation, items: Iterable[Json]) -> None:
             spoke = False
         if len(conversation.steps) > before or not spoke:
             running = conversation.steps[-1] if spoke else None
-        after_message = is_message
+        after_message = spoken
 
 
 def _agent_item(item: Json, kind: str, conversation: Conversation) -> Step | None:
@@ -59,7 +60,10 @@ def _agent_item(item: Json, kind: str, conversation: Conversation) -> Step | Non
 
 
 def _other_item(item: Json, kind: str, conversation: Conversation) -> None:
-    if kind.endswith("_output"):
+    if kind == "tool_search_output":
+        conversation.tools += read_tools(item.get("tools"))
+        conversation.result(Result(content=text(item, "tools")), text(item, "call_id"))
+    elif kind.endswith("_output"):
         output = item.get("output")
         is_picture = isinstance(output, dict) and "image_url" in output
         result = read_result([output] if is_picture else output, conversation.source)

@@ -1,19 +1,24 @@
-"""What tracing tools record: model calls, each with its whole history, and runs of tools."""
+"""Steps from recorded model calls, each of which has the whole history as its input."""
 
-from bisect import bisect_right
 from collections import Counter
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
-from traceformats.dialects.chat import read_tools, role_of, unwrapped
-from traceformats.dialects.content import read_result
+from msgspec.structs import replace
+
+from traceformats.dialects.chat import read_tools
 from traceformats.dialects.conversation import Conversation, joined
-from traceformats.dialects.items import add_items, is_item
+from traceformats.dialects.envelopes import messages_in
+from traceformats.dialects.items import add_items
+from traceformats.dialects.printed import lift_react_lines
+from traceformats.dialects.toolruns import ToolRun, add_runs
 from traceformats.source import RecordContext
-from traceformats.steptext import as_text, calls_text
+from traceformats.steptext import calls_text
 from traceformats.trace import Call, Message, Result, Step, Trace
-from traceformats.values import Json, first, listed, mapping, number, text, unpacked
+from traceformats.values import Json, number, text
+
+__all__ = ["ModelCall", "ToolRun", "messages_in", "moment", "read_spans", "reply_of", "request_in"]
 
 _RETOLD = ("Observation:", "Call id:")
 
@@ -26,14 +31,7 @@ class ModelCall:
     model: str = ""
     tools: list[Any] = field(default_factory=list)
     error: str = ""
-
-
-@dataclass
-class ToolRun:
-    start: float
-    call: Call
-    output: Any
-    is_error: bool = False
+    reply: Step | None = None  # `output`, once it has been read
 
 
 def moment(value: Any) -> float:
@@ -47,29 +45,12 @@ def moment(value: Any) -> float:
     return float(value) if isinstance(value, str) else number(value) or 0
 
 
-def messages_in(value: Any, role: str) -> list[Json]:
-    """The messages in a recorded request or reply, in whichever framework's envelope."""
-    value = unpacked(value)
-    if isinstance(value, list):
-        return [message for item in value for message in messages_in(item, role)]
-    if not isinstance(value, dict):
-        return [] if value in (None, "") else [{"role": role, "content": value}]
-    if role_of(message := unwrapped(value)) or is_item(value):
-        return [message]
-    if replies := first(value, "choices", "generations", "candidates"):
-        return messages_in(listed(replies)[:1], role)
-    if "tool_calls" in value or "parts" in value:
-        return [value | {"role": role}]
-    inner = first(value, "messages", "message", "contents", "output", "input", "content", "text")
-    if inner is None:
-        return [{"role": role, "content": as_text(value)}] if value else []
-    system = first(value, "system", "instructions") if role == "user" else None
-    return ([{"role": "system", "content": system}] if system else []) + messages_in(inner, role)
-
-
 def _read(messages: list[Json], source: RecordContext) -> Conversation:
     conversation = Conversation(source)
     add_items(conversation, messages)
+    for step in conversation.steps:
+        if step.message.startswith("Thought: "):
+            lift_react_lines(step)
     return conversation
 
 
@@ -80,111 +61,143 @@ def request_in(value: Any, source: RecordContext) -> str:
     return next((m.content for m in reversed(said) if m.role == "user"), "")
 
 
-def _mark(step: Step) -> str:
-    """Tells a reply when it comes back as history, where its arguments may be spelled anew."""
-    return joined(step.message.strip(), *(call.name for call in step.calls))
+def reply_of(call: ModelCall, source: RecordContext) -> Step:
+    if call.reply is None:
+        conversation = Conversation(source)
+        conversation.turn(reply := Step())
+        for step in _read(call.output, source).steps:
+            conversation.turn(step, into=reply)
+        if call.error:
+            reply.observations.append(Result(content=call.error, is_error=True))
+        call.reply = reply
+    return call.reply
 
 
 def read_spans(
-    calls: list[ModelCall], runs: list[ToolRun], source: RecordContext, task: str = ""
+    calls: list[ModelCall],
+    runs: list[ToolRun],
+    source: RecordContext,
+    task: str = "",
+    answer: list[Json] | None = None,
 ) -> Trace:
     """A step per model call, with only that part of its input which no earlier call had."""
-    calls = sorted(calls, key=lambda call: call.start)
-    conversation = Conversation(source)
-    seen: Counter[tuple[str, str]] = Counter()
+    calls = _whole(sorted(calls, key=lambda call: call.start))
+    history = _History(source)
     tools: dict[str, Json] = {}
+    offered: list[Any] = []
     for call in calls:
         given = _read(call.input, source)
-        _add_what_is_new(conversation, given, seen)
-        if not task and any(
-            message.get("role") in ("system", "developer") for message in call.input
-        ):
+        history.add_input(given)
+        if not task and any(m.get("role") in ("system", "developer") for m in call.input):
             task = given.task  # a call without a system prompt is often a planner's or a router's
-        step = _reply(call, source)
-        seen["assistant", _mark(step)] += 1
-        conversation.turn(step)
-        tools |= {text(tool["function"], "name"): tool for tool in read_tools(call.tools)}
-    _add_runs(conversation, [call.start for call in calls], runs)
-    if calls and not any(call.input or call.output for call in calls):
-        source.warn("The spans hold no messages. Turn on content capture in the instrumentation.")
-    trace = conversation.trace()
+        history.add_reply(reply_of(call, source), recorded=bool(call.output or call.error))
+        if call.tools != offered:
+            offered = call.tools
+            tools |= {text(tool["function"], "name"): tool for tool in read_tools(offered)}
+    for step in _read(answer[-1:], source).steps if answer and history.unrecorded else []:
+        history.recover(step)
+    add_runs(history.conversation.steps, [call.start for call in calls], runs, source)
+    trace = history.conversation.trace()
     trace.task, trace.tools = task or trace.task, list(tools.values())
     trace.agent_model = next((call.model for call in calls if call.model), "")
     return trace
 
 
-def _reply(call: ModelCall, source: RecordContext) -> Step:
-    conversation = Conversation(source)
-    conversation.turn(reply := Step())
-    for step in _read(call.output, source).steps:
-        conversation.turn(step, into=reply)
-    if call.error:
-        reply.observations.append(Result(content=call.error, is_error=True))
-    return reply
+def _whole(calls: list[ModelCall]) -> list[ModelCall]:
+    """Some tracers write a span for each event of a call: its start, its reply, its end."""
+    whole: list[ModelCall] = []
+    for call in calls:
+        before = whole[-1] if whole else None
+        is_open = before and not (before.output or before.error)
+        if before and is_open and call.output and call.input in ([], before.input):
+            before.output, before.reply = call.output, None
+        elif call.input or call.output or call.error:
+            whole.append(call)
+    return whole
 
 
-def _add_what_is_new(
-    conversation: Conversation, given: Conversation, seen: Counter[tuple[str, str]]
-) -> None:
-    here: Counter[tuple[str, str]] = Counter()
+def _mark(step: Step) -> str:
+    """Tells a reply when it comes back as history, where its arguments may be spelled anew."""
+    return joined(step.message.strip(), *(call.name for call in step.calls))
 
-    def is_new(role: str, content: str) -> bool:
-        here[role, content] += 1
-        return here[role, content] > seen[role, content]
 
-    def add_context(messages: list[Message]) -> None:
+class _History:
+    """The conversation so far, and what of it each further input only repeats."""
+
+    def __init__(self, source: RecordContext) -> None:
+        self.conversation = Conversation(source)
+        self.unrecorded: Step | None = None  # the last step, if its span had no reply
+        self._seen: Counter[tuple[str, str]] = Counter()
+        self._here: Counter[tuple[str, str]] = Counter()
+        self._replies: dict[str, Step] = {}
+        self._call_ids: set[tuple[str, str]] = set()
+        self._said: set[str] = set()
+
+    def add_reply(self, step: Step, *, recorded: bool) -> None:
+        self.conversation.turn(step)
+        self.unrecorded = None if recorded else step
+        self._seen["assistant", _mark(step)] += 1
+        self._note(step)
+
+    def _note(self, step: Step) -> None:
+        self._replies[_mark(step)] = step
+        self._call_ids.update((call.id, call.name) for call in step.calls if call.id)
+        self._said.add(step.message.strip())
+
+    def recover(self, told: Step) -> None:
+        """Gives a step the reply that only a later input, or the run's output, recorded."""
+        if self.unrecorded:
+            calls = [replace(call, result=None) for call in told.calls]
+            self.conversation.turn(
+                replace(told, calls=calls, observations=[]), into=self.unrecorded
+            )
+            self._note(self.unrecorded)
+            self.unrecorded = None
+
+    def add_input(self, given: Conversation) -> None:
+        self._here = Counter()
+        for step in given.steps:
+            self._add_context(step.context)
+            self._add_turn(step)
+            for call in [*step.calls, *(Call(name="", result=r) for r in step.observations)]:
+                if call.result and self._is_new(f"result {call.name}", call.result.content):
+                    self.conversation.result(call.result, call.id, call.name, anywhere=True)
+        self._add_context(given.pending)
+        self._seen |= self._here
+
+    def _is_new(self, role: str, content: str) -> bool:
+        self._here[role, content] += 1
+        return self._here[role, content] > self._seen[role, content]
+
+    def _add_turn(self, step: Step) -> None:
+        mark = _mark(step)
+        if not self._is_new("assistant", mark):
+            if step.reasoning and (own := self._replies.get(mark)) and _same_calls(own, step):
+                own.reasoning = own.reasoning or step.reasoning
+        elif self.unrecorded and not self.conversation.pending:
+            self.recover(step)
+        elif mark in self._replies or not self._is_part_of_a_reply(step):
+            self.conversation.say("assistant", joined(step.message, calls_text(step.calls)))
+
+    def _is_part_of_a_reply(self, step: Step) -> bool:
+        """A history may have one reply as several messages, or without its calls."""
+        said = step.message.strip()
+        known = all((call.id, call.name) in self._call_ids for call in step.calls)
+        return known and (not said or said in self._said)
+
+    def _add_context(self, messages: list[Message]) -> None:
+        conversation = self.conversation
         for message in messages:
-            if not is_new(message.role, message.content):
+            if not self._is_new(message.role, message.content):
                 continue
-            waiting = conversation.steps and not all(c.result for c in conversation.steps[-1].calls)
             # Some frameworks retell a call's result as if the user had said it.
             retold = message.role == "user" and message.content.startswith(_RETOLD)
-            if waiting and (retold or message.role == "tool"):
+            if (retold or message.role == "tool") and conversation.waiting():
                 conversation.result(Result(content=message.content, images=message.images))
             else:
                 conversation.say(message.role, message.content, message.name, message.images)
 
-    for step in given.steps:
-        add_context(step.context)
-        if is_new("assistant", _mark(step)):
-            conversation.say("assistant", joined(step.message, calls_text(step.calls)))
-        for call in [*step.calls, *(Call(name="", result=r) for r in step.observations)]:
-            if call.result and is_new(f"result {call.name}", call.result.content):
-                conversation.result(call.result, call.id, call.name, anywhere=True)
-    add_context(given.pending)
-    seen |= here
 
-
-def _add_runs(conversation: Conversation, starts: list[float], runs: list[ToolRun]) -> None:
-    """A run answers a call that no later input answered, or else is a call of its own."""
-    steps = conversation.steps
-    unclaimed = [list(step.calls) for step in steps]
-    for run in sorted(runs, key=lambda run: run.start) if steps else []:
-        place = max(bisect_right(starts, run.start) - 1, 0)
-        result = read_result(_output(run.output), conversation.source, is_error=run.is_error)
-        if call := _claim(unclaimed[place::-1], run.call):
-            call.result = call.result or (result if run.output is not None else None)
-            if call.result and run.is_error:
-                call.result.is_error = True
-        else:
-            run.call.result = result
-            steps[place].calls.append(run.call)
-
-
-def _claim(latest_first: list[list[Call]], run: Call) -> Call | None:
-    for key in ("id", "name"):
-        for calls in latest_first if getattr(run, key) else []:
-            alike = [i for i, call in enumerate(calls) if getattr(call, key) == getattr(run, key)]
-            same = [i for i in alike if unpacked(calls[i].arguments) == unpacked(run.arguments)]
-            if alike:
-                return calls.pop((same or alike)[0])
-    return None
-
-
-def _output(value: Any) -> Any:
-    """A tool's own answer, without the message that a framework wraps it in."""
-    inner = unpacked(value)
-    if isinstance(inner, dict) and list(inner) == ["output"]:
-        value = inner = inner["output"]
-    message = unwrapped(mapping(inner))
-    return message.get("content") if role_of(message) == "tool" else value
+def _same_calls(own: Step, told: Step) -> bool:
+    """Turns that only call one tool have one mark, so it takes their ids to tell them apart."""
+    return [c.id or c.arguments for c in own.calls] == [c.id or c.arguments for c in told.calls]

@@ -1,18 +1,13 @@
 """Langfuse: a trace with its observations, or an export of observations, one to a record."""
 
-import json
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from typing import Any
 
-from traceformats.dialects.spans import (
-    ModelCall,
-    ToolRun,
-    messages_in,
-    moment,
-    read_spans,
-    request_in,
-)
+from traceformats.dialects import attributes as conventions
+from traceformats.dialects.attributes import decoded
+from traceformats.dialects.nesting import Span
+from traceformats.dialects.recording import Recording
+from traceformats.dialects.spans import ToolRun, moment
 from traceformats.fields import keep
 from traceformats.grouping import grouped
 from traceformats.jsonstream import Record
@@ -22,14 +17,6 @@ from traceformats.trace import Call, Problem
 from traceformats.values import Json, dig, first, listed, mapping, mappings, text, unpacked
 
 _KEPT = ("name", "tags", "sessionId", "environment", "release", "scores")
-
-
-def _decoded(value: Any) -> Any:
-    """Some exports encode the JSON twice."""
-    if isinstance(value, str) and value.startswith('"'):
-        with suppress(ValueError):
-            value = json.loads(value).encode(errors="replace").decode()
-    return unpacked(value)
 
 
 def _header(record: Json) -> Json:
@@ -49,8 +36,20 @@ def _traces(records: Iterable[Record], limits: Limits) -> Iterator[Record | Prob
     return grouped(((key(record.value), record) for record in records), limits)
 
 
-def _start(observation: Json) -> float:
-    return moment(first(observation, "startTime", "start_time"))
+def _span(observation: Json, number: int) -> Span:
+    return Span(
+        id=text(observation, "id") or str(number),
+        parent=text(observation, "parentObservationId", "parent_observation_id"),
+        name=text(observation, "name"),
+        kind=conventions.kind_of(text(observation, "type")),
+        start=moment(first(observation, "startTime", "start_time")),
+        end=moment(first(observation, "endTime", "end_time")),
+    )
+
+
+def _attributes(observation: Json) -> Json:
+    """Those of the OpenTelemetry span that the observation was made from."""
+    return mapping(unpacked(dig(decoded(observation.get("metadata")), "attributes")))
 
 
 def _error(observation: Json) -> str:
@@ -58,40 +57,53 @@ def _error(observation: Json) -> str:
     return text(observation, "statusMessage", "status_message", "level") if failed else ""
 
 
-def _model_call(observation: Json) -> ModelCall:
-    given, reply = _decoded(observation.get("input")), _decoded(observation.get("output"))
-    messages, tools = [], list(listed(dig(given, "tools") or dig(reply, "tools")))
+def _exact(value: Any, observation: Json, role: str) -> Any:
+    """Langfuse's own copy may be missing, or hold messages as Python prints them."""
+    printed = any(isinstance(message, str) for message in listed(dig(value, "messages")))
+    if value and not printed:
+        return value
+    return conventions.side(_attributes(observation), role) or value
+
+
+def _add_model_call(recording: Recording, span: Span, observation: Json) -> None:
+    given, reply = decoded(observation.get("input")), decoded(observation.get("output"))
+    request, reply = _exact(given, observation, "user"), _exact(reply, observation, "assistant")
+    call = recording.model_call(span, request, reply, _error(observation))
     if instructions := dig(reply, "instructions"):
-        messages.append({"role": "system", "content": instructions})
-    for message in messages_in(given, "user"):
-        # LangChain's integration lists the tool definitions as messages.
-        is_definition = message.get("role") == "tool" and dig(message, "content", "function")
-        tools += [message["content"]] if is_definition else []
-        messages += [] if is_definition else [message]
-    model = text(observation, "model", "providedModelName", "provided_model_name")
-    output = messages_in(reply, "assistant")
-    return ModelCall(_start(observation), messages, output, model, tools, _error(observation))
+        call.input = [{"role": "system", "content": instructions}, *call.input]
+    call.model = text(observation, "model", "providedModelName", "provided_model_name")
+    call.tools = call.tools or listed(dig(given, "tools") or dig(reply, "tools"))
+    if not call.tools and span.name.startswith("ai."):
+        call.tools = conventions.tool_definitions(_attributes(observation))
 
 
-def _tool_run(observation: Json) -> ToolRun | None:
-    """A tool can be typed as a plain span; then its output is a tool message."""
-    call_id = text(mapping(_decoded(observation.get("output"))), "tool_call_id")
-    if observation.get("type") != "TOOL" and not call_id:
-        return None
-    name, error = text(observation, "name") or "unnamed", _error(observation)
+def _tool_run(span: Span, observation: Json) -> ToolRun:
+    """A tool can be typed as a plain span; then only its name or its output gives it away."""
+    output, error = observation.get("output"), _error(observation)
+    is_message = "tool_call_id" in (output if isinstance(output, str | dict) else "")
+    call_id = text(mapping(decoded(output)), "tool_call_id") if is_message else ""
+    name = conventions.tool_name({}, span.name) or "unnamed"
     call = Call(name=name, arguments=text(observation, "input"), id=call_id)
-    return ToolRun(_start(observation), call, observation.get("output") or error, bool(error))
+    certain = span.kind == "tool" or bool(call_id)
+    if span.name.startswith(("ai.toolCall", "running tool", "execute_tool", "tool.")):
+        attributes = _attributes(observation)
+        call.name = conventions.tool_name(attributes) or name
+        certain = certain or "gen_ai.tool.name" in attributes or "ai.toolCall.name" in attributes
+    return ToolRun(span.start, call, output or (error if certain else None), bool(error), certain)
 
 
 def _read(record: Json, source: RecordContext) -> Found:
     header = next(filter(None, map(_header, record["items"])), {})
     found = [observation for item in record["items"] for observation in _observations(item)]
-    once = {
-        text(observation, "id") or n: observation for n, observation in enumerate(found)
-    }.values()
-    calls = [_model_call(o) for o in once if o.get("type") == "GENERATION"]
-    runs = [run for o in once if o.get("type") != "GENERATION" and (run := _tool_run(o))]
-    trace = read_spans(calls, runs, source, request_in(_decoded(header.get("input")), source))
+    once = {text(observation, "id") or n: observation for n, observation in enumerate(found)}
+    recording = Recording(source)
+    for number, observation in enumerate(once.values()):
+        recording.add(span := _span(observation, number), text(observation, "type"))
+        if span.kind == "model":
+            _add_model_call(recording, span, observation)
+        elif (run := _tool_run(span, observation)).certain or span.kind in ("", "retriever"):
+            span.event = run
+    trace = recording.trace(decoded(header.get("input")), decoded(header.get("output")))
     trace.id = record["key"]
     return keep(trace, {key: header[key] for key in _KEPT if header.get(key)}), None
 

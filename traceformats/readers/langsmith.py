@@ -2,14 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 
-from traceformats.dialects.spans import (
-    ModelCall,
-    ToolRun,
-    messages_in,
-    moment,
-    read_spans,
-    request_in,
-)
+from traceformats.dialects.attributes import kind_of
+from traceformats.dialects.nesting import Span
+from traceformats.dialects.recording import Recording
+from traceformats.dialects.spans import ToolRun, moment
 from traceformats.fields import keep
 from traceformats.grouping import grouped
 from traceformats.jsonstream import Record
@@ -34,19 +30,14 @@ def _traces(records: Iterable[Record], limits: Limits) -> Iterator[Record | Prob
     return grouped(((key(record.value), record) for record in records), limits)
 
 
-def _model_call(run: Json) -> ModelCall:
+def _add_model_call(recording: Recording, span: Span, run: Json) -> None:
     settings = mapping(dig(run, "extra", "invocation_params")) | mapping(run.get("inputs"))
     model = text(settings, "model", "model_name") or as_text(
         dig(run, "extra", "metadata", "ls_model_name")
     )
-    return ModelCall(
-        moment(run.get("start_time")),
-        messages_in(settings.get("prompts") or run.get("inputs"), "user"),
-        messages_in(run.get("outputs"), "assistant"),
-        model,
-        listed(settings.get("tools")),
-        text(run, "error"),
-    )
+    request = settings.get("prompts") or run.get("inputs")
+    call = recording.model_call(span, request, run.get("outputs"), text(run, "error"))
+    call.model, call.tools = model, listed(settings.get("tools"))
 
 
 def _tool_run(run: Json) -> ToolRun:
@@ -66,9 +57,17 @@ def _read(record: Json, source: RecordContext) -> Found:
         known |= {key: value for key, value in run.items() if value}
     runs = merged.values()
     root = next((run for run in runs if "parent_run_id" not in run), {})
-    calls = [_model_call(run) for run in runs if run.get("run_type") == "llm"]
-    tools = [_tool_run(run) for run in runs if run.get("run_type") == "tool"]
-    trace = read_spans(calls, tools, source, request_in(root.get("inputs"), source))
+    recording = Recording(source)
+    for key, run in merged.items():
+        kind = text(run, "run_type")
+        start, end = moment(run.get("start_time")), moment(run.get("end_time"))
+        span = Span(key, text(run, "parent_run_id"), text(run, "name"), kind_of(kind), start, end)
+        recording.add(span, kind)
+        if span.kind == "model":
+            _add_model_call(recording, span, run)
+        elif span.kind == "tool":
+            span.event = _tool_run(run)
+    trace = recording.trace(root.get("inputs"), root.get("outputs"))
     trace.id = record["key"]
     trace.ground_truth = {"feedback": root["feedback_stats"]} if "feedback_stats" in root else None
     return keep(trace, {key: root[key] for key in ("name", "tags") if key in root}), None

@@ -1,165 +1,233 @@
-"""OpenTelemetry spans, with the attributes of the GenAI conventions or of OpenInference."""
+"""OpenTelemetry spans: as OTLP or an SDK writes them, or as Phoenix, Jaeger and Zipkin export."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from typing import Any
 
-from traceformats.dialects.spans import (
-    ModelCall,
-    ToolRun,
-    messages_in,
-    moment,
-    read_spans,
-    request_in,
-)
+from traceformats.dialects import attributes as conventions
+from traceformats.dialects.envelopes import messages_in
+from traceformats.dialects.nesting import Span
+from traceformats.dialects.recording import Recording
+from traceformats.dialects.spans import ToolRun, moment
 from traceformats.grouping import grouped, parts_of
 from traceformats.jsonstream import Record
 from traceformats.limits import Limits
 from traceformats.source import Format, Found, RecordContext
 from traceformats.steptext import as_text
-from traceformats.trace import Call, Problem
+from traceformats.trace import Problem, Trace
 from traceformats.values import Json, dig, first, listed, mapping, mappings, text, unpacked
 
 _ENVELOPES = ("resourceSpans", "resource_spans", "batches", "scopeSpans", "scope_spans")
-_INNER = (*_ENVELOPES, "instrumentationLibrarySpans", "spans")
-_MODEL_CALLS = ("llm", "chat", "completion", "text_completion", "generate_content")
-_KIND_KEYS = ("openinference.span.kind", "gen_ai.operation.name", "llm.request.type")
-_SIDE_KEYS = {
-    "user": ("gen_ai.input.messages", "llm.input_messages", "gen_ai.prompt", "input.value"),
-    "assistant": (
-        "gen_ai.output.messages",
-        "llm.output_messages",
-        "gen_ai.completion",
-        "output.value",
-    ),
-}
-_WRAPPERS = ("message", "message_content", "tool_call")  # OpenInference's, around each list item
+_LOGS = ("resourceLogs", "scopeLogs", "logRecords")
+_INNER = (*_ENVELOPES, "instrumentationLibrarySpans", "spans", "child_spans", *_LOGS)
+_ID_KEYS = ("spanId", "span_id", "spanID", "context.span_id")
+_START_KEYS = ("startTimeUnixNano", "start_time_unix_nano", "start_time", "startTime", "timestamp")
+_END_KEYS = ("endTimeUnixNano", "end_time_unix_nano", "end_time", "endTime")
+_PHOENIX_KINDS = ("LLM", "TOOL", "AGENT", "CHAIN", "RETRIEVER", "EMBEDDING", "RERANKER")
+_TREES = (
+    "llm", "input", "output", "openinference", "tool", "gen_ai",
+    "llm.input_messages", "llm.output_messages", "llm.tools",
+)  # fmt: skip
 
 
 def _value(wrapped: Any) -> Any:
     """OTLP's `{"stringValue": …}` and its kin as a plain value."""
     if not isinstance(wrapped, dict):
         return wrapped
+    if "stringValue" in wrapped:
+        return wrapped["stringValue"]
     if "kvlistValue" in wrapped:
-        return _attributes(dig(wrapped, "kvlistValue", "values"))
+        return _pairs(dig(wrapped, "kvlistValue", "values"))
     if "arrayValue" in wrapped:
         return [_value(item) for item in listed(dig(wrapped, "arrayValue", "values"))]
     return next(iter(wrapped.values()), None)
 
 
-def _attributes(given: Any) -> Json:
+def _pairs(given: Any) -> Json:
     if isinstance(given, list):
         return {text(pair, "key"): _value(pair.get("value")) for pair in mappings(given)}
-    return mapping(given)
+    return mapping(unpacked(given))
 
 
-def _nested(attributes: Json, prefix: str) -> Any:
-    """The value under `prefix`, which may be flattened into keys like `prefix.0.role`."""
-    tree: Json = {}
-    for key, value in attributes.items():
-        if key.startswith(f"{prefix}.") and key.count(".") < 20:
-            *path, last = [p for p in key[len(prefix) :].split(".") if p not in _WRAPPERS]
-            branch = tree
-            for part in path:
-                branch[part] = branch = mapping(branch.get(part))
-            branch[last] = value
-    return _with_lists(tree.get("")) or attributes.get(prefix)
+def _flattened(key: str, value: Any) -> Iterator[tuple[str, Any]]:
+    """Phoenix keeps attributes as a tree, or as columns that hold trees."""
+    if key.endswith((".value", ".arguments", ".json_schema")) or not isinstance(value, dict | list):
+        yield key, value
+        return
+    for name, inner in value.items() if isinstance(value, dict) else enumerate(value):
+        yield from _flattened(f"{key}.{name}", inner)
 
 
-def _with_lists(tree: Any) -> Any:
-    if not isinstance(tree, dict):
-        return tree
-    if all(key.isdecimal() for key in tree):
-        return [_with_lists(tree[key]) for key in sorted(tree, key=lambda key: (len(key), key))]
-    return {("content" if k == "contents" else k): _with_lists(v) for k, v in tree.items()}
+def _attributes(raw: Json) -> Json:
+    given = _pairs(first(raw, "attributes", "span_attributes", "tags"))
+    if "context.trace_id" in raw:
+        given = given | {
+            key.removeprefix("attributes."): value
+            for key, value in raw.items()
+            if key.startswith("attributes.") and value is not None
+        }
+    for key in [key for key in _TREES if key in given and isinstance(given[key], dict | list)]:
+        given = {k: v for k, v in given.items() if k != key} | dict(_flattened(key, given[key]))
+    return given
 
 
-@dataclass
-class _Span:
-    raw: Json
-    attributes: Json
+def _span_id(raw: Json) -> str:
+    return text(raw, *_ID_KEYS) or as_text(dig(raw, "context", "span_id")) or text(raw, "id")
 
-    @property
-    def id(self) -> str:
-        return text(self.raw, "spanId", "span_id") or as_text(dig(self.raw, "context", "span_id"))
 
-    @property
-    def parent(self) -> str:
-        return text(self.raw, "parentSpanId", "parent_span_id", "parent_id")
+def _body(event: Json) -> Any:
+    body = event.get("body")
+    return unpacked(_value(body) if {"kvlistValue", "stringValue"} & mapping(body).keys() else body)
 
-    @property
-    def start(self) -> float:
-        return moment(first(self.raw, "startTimeUnixNano", "start_time_unix_nano", "start_time"))
 
-    @property
-    def kind(self) -> str:
-        named = text(self.attributes, *_KIND_KEYS, "traceloop.span.kind").lower()
-        return named or ("llm" if "gen_ai.request.model" in self.attributes else "")
+def _with_logs(found: list[Json]) -> list[Json]:
+    """Newer instrumentations send the messages as log records, which name their span."""
+    logs: dict[str, list[Json]] = {}
+    spans = []
+    for raw in found:
+        if "body" in raw or "eventName" in raw:
+            logs.setdefault(text(raw, *_ID_KEYS), []).append(raw)
+        else:
+            spans.append(raw)
+    return (
+        [
+            raw | {"events": [*mappings(raw.get("events")), *own]}
+            if (own := logs.get(_span_id(raw)))
+            else raw
+            for raw in spans
+        ]
+        if logs
+        else spans
+    )
 
-    @property
-    def error(self) -> str:
-        status = mapping(self.raw.get("status"))
-        failed = text(status, "code", "status_code").endswith(("2", "ERROR"))
-        return text(status, "message", "description") or "error" if failed else ""
 
-    def messages(self, role: str) -> list[Json]:
-        found = (_nested(self.attributes, key) for key in _SIDE_KEYS[role])
-        return messages_in(next(filter(None, found), None), role) or self._in_events(role)
-
-    def _in_events(self, role: str) -> list[Json]:
-        """Older conventions put each message into an event of the span."""
-        messages = []
-        for event in mappings(self.raw.get("events")):
-            name, said = text(event, "name"), _attributes(event.get("attributes"))
-            if whole := first(said, *_SIDE_KEYS[role]):
-                messages += messages_in(whole, role)
-            elif name.endswith(".choice" if role == "assistant" else ".message"):
-                speaker = role if role == "assistant" else name.split(".")[-2]
-                content = unpacked(first(said, "content", "message"))
-                messages.append(said | {"role": speaker, "content": content})
-        return messages
-
-    def model_call(self) -> ModelCall:
-        given = self.attributes
-        system = unpacked(given.get("gen_ai.system_instructions"))
-        opening = [{"role": "system", "content": system}] if system else []
-        schemas = [dig(tool, "tool", "json_schema") for tool in listed(_nested(given, "llm.tools"))]
-        tools = schemas or unpacked(given.get("gen_ai.tool.definitions"))
-        return ModelCall(
-            self.start,
-            opening + self.messages("user"),
-            self.messages("assistant"),
-            text(given, "llm.model_name", "gen_ai.response.model", "gen_ai.request.model"),
-            listed(tools),
-            self.error,
+def _events(raw: Json) -> Iterator[tuple[str, Json]]:
+    for event in mappings(first(raw, "events", "span_events", "logs")):
+        said = _pairs(first(event, "attributes", "fields")) | mapping(_body(event))
+        yield (
+            text(event, "name", "event_name", "eventName") or text(said, "event", "event.name"),
+            said,
         )
 
-    def tool_run(self) -> ToolRun:
-        given = self.attributes
-        call = Call(
-            name=text(given, "gen_ai.tool.name", "tool.name")
-            or text(self.raw, "name")
-            or "unnamed",
-            arguments=text(
-                given, "gen_ai.tool.call.arguments", "input.value", "traceloop.entity.input"
-            ),
-            id=text(given, "gen_ai.tool.call.id", "tool_call.id", "tool.id"),
-        )
-        keys = ("gen_ai.tool.call.result", "output.value", "traceloop.entity.output")
-        output = first(given, *keys, "gcp.vertex.agent.tool_response")
-        return ToolRun(self.start, call, output or self.error or output, bool(self.error))
+
+def _in_events(raw: Json, attributes: Json, role: str) -> list[Json]:
+    """Some conventions put the messages into events of the span."""
+    messages = []
+    inline = [(text(e, "event.name"), e) for e in mappings(unpacked(attributes.get("events")))]
+    for name, said in [*_events(raw), *inline]:
+        logged = dig(said, "input" if role == "user" else "output", "messages")
+        if whole := conventions.side(said, role):
+            messages += conventions.system_prompt(said) if role == "user" else []
+            messages += messages_in(whole, role)
+        elif logged:
+            messages += [_event_message(text(m, "role") or role, m) for m in mappings(logged)]
+        elif name.endswith(".choice" if role == "assistant" else ".message"):
+            messages.append(
+                _event_message(role if role == "assistant" else name.split(".")[-2], said)
+            )
+    return messages
+
+
+def _event_message(role: str, said: Json) -> Json:
+    said = mapping(unpacked(said.get("gen_ai.event.content"))) or said
+    content = unpacked(first(said, "content", "message"))
+    if role != "tool" and not mapping(content).keys().isdisjoint(
+        ("content", "message", "tool_calls")
+    ):
+        return _event_message(role, {"finish_reason": said.get("finish_reason")} | content)
+    if role == "tool" and list(mapping(content)) == ["content"]:
+        content = unpacked(content["content"])
+    return said | {"role": role, "content": content}
+
+
+def _side(raw: Json, attributes: Json, role: str) -> Any:
+    return conventions.side(attributes, role) or _in_events(raw, attributes, role)
+
+
+def _error(raw: Json, attributes: Json) -> str:
+    status = mapping(raw.get("status"))
+    code = text(status, "code", "status_code") or text(raw, "status_code")
+    if not (code or text(attributes, "otel.status_code")).upper().endswith(("2", "ERROR")):
+        return ""
+    said = text(status, "message", "description") or text(raw, "status_message")
+    return said or text(attributes, "otel.status_description") or "error"
+
+
+def _span(raw: Json, attributes: Json, number: int) -> tuple[Span, str]:
+    named = conventions.named_kind(attributes)
+    if not named and (given := first(raw, "span_kind", "spanKind")) in _PHOENIX_KINDS:
+        named = given
+    named = named or ("llm" if "gen_ai.request.model" in attributes else "")
+    holder = mapping(raw.get("parent")) or next(iter(mappings(raw.get("references"))), {})
+    parent = text(raw, "parentSpanId", "parent_span_id", "parent_id", "parentId")
+    span = Span(
+        id=_span_id(raw) or str(number),
+        parent=parent or text(holder, *_ID_KEYS),
+        name=text(raw, "name", "operationName", "span_name"),
+        kind=conventions.kind_of(named),
+        start=moment(first(raw, *_START_KEYS)),
+        end=moment(first(raw, *_END_KEYS)),
+    )
+    return span, named
+
+
+def _tool_run(span: Span, raw: Json, attributes: Json) -> ToolRun:
+    call, error = conventions.tool_call(attributes, span.name), _error(raw, attributes)
+    output = conventions.tool_output(attributes)
+    for name, said in _events(raw) if output is None else []:
+        if name.endswith(".tool.message"):
+            call.arguments = call.arguments or text(said, "content")
+        elif name.endswith(".choice"):
+            blocks = mappings(unpacked(said.get("message")))
+            output = "\n\n".join(text(b, "text") or as_text(b) for b in blocks) or said.get(
+                "message"
+            )
+    # BeeAI writes a span for every event of a run, and names the event in `target`.
+    certain = span.kind == "tool" and "target" not in attributes
+    return ToolRun(span.start, call, output or error or output, bool(error), certain)
+
+
+def read_spans_of_one_trace(found: list[Json], source: RecordContext) -> Trace:
+    recording = Recording(source)
+    agents: list[tuple[float, Json, Json]] = []
+    for number, raw in enumerate(_with_logs(found)):
+        attributes = _attributes(raw)
+        span, named = _span(raw, attributes, number)
+        recording.add(span, named)
+        if span.kind == "model":
+            request, reply = (_side(raw, attributes, role) for role in ("user", "assistant"))
+            several = text(attributes, "gen_ai.request.choice.count") not in ("", "1")
+            call = recording.model_call(
+                span, request, reply, _error(raw, attributes), choices=several
+            )
+            call.input = conventions.system_prompt(attributes) + call.input
+            call.model = conventions.model_name(attributes) or text(mapping(request), "model")
+            call.tools = conventions.tool_definitions(attributes) or call.tools
+        elif span.kind == "tool" or (not span.kind and conventions.tool_name(attributes)):
+            span.event = _tool_run(span, raw, attributes)
+        elif span.kind == "agent":
+            agents.append((span.start, raw, attributes))
+    _, raw, attributes = min(agents, key=lambda agent: agent[0], default=(0, {}, {}))
+    return recording.trace(_side(raw, attributes, "user"), _side(raw, attributes, "assistant"))
 
 
 def _spans_in(value: Json) -> Iterator[Json]:
-    if "attributes" in value or "spanId" in value or "span_id" in value:
+    if _is_span(value) or not value.keys().isdisjoint(_ID_KEYS):
         yield value
     for key in _INNER:
-        for inner in mappings(value.get(key)):
+        for inner in mappings(value[key]) if key in value else ():
             yield from _spans_in(inner)
 
 
 def _trace_id(span: Json) -> str:
-    return text(span, "traceId", "trace_id") or as_text(dig(span, "context", "trace_id"))
+    own = text(span, "traceId", "trace_id", "traceID", "context.trace_id")
+    return own or as_text(dig(span, "context", "trace_id"))
+
+
+def _is_span(value: Json) -> bool:
+    """Traces of other formats can have tags and a trace id too."""
+    if "attributes" in value or "span_attributes" in value or "context.span_id" in value:
+        return True
+    return "tags" in value and ("spanID" in value or "localEndpoint" in value)
 
 
 def _traces(records: Iterable[Record], limits: Limits) -> Iterator[Record | Problem]:
@@ -167,34 +235,14 @@ def _traces(records: Iterable[Record], limits: Limits) -> Iterator[Record | Prob
     return grouped(((_trace_id(span.value), span) for span in spans), limits)
 
 
-def _without_wrappers(spans: dict[str, _Span]) -> list[ModelCall]:
-    """Where the spans of one call are nested, the innermost that has the messages counts."""
-    calls = {key: span.model_call() for key, span in spans.items() if span.kind in _MODEL_CALLS}
-    for key, call in list(calls.items()):
-        above = spans[key].parent
-        for _ in range(len(spans)):
-            if above not in spans or spans[above].kind not in ("", *_MODEL_CALLS):
-                break
-            if above != key and (wrapper := calls.pop(above, None)) and not call.output:
-                call.input, call.output = call.input or wrapper.input, wrapper.output
-            above = spans[above].parent
-    return list(calls.values())
-
-
 def _read(record: Json, source: RecordContext) -> Found:
-    found = [_Span(raw, _attributes(raw.get("attributes"))) for raw in record["items"]]
-    spans = {span.id or str(number): span for number, span in enumerate(found)}
-    runs = [span.tool_run() for span in spans.values() if span.kind in ("tool", "execute_tool")]
-    agents = [span for span in spans.values() if span.kind in ("agent", "invoke_agent", "chain")]
-    outermost = min(agents, key=lambda span: span.start, default=None)
-    task = request_in(outermost.messages("user"), source) if outermost else ""
-    trace = read_spans(_without_wrappers(spans), runs, source, task)
+    trace = read_spans_of_one_trace(record["items"], source)
     trace.id = record["key"]
     return trace, None
 
 
 def _matches(record: Json) -> bool:
-    return any(_trace_id(span) and "attributes" in span for span in _spans_in(record))
+    return any(_is_span(span) and _trace_id(span) for span in _spans_in(record))
 
 
 FORMAT = Format("OpenTelemetry", _matches, _read, _traces)

@@ -1,0 +1,116 @@
+"""Finds the messages in a recorded request or reply, in whichever framework's envelope."""
+
+from typing import Any
+
+from traceformats.dialects.chat import is_message, role_of, unwrapped
+from traceformats.dialects.items import is_item
+from traceformats.dialects.printed import calls_in_text, from_python, is_call, transcript
+from traceformats.steptext import as_text
+from traceformats.values import Json, dig, first, listed, mapping, text, unpacked
+
+_INNER = (
+    "messages", "message", "contents", "output", "input", "content", "text", "new_message",
+    "prompt", "gen_ai.event.content", "completion",
+)  # fmt: skip
+_SYSTEM = ("system", "instructions", "system_instruction", "systemInstruction")
+_BLOCKS = ("tool_use", "thinking", "tool-call", "tool_result", "image", "image_url")
+_BLOCK_FIELDS = ("toolUse", "function_call", "functionCall", "reasoningContent", "inline_data")
+
+
+class Guessed(dict[str, Any]):
+    """A message that was recorded as bare text. Another record of it may be more exact."""
+
+
+def messages_in(value: Any, role: str) -> list[Json]:
+    """`role` is that of a message which names none: "user" in a request, else "assistant"."""
+    value = unpacked(value)
+    if isinstance(value, list):
+        if value and all(map(is_call, value)) and not any(map(is_item, value)):
+            return [{"role": "assistant", "tool_calls": value}]
+        if any(map(_is_block, value)):
+            return [{"role": role, "content": value}]
+        return [message for item in value for message in _listed_message(item, role)]
+    if isinstance(value, dict):
+        return _in_object(value, role)
+    if isinstance(value, str):
+        if role == "user" and (lines := transcript(value)):
+            return list(map(Guessed, lines))
+        if "'role': " in value and isinstance(printed := from_python(value), dict | list):
+            return messages_in(printed, role)
+    return [] if value in (None, "") else [Guessed(role=role, content=value)]
+
+
+def _listed_message(item: Any, role: str) -> list[Json]:
+    if isinstance(item, dict) and "content" in item and "additional_kwargs" in item:
+        # With no role it may be a tool's answer, which only the conversation can tell.
+        return [item if role == "user" or role_of(item) else item | {"role": role}]
+    if isinstance(item, list) and len(item) == 2 and item[0] in ("system", "user", "human"):
+        return [{"role": item[0], "content": item[1]}]
+    return messages_in(item, role)
+
+
+def _is_block(value: Any) -> bool:
+    if not isinstance(value, dict) or "role" in value:
+        return False
+    return value.get("type") in _BLOCKS or bool(first(value, *_BLOCK_FIELDS))
+
+
+def _in_object(value: Json, role: str) -> list[Json]:
+    if "role" not in value and is_call(value) and not is_item(value):
+        return [{"role": "assistant", "tool_calls": [value]}]
+    if event := mapping(unpacked(value.get("gen_ai.event.content"))):
+        return messages_in({"role": value["role"]} | event if "role" in value else event, role)
+    if role_of(message := unwrapped(value)) or is_item(value) or is_message(value):
+        return [_with_calls(message)]
+    if replies := first(value, "choices", "generations", "candidates"):
+        best = listed(replies)[0] if listed(replies) else None
+        return messages_in(listed(best)[:1], role)
+    if "tool_calls" in value or "toolCalls" in value or "parts" in value:
+        return [value | {"role": role}]
+    inner = first(value, *_INNER)
+    if inner is None and list(value) == ["args"] and len(listed(value["args"])) == 1:
+        inner = value["args"]
+    if inner is None:
+        return [Guessed(role=role, content=as_text(value))] if value else []
+    return (system_in(value) if role == "user" else []) + messages_in(inner, role)
+
+
+def _with_calls(message: Json) -> Json:
+    """Some tracers write a reply's calls into its text, and repeat them as a tool's message."""
+    if calls := calls_in_text(message.get("content")):
+        has_own = "tool_call_id" in message or message.get("tool_calls")
+        if role_of(message) in ("assistant", "tool") and not has_own:
+            return {"role": "assistant", "tool_calls": calls}
+    parts = listed(message.get("parts")) if message.get("role") == "assistant" else []
+    written = [calls_in_text(mapping(part).get("content")) for part in parts]
+    if not any(written):
+        return message
+    rest = [part for part, calls in zip(parts, written, strict=True) if not calls]
+    return message | {"parts": rest, "tool_calls": [call for calls in written for call in calls]}
+
+
+def system_in(request: Json) -> list[Json]:
+    """The system prompt that stands beside a request's messages."""
+    said = first(request, *_SYSTEM) or first(mapping(request.get("config")), *_SYSTEM)
+    return [{"role": "system", "content": mapping(said).get("parts", said)}] if said else []
+
+
+def tools_in(request: Any) -> list[Any]:
+    holders = (request, dig(request, "config"), dig(request, "toolConfig"))
+    return next((listed(tools) for h in holders if (tools := dig(h, "tools"))), [])
+
+
+def first_choice(replies: list[Json]) -> list[Json]:
+    """Replies that each ended by themselves are alternatives, and not parts of one reply."""
+    are_choices = len(replies) > 1 and all(
+        text(reply, "finish_reason").lower() in ("stop", "length", "content_filter")
+        and _only_says(reply)
+        for reply in replies
+    )
+    return replies[:1] if are_choices else replies
+
+
+def _only_says(reply: Json) -> bool:
+    body = first(reply, "content", "parts")
+    kinds = {text(mapping(part), "type") or "text" for part in listed(body)}
+    return "text" in kinds and kinds <= {"text", "reasoning"} and not reply.get("tool_calls")

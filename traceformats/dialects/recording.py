@@ -1,0 +1,87 @@
+"""Reads the spans of one run, from whichever tracing tool, as a trace."""
+
+from collections import Counter
+from typing import Any
+
+from traceformats.dialects.envelopes import Guessed, first_choice, messages_in, tools_in
+from traceformats.dialects.nesting import Span, model_calls, tool_runs
+from traceformats.dialects.spans import ModelCall, read_spans, request_in
+from traceformats.dialects.toolruns import ToolRun, steps_without_calls
+from traceformats.limits import BadRecord
+from traceformats.loss import counted
+from traceformats.source import RecordContext
+from traceformats.trace import Trace
+from traceformats.values import Json, dig, first, unpacked
+
+
+class Recording:
+    """Collects spans, and notes what they say for the check against loss."""
+
+    def __init__(self, source: RecordContext) -> None:
+        self.source = source
+        self.spans: dict[str, Span] = {}
+        self._spoken = source.spoken = []
+        self._kinds: Counter[str] = Counter()
+        self._last_input: list[Json] = []
+
+    def add(self, span: Span, named_kind: str) -> None:
+        self.spans[span.id] = span
+        self._kinds[named_kind[:40] or f'"{span.name[:40]}"'] += 1
+
+    def model_call(
+        self, span: Span, request: Any, reply: Any, error: str, *, choices: bool = False
+    ) -> ModelCall:
+        """Makes the span a model call. With `choices`, it is known to have asked for several."""
+        call = ModelCall(span.start, [], [], tools=list(tools_in(request)), error=error)
+        for message in messages_in(request, "user"):
+            # LangChain's integration lists the tool definitions as messages.
+            if message.get("role") == "tool" and dig(message, "content", "function"):
+                call.tools.append(message["content"])
+                self.source.skipped.append(message)
+            else:
+                call.input.append(message)
+        repeated = zip(call.input, self._last_input, strict=False)
+        self.source.skipped += [now for now, before in repeated if now == before]
+        self._last_input = call.input
+        replies = messages_in(reply, "assistant")
+        call.output = replies[:1] if choices else first_choice(replies)
+        if len(call.output) < len(replies):
+            self.source.warn(f'"{span.name[:60]}" has several choices. The first is the step.')
+        self._spoken += [
+            (f'"{span.name[:60]}", input', request),
+            (f'"{span.name[:60]}", output', reply),
+        ]
+        span.kind, span.event = "model", call
+        return call
+
+    def trace(self, request: Any = None, answer: Any = None) -> Trace:
+        """`request` and `answer` are the input and the output of the whole run."""
+        source = self.source
+        calls, runs = model_calls(self.spans, source), tool_runs(self.spans)
+        asked, answered = messages_in(request, "user"), messages_in(answer, "assistant")
+        if not any(call.input or call.output or call.error for call in calls):
+            return self._without_calls(asked, runs, answered, calls)
+        if not any(_is_system(message) for call in calls for message in call.input):
+            calls[0].input = [*filter(_is_system, asked), *calls[0].input]
+        for last in answered[-1:]:
+            said = first(last, "content", "parts", "text")
+            if not isinstance(last, Guessed) or unpacked(said) is said:  # or else a program's state
+                self._spoken.append(("the output of the whole run", said))
+        return read_spans(calls, runs, source, request_in(asked, source), answered)
+
+    def _without_calls(
+        self, asked: list[Json], runs: list[ToolRun], answered: list[Json], empty: list[ModelCall]
+    ) -> Trace:
+        cause = "The spans include no model call"
+        if empty:
+            cause = "The model calls hold no messages: turn on content capture in your tracing"
+        trace = steps_without_calls(asked, runs, answered, self.source)
+        if trace is None:
+            raise BadRecord(f"{cause}. The spans are: {counted(self._kinds)}.")
+        self.source.warn(f"{cause}. The steps were made from the tool runs and the run's output.")
+        trace.agent_model = next((call.model for call in empty if call.model), "")
+        return trace
+
+
+def _is_system(message: Json) -> bool:
+    return message.get("role") in ("system", "developer")

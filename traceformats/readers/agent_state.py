@@ -1,0 +1,50 @@
+"""What a framework saves of a conversation: ADK's sessions, AutoGen's and LangGraph's states."""
+
+from typing import Any
+
+from traceformats.dialects.chat import is_message
+from traceformats.dialects.frameworks import model_of
+from traceformats.readers import openai_chat
+from traceformats.source import Format, Found, RecordContext
+from traceformats.values import Json, dig, mapping, mappings, without
+
+# The field of the record that holds the messages, and the way on from there.
+_PLACES = (
+    ("events",),
+    ("all_messages",),
+    ("llm_context", "messages"),
+    ("agent_state", "llm_context", "messages"),
+    ("values", "messages"),
+    ("channel_values", "messages"),
+    ("checkpoint", "channel_values", "messages"),
+)
+
+
+def _messages(record: Json) -> tuple[str, list[Any]]:
+    for agent in mapping(record.get("agent_states")).values():
+        if thread := mappings(dig(agent, "message_thread")):  # the team's, which every agent heard
+            return "agent_states", thread
+    for path in _PLACES:
+        found = mappings(dig(record, *path)) if path[0] in record else []
+        # A list of plain chat messages under such a name is for the user to point at.
+        if any(map(is_message, found[:3])) and (len(path) > 1 or "role" not in found[0]):
+            return path[0], found
+    return "", []
+
+
+def _read(record: Json, source: RecordContext) -> Found:
+    key, messages = _messages(record)
+    chat = without(record, (key,)) | {"messages": messages}
+    if key == "values":
+        chat |= without(record[key], ("messages",))
+    source.spoken = [(key, messages)]
+    trace, reference = openai_chat.read(chat, source)
+    trace.agent_model = trace.agent_model or model_of(messages)
+    return trace, reference
+
+
+def _matches(record: Json) -> bool:
+    return bool(_messages(record)[0])
+
+
+FORMAT = Format("Saved session (ADK, AutoGen, LangGraph)", _matches, _read)
