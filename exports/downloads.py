@@ -33,7 +33,7 @@ def _require_files(export: Export) -> None:
     if not export.files:
         raise Http404
     if not export.folder:
-        raise Expired(_("This export's files have expired. Rebuild it to get the same bytes."))
+        raise Expired(_("This export's files have expired. Build it again to get the same files."))
 
 
 def download_all(export: Export) -> StreamingHttpResponse:

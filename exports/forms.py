@@ -10,6 +10,7 @@ from annotations.models import Kind, Rules
 from exports.formats import FORMATS
 from exports.selectors import exports_of
 from exports.snapshots import public_name
+from exports.wording import CHOICES
 from exports.writing.options import ALL, EVERYTHING, FINAL
 from judges.models import PANEL
 from tenants.models import Membership
@@ -43,15 +44,15 @@ class ExportForm(forms.Form):
         schema = FORMATS[format].options.model_json_schema()["properties"]
         sources = list(rules.project.sources.exclude(kind=Kind.CONSENSUS).order_by("kind", "name"))
         named = [(s, s.name if member.role in MANAGE else public_name(s)) for s in sources]
-        labels = [(FINAL, _("Final labels")), (ALL, _("Each labeler's own"))]
+        labels = [(FINAL, _("Final labels")), (ALL, _("Each labeler's votes"))]
         if schema["labels"]["default"] == EVERYTHING:
-            labels.insert(0, (EVERYTHING, _("Every source of every kind")))
+            labels.insert(0, (EVERYTHING, _("Everything: people, judges and references")))
         choices = {
             "labels": labels
             + [(public_name(s), f"{n} ({s.get_kind_display()})") for s, n in named],
             "labeler": [("", _("Anyone"))]
             + [(public_name(s), name) for s, name in named if s.kind == Kind.HUMAN],
-            "since": [("", _("The beginning")), *_earlier(member, rules)],
+            "since": [("", _("No earlier export: include everything")), *_earlier(member, rules)],
         }
         hidden = set() if member.role in MANAGE else set(FOR_LEADS)
         if all((source.kind, source.name) != (Kind.MODEL, PANEL) for source in sources):
@@ -84,7 +85,7 @@ class ExportForm(forms.Form):
 def _earlier(member: Membership, rules: Rules) -> list[tuple[str, str]]:
     frozen = exports_of(member, rules.project).filter(built_at__isnull=False).order_by("-pk")
     return [
-        (str(pk), f"{pk}: {format}, {formats.localize(timezone.localtime(time))}")
+        (str(pk), f"{pk}: {_(FORMATS[format].title)}, {formats.localize(timezone.localtime(time))}")
         for pk, format, time in frozen.values_list("pk", "format", "frozen_at")[:EARLIER_EXPORTS]
     ]
 
@@ -98,7 +99,9 @@ def _field(option: dict[str, Any], choices: Any) -> forms.Field:
         "required": False,
     }
     if choices or "enum" in shape:
-        return forms.ChoiceField(choices=choices or [(v, v) for v in shape["enum"]], **common)
+        return forms.ChoiceField(
+            choices=choices or [(v, CHOICES.get(v, v)) for v in shape["enum"]], **common
+        )
     if shape.get("format") == "date":
         return forms.DateField(widget=forms.DateInput(attrs={"type": "date"}), **common)
     if shape["type"] == "array":

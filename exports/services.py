@@ -84,7 +84,7 @@ def rebuild_export(member: Membership, export: Export, origin: str = "") -> Expo
     """Build the files of an expired, failed or cancelled export from its snapshot."""
     export = Export.objects.select_for_update(no_key=True).get(pk=export.pk)
     if export.folder:
-        raise Conflict(_("This export's files are still there."))
+        raise Conflict(_("This export's files are still there. You can download them."))
     if not export.job.finished:
         raise Conflict(_("This export is being built."))
     params = {"format": export.format, "origin": origin}

@@ -35,7 +35,10 @@ def _form(request: PageRequest, rules: Rules) -> tuple[str, ExportForm]:
     if format not in FORMATS:
         raise Http404
     data = request.POST if request.method == "POST" else None
-    return format, ExportForm(data, request.member, rules, format)
+    form = ExportForm(data, request.member, rules, format)
+    if "panel" in request.GET:
+        form.initial["fill_confidence"] = 0
+    return format, form
 
 
 def _place(form: ExportForm, refusal: Invalid) -> None:

@@ -14,22 +14,50 @@ CHANGES = {
     "steps_without_label": gettext_lazy("Steps that have no label of their own in this format"),
     "blank_steps": gettext_lazy("Steps in which the agent wrote nothing"),
     "tasks_with_more_pairs": gettext_lazy("Tasks with more pairs than the limit"),
-    "pairs_with_equal_text": gettext_lazy("Pairs whose two sides read the same"),
-    "calls_written_as_text": gettext_lazy("Calls kept as text, as their arguments are no object"),
-    "texts_beside_calls_dropped": gettext_lazy("Texts beside a call, which ShareGPT cannot hold"),
+    "pairs_with_equal_text": gettext_lazy("Pairs in which both traces have the same text"),
+    "calls_written_as_text": gettext_lazy("Tool calls written as text (unusual arguments)"),
+    "texts_beside_calls_dropped": gettext_lazy("Messages beside a tool call, which were dropped"),
     "images_dropped": gettext_lazy("Images, which this format cannot hold"),
-    "edits_after_an_edited_call": gettext_lazy("Edits after an edited call, past stale results"),
-    "edits_without_effect": gettext_lazy("Edits that change nothing that this format holds"),
+    "edits_after_an_edited_call": gettext_lazy("Edits dropped because they follow an edited call"),
+    "edits_without_effect": gettext_lazy("Edits to parts that this format does not include"),
     "rows_too_long": gettext_lazy("Rows too long for JSON Lines"),
-    "cells_cut": gettext_lazy("Cells cut to the length that spreadsheets take"),
+    "cells_cut": gettext_lazy("Cells shortened to fit a spreadsheet"),
+}
+ORIGINS = {
+    "adjudicated": gettext_lazy("decided by a reviewer"),
+    "agreed": gettext_lazy("agreed"),
+    "reference": gettext_lazy("from references"),
+    "human": gettext_lazy("from single labelers"),
+    "model": gettext_lazy("from a judge"),
+    "panel": gettext_lazy("from the panel"),
+}
+# The choices of options, by their value.
+CHOICES = {
+    "positive": gettext_lazy("Count as correct"),
+    "negative": gettext_lazy("Count as errors"),
+    "skip": gettext_lazy("Give them no label"),
+    "sum": gettext_lazy("The sum of its steps' scores"),
+    "mean": gettext_lazy("The average of its steps' scores"),
+    "jsonl": "JSON Lines",
+    "parquet": "Parquet",
+    "field": gettext_lazy("In the field reasoning_content"),
+    "inline": gettext_lazy("In the message, between <think> tags"),
+    "omit": gettext_lazy("Leave it out"),
+    "edits": gettext_lazy("Edits: a corrected step and the original"),
+    "scores": gettext_lazy("Scores: a better and a worse trace of a task"),
 }
 
 
 def account(stats: dict[str, Any]) -> dict[str, Any]:
     return stats | {
         "left_out": [(_(REASONS[reason]), count) for reason, count in stats["left_out"].items()],
+        "needs_edits": not stats["exported"] and "unedited" in stats["left_out"],
         "left_out_total": stats["traces"] - stats["exported"],
-        "labels": [(origin, count) for origin, count in stats["labels"].items() if count],
+        "labels": [
+            (ORIGINS.get(origin, origin), count)
+            for origin, count in stats["labels"].items()
+            if count
+        ],
         "changes": [(text, stats[name]) for name, text in CHANGES.items() if name in stats],
     }
 

@@ -22,13 +22,20 @@ class JudgeForm(forms.ModelForm):
         required=False,
         max_length=4000,
         widget=forms.PasswordInput({"autocomplete": "new-password"}),
-        help_text=_("Stored encrypted, and never shown again. Empty keeps the stored key."),
+        help_text=_(
+            "Stored encrypted, and never shown again. Leave it empty to keep the stored key."
+        ),
     )
     remove_key = forms.BooleanField(label=_("Remove the stored key"), required=False)
 
     class Meta:
         model = Judge
         fields = ("concurrency", *ASKING)
+        labels = {"structured": _("Require replies to follow a JSON schema")}
+        help_texts = {
+            "temperature": _("Leave it empty to use the model's default."),
+            "prompt": _("Until you edit it, it follows the project's labels and guidelines."),
+        }
         widgets = {"prompt": forms.Textarea({"class": "mono", "rows": 14, "dir": "auto"})}
 
     def changes(self) -> dict[str, Any]:
@@ -43,21 +50,21 @@ class BudgetForm(forms.Form):
         required=False,
         min_value=1,
         max_value=MAX_BUDGET,
-        help_text=_("Prompts and replies of the whole run. Empty: no limit."),
+        help_text=_("The most tokens that the whole run may use. Leave it empty for no limit."),
     )
 
 
 class SuggestionsForm(forms.Form):
     source = forms.ChoiceField(label=_("Suggest the labels of"), required=False)
     blind_share = Percentage(
-        label=_("Blind share (%)"),
-        help_text=_("This share of traces gets none. The labelers report compares the two."),
+        label=_("Traces without suggestions (%)"),
+        help_text=_("The Labelers report compares work with and without suggestions."),
     )
 
     def __init__(self, project: Project, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         names = model_sources(project).values_list("name", "name")
-        self.fields["source"].choices = [("", _("Nobody: off")), *names]  # type: ignore[attr-defined]
+        self.fields["source"].choices = [("", _("No suggestions")), *names]  # type: ignore[attr-defined]
 
 
 class TriageForm(forms.Form):
@@ -65,21 +72,21 @@ class TriageForm(forms.Form):
         label=_("Judges"),
         required=False,
         widget=forms.CheckboxSelectMultiple,
-        help_text=_("With none ticked: all of them."),
+        help_text=_("Tick none to use every judge."),
     )
     audit_share = Percentage(
-        label=_("Audit share (%)"),
+        label=_("Traces chosen at random (%)"),
         help_text=_(
-            "This share of people's work is drawn at random, to keep the estimates honest."
+            "People also label some random traces, so that accuracy can be estimated fairly."
         ),
     )
     doubt_confidence = Percentage(
-        label=_("Second look from (%)"),
-        help_text=_("The confidence with which the panel must contradict a final label."),
+        label=_("Confidence needed to question a label (%)"),
+        help_text=_("A label is listed for a second look if the panel is this sure it is wrong."),
     )
     prioritize = forms.BooleanField(
-        label=_("Serve the least certain traces first"),
-        help_text=_("Replaces the priorities of judged traces."),
+        label=_("Give labelers the least certain traces first"),
+        help_text=_("This replaces any priority that you set on traces that a judge has labeled."),
         required=False,
     )
 

@@ -77,6 +77,13 @@ class JudgeRun(Asking):
     tokens = models.BigIntegerField(default=0)
     created_at = models.DateTimeField(auto_now_add=True)
 
+    @property
+    def was_useless(self) -> bool:
+        """It ended normally, and no reply held a label."""
+        counts = (self.job.result or {}).get("replies", {})
+        useful = counts.get(ReplyStatus.ANSWERED) or counts.get(ReplyStatus.PARTIAL)
+        return any(counts.values()) and not useful
+
 
 class Reply(TenantModel):
     run = models.ForeignKey(JudgeRun, models.CASCADE, related_name="replies", db_index=False)

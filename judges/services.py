@@ -46,7 +46,7 @@ def save_judge(by: Membership, rules: Rules, judge: Judge | None, changes: dict[
     if changes.get("concurrency", 0) > (most := settings.PRM_JUDGE_MAX_CONCURRENCY):
         raise Invalid({"concurrency": _("This server allows at most %s.") % most})
     if judge.context_tokens and judge.context_tokens <= judge.reply_tokens:
-        raise Invalid({"reply_tokens": _("The reply must leave room in the context for a trace.")})
+        raise Invalid({"reply_tokens": _("This must be smaller than the context size.")})
     if key and not (key.isascii() and key.isprintable()):
         raise Invalid({"api_key": _("A key is one line of ASCII characters.")})
     if key is not None:
@@ -62,13 +62,13 @@ def _new_judge(rules: Rules, name: str) -> Judge:
     _take_turns(rules.project)
     taken = Q(judge__isnull=False) | Q(annotations__isnull=False)
     if name == PANEL or model_sources(rules.project).filter(taken, name=name).exists():
-        raise Invalid({"name": _("Another source has this name.")})
+        raise Invalid({"name": _("Another judge has this name. Choose a different one.")})
     return Judge(project=rules.project)
 
 
 def _check_change(judge: Judge, name: str | None, key: str | None, url: str) -> None:
     if name not in (None, judge.source.name):
-        raise Invalid({"name": _("A judge keeps its name, since its labels carry it.")})
+        raise Invalid({"name": _("A judge cannot be renamed. Create a new judge instead.")})
     if url == judge.base_url:
         return
     _refuse_while_running(judge)

@@ -8,22 +8,23 @@ from analytics.tables import SHARE, Table, TableCell, figure, tiles
 
 def triage_tables(result: Result) -> list[Table]:
     note = _(
-        "Labeled steps are scored by a panel that never saw their task. After people were sent to "
-        "the hardest traces, those two figures run low; the expected accuracy allows for that."
+        "The panel is tested on tasks that it did not learn from. People label the hardest traces "
+        "first, so accuracy on labeled steps can be lower than on the rest."
     )
     summary = {
         _("Expected on unlabeled steps"): figure(result, "accuracy", SHARE),
         _("Panel, on labeled steps"): figure(result, "held_out_accuracy", SHARE),
         _("Best judge: %s") % result["best_judge"]: figure(result, "best_judge_accuracy", SHARE),
-        _("Traces waiting"): TableCell(result["waiting_traces"]),
+        _("Traces waiting"): TableCell(
+            result["waiting_traces"], meaning=_("Traces with no final label or reference yet.")
+        ),
     }
     curve = Table(
         "curve",
         _("Accuracy against human effort"),
         _(
-            "The share of all judged steps that will be right when people have labeled this many "
-            "of them, in the queue's order, and the panel labels the rest. A person's label counts "
-            "as right. The band is the 95% interval, by a bootstrap over labeled tasks."
+            "How many steps will be right if people label this share of them and the panel labels "
+            "the rest. A person's label counts as right. The band is the 95% confidence interval."
         ),
         (_("Steps labeled by people"), _("Expected accuracy")),
         [

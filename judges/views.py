@@ -1,12 +1,13 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import zip_longest
 from typing import Any
 
 from django import forms
 from django.conf import settings
 from django.contrib import messages
-from django.db.models import Count
+from django.db.models import Count, Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils.translation import gettext_lazy as _
@@ -57,8 +58,12 @@ def judges(request: PageRequest) -> HttpResponse:
         services.set_suggestions(request.member, rules, **form.cleaned_data)
         messages.success(request, _("Suggestions were saved."))
         return to(request, "judges")
+    has_labels = Q(annotations__current__polarities__overlap=[-1, 0, 1])
     sources = selectors.model_sources(request.project).select_related("judge")
-    context = {"sources": sources.annotate(traces=Count("annotations")), "form": form}
+    context = {
+        "sources": sources.annotate(traces=Count("annotations", filter=has_labels)),
+        "form": form,
+    }
     return render(request, "judges/judges.html", context | {"rules": rules})
 
 
@@ -149,6 +154,8 @@ def triage(request: PageRequest) -> HttpResponse:
             return to(request, "triage")
     done = jobs.filter(state=State.SUCCEEDED).first()
     rules = rules_of(request.project)
+    scheme = rules.config.step_scheme
+    names = {label.value: label.display for label in scheme.labels} if scheme else {}
     listing = paginate(request, selectors.doubts_of(request.project), 25)
     context = {
         "form": form,
@@ -156,9 +163,19 @@ def triage(request: PageRequest) -> HttpResponse:
         "done": done,
         "tables": triage_tables(done.result) if done else [],
         "listing": listing,
-        "doubts": [(score.trace, selectors.doubted_steps(score, rules)) for score in listing.rows],
+        "doubts": [
+            (score.trace, _as_shown(selectors.doubted_steps(score, rules), names))
+            for score in listing.rows
+        ],
     }
     return render(request, "judges/triage.html", context)
+
+
+def _as_shown(doubts: list[selectors.Doubt], names: dict[str, str]) -> list[selectors.Doubt]:
+    def name(label: str | None) -> str | None:
+        return names.get(label or "", label)
+
+    return [replace(doubt, final=name(doubt.final), panel=name(doubt.panel)) for doubt in doubts]
 
 
 @page(MANAGE, ["POST"])

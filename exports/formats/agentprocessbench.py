@@ -50,7 +50,7 @@ def _write(rows: Iterator[Row], out: Output, options: Options) -> None:
 FORMAT = Format(
     BENCHMARKS,
     _("AgentProcessBench"),
-    _("That benchmark's records: messages, with 1, 0 or -1 for each of the agent's."),
+    _("Messages in that benchmark's format, with 1, 0 or -1 for each step."),
     _write,
     version=2,
 )

@@ -51,7 +51,7 @@ def _write(rows: Iterator[Row], out: Output, options: OpenAIOptions) -> None:
 FORMAT = Format(
     TRAINERS,
     _("OpenAI fine-tuning"),
-    _("Corrected conversations for OpenAI-compatible services. Bad steps have no weight."),
+    _("Corrected conversations for OpenAI-compatible services. Wrong steps get weight 0."),
     _write,
     OpenAIOptions,
     otherwise="unedited",

@@ -94,7 +94,7 @@ def _write(rows: Iterator[Row], out: Output, options: Options) -> None:
 FORMAT = Format(
     BENCHMARKS,
     _("SWE-bench"),
-    _("Patches as the harness loads them, and the labelers' verdict on each in a second file."),
+    _("Patches for the SWE-bench harness. A second file says which ones labelers accepted."),
     _write,
     otherwise="no_patch",
 )

@@ -25,8 +25,8 @@ WHOLE = " Each side is a whole trace, and DPO scores its tool results as if the 
 class _Choice(Conversational):
     pairs: Literal["edits", "scores"] = Field(
         "edits",
-        title=_("Pairs from"),
-        description=_("Edited steps, or the scores of a task's traces."),
+        title=_("Make pairs from"),
+        description=_("Choose scores if labelers do not edit steps in this project."),
     )
 
 
@@ -77,7 +77,7 @@ def _write(rows: Iterator[Row], out: Output, options: DpoOptions) -> None:
 FORMAT = Format(
     TRAINERS,
     _("TRL: DPO"),
-    _("A corrected step against the original, or a task's better trace against a worse one."),
+    _("Pairs: a corrected step and the original, or a better and a worse trace of one task."),
     _write,
     DpoOptions,
     otherwise="unedited",

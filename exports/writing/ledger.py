@@ -13,18 +13,21 @@ REASONS = {
     "unchanged": _("Not changed since the earlier export"),
     "unlabeled": _("Not labeled yet"),
     "open": _("Still waiting for votes"),
-    "disputed": _("Disputed, and not adjudicated yet"),
+    "disputed": _("Disputed, and waiting for a reviewer's decision"),
     "flagged": _("Flagged, and waiting for a lead"),
     "deleted": _("Deleted while the export ran"),
     "no_step_labels": _("No step has a label that this format can use"),
-    "incomplete": _("Unrated steps leave the result open"),
-    "unpaired": _("In no pair: no trace of its task is far enough in score, or others are further"),
+    "incomplete": _("Some steps have no label, so the result is unknown"),
+    "unpaired": _(
+        "Not in a pair: its score is too close to the others of its task, or the task already "
+        "has the most pairs allowed"
+    ),
     "no_patch": _("The trace has no patch"),
     "unedited": _("Nobody edited it"),
-    "no_usable_edit": _("Its edits change nothing that this format holds"),
-    "has_error": _("Not edited, and not known to be free of errors"),
+    "no_usable_edit": _("Its edits are all in parts that this format does not include"),
+    "has_error": _("Not edited, and it has an error or a step without a label"),
     "panel_in_test": _("Labeled by the panel, but the test split takes only people's labels"),
-    "too_long": _("Over 1 MB in one line, which JSON readers refuse: choose Parquet"),
+    "too_long": _("Its row is over 1 MB, too long for JSON Lines. Choose Parquet to include it."),
 }
 
 

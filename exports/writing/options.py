@@ -51,13 +51,13 @@ class Options(BaseModel):
     labeler: Name | None = Field(None, title=_("Labeler"))
     from_: date | None = Field(None, alias="from", title=_("Labeled from"))
     to: date | None = Field(None, title=_("Labeled until"))
-    since: int | None = Field(None, title=_("Only what changed since"), ge=1, lt=2**63)
+    since: int | None = Field(None, title=_("Only what changed since this export"), ge=1, lt=2**63)
     fill_confidence: float | None = Field(
         None,
         title=_("Fill with the panel's labels"),
         description=_(
-            "The lowest confidence, from 0 to 1, at which a trace without a final label takes "
-            "the model panel's. Every row then names its origin."
+            "Enter a confidence from 0 to 1. Open traces get the panel's labels where it is at "
+            "least this sure; 0 takes them all. Leave it empty to export no labels of the panel."
         ),
         ge=0,
         le=1,
@@ -89,7 +89,7 @@ class Options(BaseModel):
         if self.from_ and self.to and self.from_ > self.to:
             raise ValueError("The first day comes after the last")
         if self.fill_confidence is not None and self.labels != FINAL:
-            raise ValueError("The panel fills in for final labels only")
+            raise ValueError("The panel's labels can be added only to an export of final labels")
         return self
 
     @property
@@ -121,7 +121,7 @@ class Binary(Options):
     neutral: Literal["positive", "negative", "skip"] = Field(
         "positive",
         title=_("Neutral steps"),
-        description=_("A skipped step stays as context, without a label of its own."),
+        description=_("A step without a label is kept as context for the next step."),
     )
 
     def is_good(self, polarity: int | None) -> bool | None:
@@ -140,29 +140,29 @@ class Binary(Options):
 
 
 class Paired(Options):
-    min_score_gap: float = Field(0.5, title=_("Smallest score gap"), ge=0)
+    min_score_gap: float = Field(0.5, title=_("Smallest score difference in a pair"), ge=0)
     score: Literal["sum", "mean"] = Field(
         "sum", title=_("A trace's score"), description=_("A sum favours long traces.")
     )
     max_pairs_per_task: int = Field(
         100,
         title=_("Most pairs per task"),
-        description=_("The largest gaps come first."),
+        description=_("Pairs with the largest score difference are kept."),
         ge=1,
         le=MAX_PAIRS_PER_TASK,
     )
 
 
 class Training(Options):
-    container: Literal["jsonl", "parquet"] = Field("jsonl", title=_("Container"))
+    container: Literal["jsonl", "parquet"] = Field("jsonl", title=_("File type"))
     split: float = Field(
         0,
         title=_("Share for the test split"),
-        description=_("From 0 to 1. All traces of a task stay on one side."),
+        description=_("From 0 to 1, such as 0.1. Traces of one task stay in the same split."),
         ge=0,
         lt=1,
     )
-    seed: int = Field(0, title=_("Seed of the split"), ge=0, lt=2**63)
+    seed: int = Field(0, title=_("Random seed for the split"), ge=0, lt=2**63)
 
     @field_validator("container")
     @classmethod
@@ -177,7 +177,7 @@ Reasoning = Annotated[
     Field(
         title=_("Reasoning"),
         description=_(
-            "In reasoning_content, which some chat templates drop, or inline in <think> tags."
+            "Where the agent's reasoning goes. Some chat templates drop reasoning_content."
         ),
     ),
 ]
@@ -188,4 +188,4 @@ class Conversational(Training):
 
 
 class Supervised(Conversational):
-    whole_traces: bool = Field(False, title=_("Also whole traces without an error"))
+    whole_traces: bool = Field(False, title=_("Also include whole traces that have no error"))

@@ -56,9 +56,11 @@ def create_webhook(
     by: Membership, url: str, events: Collection[str], project: Project | None
 ) -> tuple[Webhook, str]:
     if project is None and by.role not in OWN:
-        raise Invalid({"project": _("Choose a project. Only an owner can listen to all.")})
+        raise Invalid({"project": _("Choose a project. Only an owner can choose all projects.")})
     if Webhook.objects.count() >= MAX_WEBHOOKS:
-        raise Conflict(_("An organization may have %(most)s webhooks.") % {"most": MAX_WEBHOOKS})
+        raise Conflict(
+            _("The limit is %(most)s webhooks. Delete one first.") % {"most": MAX_WEBHOOKS}
+        )
     webhook = Webhook(project=project, url=check_url(url), events=_in_order(events))
     secret = _new_secret(webhook)
     _record(by, "webhook.created", webhook)

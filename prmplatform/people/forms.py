@@ -47,10 +47,12 @@ class InviteForm(Picking):
     file = forms.FileField(
         label=_("Or a CSV file"),
         required=False,
-        help_text=_("With a column “email”, and if you like “name”, “role” and “team”."),
+        help_text=_(
+            "It needs a column “email”. The columns “name”, “role” and “team” are optional."
+        ),
     )
     uses = forms.IntegerField(
-        label=_("Or one link for this many people"),
+        label=_("Or one shared link, for this many people"),
         required=False,
         min_value=1,
         max_value=MAX_PEOPLE,
@@ -69,7 +71,9 @@ class InviteForm(Picking):
     def clean(self) -> None:
         given = sum(bool(self.cleaned_data.get(name)) for name in ("people", "file", "uses"))
         if given != 1 and not self.errors:
-            raise forms.ValidationError(_("Give one of these: addresses, a file, or a number."))
+            raise forms.ValidationError(
+                _("Fill in exactly one: addresses, a CSV file or a number of people.")
+            )
 
 
 class MemberForm(forms.Form):
@@ -89,17 +93,20 @@ class AccessForm(Picking, MergingForm):
     def __init__(self, by: Membership, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
         self.offer("teams", _("Teams"), Team.objects.order_by("name"))
-        self.offer("members", _("People, by name"), _active(by))
+        self.offer("members", _("Individual people"), _active(by))
 
 
 class TokenForm(Picking):
-    name = forms.CharField(label=_("Name"), max_length=100, help_text=_("What it is for."))
+    name = forms.CharField(
+        label=_("Name"), max_length=100, help_text=_("For example, “Nightly export”.")
+    )
     days = forms.IntegerField(
         label=_("Expires after this many days"),
         required=False,
         min_value=1,
         max_value=3650,
         initial=90,
+        help_text=_("Leave it empty for a token that never expires."),
     )
     read_only = forms.BooleanField(
         label=_("Read only"), required=False, help_text=_("It can still start exports and reports.")
@@ -107,7 +114,12 @@ class TokenForm(Picking):
 
     def __init__(self, by: Membership, *args: Any) -> None:
         super().__init__(*args)
-        self.offer("projects", _("Only these projects"), _open_projects(by), _("None ticked: all."))
+        self.offer(
+            "projects",
+            _("Only these projects"),
+            _open_projects(by),
+            _("Tick none to allow all of your projects."),
+        )
 
 
 class OrganizationForm(MergingForm):
@@ -121,7 +133,7 @@ class OrganizationForm(MergingForm):
         label=_("Require two-step sign-in"),
         required=False,
         help_text=_(
-            "Everyone, you too, must set up an authenticator app. API tokens go on working."
+            "Everyone, including you, must set up an authenticator app. API tokens still work."
         ),
     )
 

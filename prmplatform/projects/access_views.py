@@ -5,6 +5,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
+from annotations.progress import progress_of
 from prmplatform.people.forms import AccessForm
 from prmplatform.people.services.members import take_turns
 from prmplatform.people.services.teams import set_access
@@ -37,7 +38,12 @@ def archive(request: PageRequest) -> HttpResponse:
     if request.method == "POST":
         set_archived(request.member, request.project, "restore" not in request.POST)
         return to(request, "project-archive")
-    return render(request, "people/archive.html", {"owns": request.member.role in OWN})
+    context = {
+        "owns": request.member.role in OWN,
+        "traces": progress_of(request.project).counts.total(),
+        "people": members_of(request.project).count(),
+    }
+    return render(request, "people/archive.html", context)
 
 
 @page(OWN, ["POST"], when_archived=True)

@@ -98,3 +98,9 @@ def test_a_preview_has_the_exports_rows_and_says_how_far_it_looked(world, api, m
     assert (ask()["stats"]["exported"], ask()["not_tried"]) == (1, 2)
     formats = api.get("export-formats/").json()["results"]
     assert [format["name"] for format in formats] == list(FORMATS)
+
+
+def test_an_export_without_rows_says_why_and_is_not_called_ready(world, api):
+    say(world, world.project(traces=1), "t0", world.labeler, first_error(0))
+    page = world.browser(world.lead).get(f"{PAGES}{pull(api, 'trl_dpo').id}/").text
+    assert "none of these traces was edited" in page and "Ready" not in page

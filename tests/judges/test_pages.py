@@ -1,6 +1,7 @@
 """A lead's way through the judge pages."""
 
 from annotations.rules import rules_of
+from exports.models import Export
 from jobs.models import Job
 from tests.judges.simulated import judged_project
 
@@ -34,3 +35,11 @@ def test_shares_are_typed_as_percentages_and_kept_for_the_next_fit(world):
     page = browser.post(f"{PAGES}triage/", form, follow=True).text
     assert Job.objects.get(kind="triage").result["audit_share"] == 0.35
     assert 'name="audit_share" value="35"' in page and "Accuracy against human effort" in page
+
+    assert 'exports/new/?panel"' in page
+    url = "/o/acme/p/p/exports/new/?panel"
+    form = browser.get(url).context["form"]
+    browser.post(
+        url, {f.name: f.value() for f in form if f.value() is not None and f.value() is not False}
+    )
+    assert Export.objects.get().stats["labels"]["panel"] == 10

@@ -1,10 +1,13 @@
 """The organization's pages: people, teams, settings and the audit log."""
 
 from django.contrib import messages
+from django.db.models import Count
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 
+from annotations.models import Assignment
+from annotations.models.queue import HOLDING
 from prmplatform.people.forms import AuditFilterForm, MemberForm, OrganizationForm, TeamForm
 from prmplatform.people.services import members as member_services
 from prmplatform.people.services.members import change_organization, take_turns
@@ -21,9 +24,14 @@ from tenants.selectors import audit_log, invitations_of, people_in, projects_of
 @page(MANAGE)
 def members(request: PageRequest) -> HttpResponse:
     people = people_in(request.org.pk).prefetch_related("team_places__team")
+    held = Assignment.objects.filter(stage__in=HOLDING).values_list("member")
+    unfinished = dict(held.annotate(Count("pk")))
+    rows = people.annotate(token_count=Count("tokens")).order_by(
+        "-is_active", "user__name", "user__email"
+    )
     names = dict(projects_of(request.member).values_list("pk", "name"))
     context = {
-        "people": people.order_by("-is_active", "user__name", "user__email"),
+        "people": [(person, unfinished.get(person.pk, 0)) for person in rows],
         "invitations": [
             (invitation, [names[pk] for pk in invitation.project_ids if pk in names])
             for invitation in invitations_of(request.member).order_by("-pk")
