@@ -3,7 +3,7 @@
 from typing import Any
 
 from django import forms
-from django.utils import formats, timezone
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from annotations.models import Kind, Rules
@@ -44,7 +44,10 @@ class ExportForm(forms.Form):
         schema = FORMATS[format].options.model_json_schema()["properties"]
         sources = list(rules.project.sources.exclude(kind=Kind.CONSENSUS).order_by("kind", "name"))
         named = [(s, s.name if member.role in MANAGE else public_name(s)) for s in sources]
-        labels = [(FINAL, _("Final labels")), (ALL, _("Each labeler's votes"))]
+        labels = [
+            (FINAL, _("Final labels, or references where nobody voted")),
+            (ALL, _("Each labeler's votes")),
+        ]
         if schema["labels"]["default"] == EVERYTHING:
             labels.insert(0, (EVERYTHING, _("Everything: people, judges and references")))
         choices = {
@@ -85,7 +88,10 @@ class ExportForm(forms.Form):
 def _earlier(member: Membership, rules: Rules) -> list[tuple[str, str]]:
     frozen = exports_of(member, rules.project).filter(built_at__isnull=False).order_by("-pk")
     return [
-        (str(pk), f"{pk}: {_(FORMATS[format].title)}, {formats.localize(timezone.localtime(time))}")
+        (
+            str(pk),
+            f"{pk}: {_(FORMATS[format].title)}, {timezone.localtime(time):%-d %b %Y, %H:%M}",
+        )
         for pk, format, time in frozen.values_list("pk", "format", "frozen_at")[:EARLIER_EXPORTS]
     ]
 

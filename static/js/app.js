@@ -23,6 +23,17 @@ export function applyStyleHooks(root) {
   }
 }
 
+// A stacked table has no header row on a phone, so each cell shows its own heading.
+function nameCells() {
+  for (const table of document.querySelectorAll("table.stacked")) {
+    const headings = [...table.tHead.rows[0].cells].flatMap((th) =>
+      Array(th.colSpan).fill(th.querySelector(".sr-only") ? "" : th.firstChild?.textContent));
+    for (const cell of table.querySelectorAll("tbody td")) {
+      if (cell.cellIndex && headings[cell.cellIndex]) cell.dataset.heading = headings[cell.cellIndex];
+    }
+  }
+}
+
 function switchTheme() {
   const page = document.documentElement;
   const dark = page.dataset.theme ? page.dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
@@ -93,4 +104,6 @@ for (const name of ["htmx:responseError", "htmx:sendError", "htmx:timeout"]) {
 document.addEventListener("htmx:configRequest", ({ detail }) => { detail.headers["X-CSRFToken"] = csrfToken(); });
 document.addEventListener("htmx:load", ({ target }) => applyStyleHooks(target));
 document.addEventListener("toast", ({ detail }) => toast(detail.text, detail.tone));
+document.addEventListener("htmx:load", nameCells);
 applyStyleHooks(document.body);
+nameCells();
