@@ -42,7 +42,7 @@ def start_report(member: Membership, project: Project, kind: str, options: dict[
         listed = [shown[source.pk] for source in chosen]
         options[option] = listed[0] if option == "source" else listed
 
-    params = {"names": names, "sources": [source.pk for source in chosen]}
+    params = {"names": names, "sources": [source.pk for source in chosen], "resampled": "tasks"}
     job = start_job("report", project, member, params)
     Report.objects.create(
         job=job,

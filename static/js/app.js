@@ -29,7 +29,7 @@ function nameCells() {
     const headings = [...table.tHead.rows[0].cells].flatMap((th) =>
       Array(th.colSpan).fill(th.querySelector(".sr-only") ? "" : th.firstChild?.textContent));
     for (const cell of table.querySelectorAll("tbody td")) {
-      if (cell.cellIndex && headings[cell.cellIndex]) cell.dataset.heading = headings[cell.cellIndex];
+      if (cell.cellIndex && headings[cell.cellIndex] && cell.textContent.trim()) cell.dataset.heading = headings[cell.cellIndex];
     }
   }
 }

@@ -4,6 +4,7 @@ import re
 import threading
 from datetime import timedelta
 from types import SimpleNamespace
+from unittest import mock
 
 import pytest
 import standardwebhooks
@@ -210,3 +211,14 @@ def test_a_lead_sets_one_up_on_the_page_and_reads_its_log(world, project, receiv
     assert "The receiver answered 500." in shown
     assert "Next attempt" in shown
     assert len(verified(receiver, secret)) == 1
+
+
+def test_the_log_refreshes_while_a_message_is_sent_again_and_shows_times(world, project, receiver):
+    pages = world.browser(world.lead)
+    form = {"url": receiver.url, "events": ["job.failed"], "project": project.pk}
+    log = pages.post("/o/acme/webhooks/", form).url
+    shown = pages.post(f"{log}test/", follow=True).text
+    assert re.search(r"\d\d:\d\d:\d\d: Delivered", shown) and 'hx-select="#log"' not in shown
+    with mock.patch("jobs.webhooks.services.wake"):
+        again = pages.post(f"{log}deliveries/{Delivery.objects.get().pk}/retry/", follow=True)
+    assert 'hx-select="#log"' in again.text
