@@ -73,11 +73,11 @@ FORMATS: dict[str, Format] = {
     "multi-agent": team.FORMAT,
     "openai-chat": openai_chat.FORMAT,
     "gemini": gemini.FORMAT,
-    "agent-state": agent_state.FORMAT,
     "webvoyager": webvoyager.FORMAT,
     "message-list": message_list.FORMAT,
     "plain": plain.FORMAT,
     # These have no field of steps, but a file with one may have their fields too.
+    "agent-state": agent_state.FORMAT,
     "verifiers": verifiers.FORMAT,
     "verl": verl.FORMAT,
     "math-shepherd": math_shepherd.FORMAT,

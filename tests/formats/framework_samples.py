@@ -153,6 +153,11 @@ FRAMEWORK_SAMPLES = {
         span(2, {OPERATION: "generate_content"}, parent_id="0x1"),
         span(3, {OPERATION: "execute_tool", "gen_ai.tool.name": "(merged tools)"}),
         chat(4, {"gcp.vertex.agent.llm_request": json.dumps({"contents": CONTENTS[:3]}), "gen_ai.output": ANSWER}))),
+    "spans without a kind": ("otel", lines(span(1, ASKED), span(2, ANSWERED))),
+    "cloudwatch": ("otel", lines(*(
+        chat(n, {}, span_events=[{"body": {"input": {"messages": given}, "output": {"messages": [
+            {"role": "assistant", "content": json.dumps({"choices": [{"message": reply}]})}]}}}])
+        for n, given, reply in [(1, [USER], ASKS), (2, CHAT[:3], ANSWERS)]))),
     "two instrumentations": ("otel", lines(
         chat(1, ASKED, end_time="2025-01-01T00:00:03Z"), chat(2, ASKED, name="other"), chat(4, ANSWERED))),
     "calls as python prints them": ("otel", lines(

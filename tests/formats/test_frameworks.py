@@ -104,6 +104,22 @@ def test_a_call_whose_span_stays_open_around_a_subagent_is_still_a_step():
     assert is_the_run(trace)
 
 
+def test_a_call_inside_an_unrelated_one_is_a_step_of_its_own():
+    other = generation(2, [{"role": "user", "content": "Is that polite?"}], "Yes.")
+    records = generation(1, [USER], ANSWER), other | {"parentObservationId": "1"}
+    assert [s.message for s in one_trace(lines(*records), "langfuse").steps] == [ANSWER, "Yes."]
+
+
+def test_the_task_is_the_argument_of_a_traced_function():
+    header = {"id": "a", "input": {"args": [TASK], "kwargs": {}}}
+    record = {"trace": header, "observations": [generation(1, "Some template", ANSWER)]}
+    assert one_trace(lines(record), "langfuse").task == TASK
+
+
+def test_a_plain_trace_stays_plain_beside_a_chat_history():
+    assert read_record({"steps": ["a"], "chat_history": CHAT}).trace.style == "plain"
+
+
 def test_of_several_choices_the_first_is_the_step_and_the_others_are_named():
     choices = [ANSWERS, {"role": "assistant", "content": "Some time in the morning."}]
     replies = [choice | {"finish_reason": "stop"} for choice in choices]

@@ -73,6 +73,10 @@ def named_kind(attributes: Json) -> str:
     return text(attributes, *_KIND_KEYS).strip('"') or operation
 
 
+def lists_messages(attributes: Json) -> bool:
+    return all(recorded_messages(attributes, role) for role in _FLATTENED)
+
+
 def kind_of(name: str) -> str:
     """One of "model", "tool" and "agent"; nothing for a plain span; else the name itself."""
     return _KINDS.get(name.lower(), name.lower())

@@ -68,8 +68,9 @@ def _in_object(value: Json, role: str) -> list[Json]:
     if "tool_calls" in value or "toolCalls" in value or "parts" in value:
         return [value | {"role": role}]
     inner = first(value, *_INNER)
-    if inner is None and list(value) == ["args"] and len(listed(value["args"])) == 1:
-        inner = value["args"]
+    if inner is None and value.keys() <= {"args", "kwargs"}:  # of a function that was traced
+        given = [*listed(value.get("args")), *mapping(value.get("kwargs")).values()]
+        inner = given[0] if len(given) == 1 and isinstance(given[0], str | list) else None
     if inner is None:
         return [Guessed(role=role, content=as_text(value))] if value else []
     return (system_in(value) if role == "user" else []) + messages_in(inner, role)

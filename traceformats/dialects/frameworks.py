@@ -132,7 +132,7 @@ def _harmony(message: Json) -> Iterator[Turn]:
     content = mapping(content).get("parts", content)
     if message["role"] != "assistant":
         name = text(message, "name").removeprefix("functions.")
-        yield Turn({"role": message["role"], "name": name, "content": content})
+        yield Turn(message | {"name": name, "content": content})
         return
     said = "".join(text(p, "text") if isinstance(p, dict) else str(p) for p in listed(content))
     if to not in ("", "all", "user"):
@@ -140,8 +140,7 @@ def _harmony(message: Json) -> Iterator[Turn]:
     else:
         body = {"reasoning": said} if message.get("channel") == "analysis" else {"content": content}
     unfinished = "tool_calls" in body or message.get("channel") in _CHANNELS[:2]
-    kept: Json = {key: message[key] for key in ("tool_calls", "thinking") if key in message}
-    yield Turn({"role": "assistant", **kept, **body}, unfinished=unfinished)
+    yield Turn(message | {"content": None} | body, unfinished=unfinished)
 
 
 def _is_adk(event: Json) -> bool:

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from traceformats.dialects.envelopes import Guessed
-from traceformats.dialects.spans import ModelCall, ToolRun, reply_of
+from traceformats.dialects.spans import ModelCall, ToolRun, reply_of, request_in
 from traceformats.source import RecordContext
 from traceformats.trace import Step
-from traceformats.values import Json
+from traceformats.values import Json, unpacked
 
 _DEEPEST = 50
 
@@ -52,11 +52,20 @@ def model_calls(spans: dict[str, Span], source: RecordContext) -> list[ModelCall
 
 
 def _only_wraps(outer: ModelCall, inner: list[ModelCall], source: RecordContext) -> bool:
-    """A span that stays open while its own calls run can have a subagent's calls inside."""
-    own = {call.name for call in reply_of(outer, source).calls}
-    if not own or len(inner) == 1 and not _is_exact(inner[0].output):
+    """A span that stays open after its reply can have other calls inside, such as a subagent's."""
+    own, replies = reply_of(outer, source), [reply_of(call, source) for call in inner]
+    if own.calls:
+        names = {call.name for reply in replies for call in reply.calls}
+        is_vague = len(inner) == 1 and not _is_exact(inner[0].output)
+        return is_vague or any(call.name in names for call in own.calls)
+    if not _is_exact(outer.input) or any(_alike(own.message, r.message) for r in replies):
         return True
-    return any(call.name in own for each in inner for call in reply_of(each, source).calls)
+    asked = request_in(outer.input, source)
+    return any(_alike(asked, request_in(call.input, source)) for call in inner)
+
+
+def _alike(one: str, other: str) -> bool:
+    return one in other or other in one
 
 
 def _is_exact(messages: list[Json]) -> bool:
@@ -92,8 +101,8 @@ def _side_by_side(earlier: Span, later: Span) -> bool:
     return later.start < earlier.end and earlier.name != later.name
 
 
-def _gist(step: Step) -> tuple[str, list[tuple[str, str]]]:
-    return step.message, [(call.name, call.id) for call in step.calls]
+def _gist(step: Step) -> object:
+    return step.message, [(call.name, call.id or unpacked(call.arguments)) for call in step.calls]
 
 
 def tool_runs(spans: dict[str, Span]) -> list[ToolRun]:

@@ -12,6 +12,7 @@ from traceformats.values import Json, dig, mapping, mappings, without
 _PLACES = (
     ("events",),
     ("all_messages",),
+    ("chat_history",),
     ("llm_context", "messages"),
     ("agent_state", "llm_context", "messages"),
     ("values", "messages"),
@@ -26,14 +27,15 @@ def _messages(record: Json) -> tuple[str, list[Any]]:
             return "agent_states", thread
     for path in _PLACES:
         found = mappings(dig(record, *path)) if path[0] in record else []
-        # A list of plain chat messages under such a name is for the user to point at.
-        if any(map(is_message, found[:3])) and (len(path) > 1 or "role" not in found[0]):
+        if any(map(is_message, found[:3])):
             return path[0], found
     return "", []
 
 
 def _read(record: Json, source: RecordContext) -> Found:
     key, messages = _messages(record)
+    if source.options.steps_key in record:
+        return openai_chat.read(record, source)
     chat = without(record, (key,)) | {"messages": messages}
     if key == "values":
         chat |= without(record[key], ("messages",))

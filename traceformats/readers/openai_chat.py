@@ -6,7 +6,7 @@ from traceformats.limits import BadRecord
 from traceformats.source import Format, Found, RecordContext
 from traceformats.values import Json, dig, mapping, mappings, unpacked, without
 
-_MESSAGE_KEYS = ("messages", "conversation", "conversations", "trajectory", "trace", "chat_history")
+_MESSAGE_KEYS = ("messages", "conversation", "conversations", "trajectory", "trace")
 
 
 def flat(record: Json) -> Json:

@@ -119,12 +119,20 @@ def _in_events(raw: Json, attributes: Json, role: str) -> list[Json]:
             messages += conventions.system_prompt(said) if role == "user" else []
             messages += messages_in(whole, role)
         elif logged:
-            messages += [_event_message(text(m, "role") or role, m) for m in mappings(logged)]
+            messages += [message for m in mappings(logged) for message in _logged(m, role)]
         elif name.endswith(".choice" if role == "assistant" else ".message"):
             messages.append(
                 _event_message(role if role == "assistant" else name.split(".")[-2], said)
             )
     return messages
+
+
+def _logged(message: Json, role: str) -> list[Json]:
+    """CloudWatch logs a whole request or reply as the content of one message."""
+    content = mapping(unpacked(message.get("content")))
+    if content.keys().isdisjoint(("messages", "generations", "choices")):
+        return [_event_message(text(message, "role") or role, message)]
+    return messages_in(content, role)
 
 
 def _event_message(role: str, said: Json) -> Json:
@@ -189,11 +197,14 @@ def _tool_run(span: Span, raw: Json, attributes: Json) -> ToolRun:
 def read_spans_of_one_trace(found: list[Json], source: RecordContext) -> Trace:
     recording = Recording(source)
     agents: list[tuple[float, Json, Json]] = []
-    for number, raw in enumerate(_with_logs(found)):
-        attributes = _attributes(raw)
-        span, named = _span(raw, attributes, number)
+    described = [(raw, _attributes(raw)) for raw in _with_logs(found)]
+    spans = [_span(raw, attributes, n) for n, (raw, attributes) in enumerate(described)]
+    unmarked = not any(span.kind == "model" for span, _ in spans)
+    for (raw, attributes), (span, named) in zip(described, spans, strict=True):
         recording.add(span, named)
-        if span.kind == "model":
+        if span.kind == "model" or (
+            unmarked and not span.kind and conventions.lists_messages(attributes)
+        ):
             request, reply = (_side(raw, attributes, role) for role in ("user", "assistant"))
             several = text(attributes, "gen_ai.request.choice.count") not in ("", "1")
             call = recording.model_call(
