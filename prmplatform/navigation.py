@@ -8,6 +8,7 @@ from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
+from prmplatform.dashboards.waiting import Waiting, waiting_in
 from tenants.roles import ANYONE, BROWSE, LABEL, MANAGE, OWN, RESULTS, REVIEW, Roles
 from tenants.selectors import memberships_of
 
@@ -22,20 +23,26 @@ ORG_LINKS: Entries = [
     (_("Webhooks"), "webhooks", MANAGE),
     (_("Settings"), "org-settings", OWN),
 ]
-PROJECT_TABS: Entries = [
-    (_("Overview"), "project", ANYONE),
-    (_("Label"), "label", LABEL),
-    (_("Traces"), "traces", BROWSE),
-    (_("Import"), "imports", MANAGE),
-    (_("Disputes"), "disputes", REVIEW),
-    (_("Review"), "reviews", REVIEW),
-    (_("Quality"), "quality", MANAGE),
-    (_("Judges"), "judges", MANAGE),
-    (_("Reports"), "reports", RESULTS),
-    (_("Exports"), "exports", RESULTS),
-    (_("People"), "project-people", MANAGE),
-    (_("Settings"), "project-settings", MANAGE),
+PROJECT_GROUPS: list[tuple[Any, Entries]] = [
+    ("", [(_("Overview"), "project", ANYONE)]),
+    (
+        _("Work"),
+        [
+            (_("Label"), "label", LABEL),
+            (_("Review"), "reviews", REVIEW),
+            (_("Disputes"), "disputes", REVIEW),
+        ],
+    ),
+    (_("Data"), [(_("Traces"), "traces", BROWSE), (_("Import"), "imports", MANAGE)]),
+    (_("Check"), [(_("Quality"), "quality", MANAGE), (_("Judges"), "judges", MANAGE)]),
+    (_("Deliver"), [(_("Reports"), "reports", RESULTS), (_("Exports"), "exports", RESULTS)]),
+    (
+        _("Manage"),
+        [(_("People"), "project-people", MANAGE), (_("Settings"), "project-settings", MANAGE)],
+    ),
 ]
+PROJECT_TABS: Entries = [entry for _title, entries in PROJECT_GROUPS for entry in entries]
+MOST_UNGROUPED = 5
 ACCOUNT_LINKS = [
     (_("Password"), "account_change_password"),
     (_("Two-step sign-in"), "mfa_index"),
@@ -48,6 +55,14 @@ class Link:
     label: Any
     url: str
     active: bool = False
+    name: str = ""  # of its route
+    waiting: Waiting | None = None
+
+
+@dataclass
+class Group:
+    title: Any
+    links: list[Link]
 
 
 class Navigation:
@@ -76,6 +91,22 @@ class Navigation:
         return self._links(PROJECT_TABS, project.slug) if project else []
 
     @cached_property
+    def project_groups(self) -> list[Group]:
+        """The tabs by job, each with a count of what waits there for this person."""
+        tabs = {link.name: link for link in self.project_tabs}
+        if not tabs:
+            return []
+        for name, waiting in waiting_in(self.request.member, self.request.project).items():
+            tabs[name].waiting = waiting
+        if len(tabs) <= MOST_UNGROUPED:
+            return [Group("", self.project_tabs)]
+        groups = (
+            Group(title, [tabs[name] for _label, name, _roles in entries if name in tabs])
+            for title, entries in PROJECT_GROUPS
+        )
+        return [group for group in groups if group.links]
+
+    @cached_property
     def account_links(self) -> list[Link]:
         tokens = self._links([(_("API tokens"), "tokens", ANYONE)])
         return tokens + [Link(label, reverse(name)) for label, name in ACCOUNT_LINKS]
@@ -84,7 +115,7 @@ class Navigation:
         if not self.member:
             return []
         links = [
-            Link(label, reverse(name, args=[self.member.org.slug, *args]))
+            Link(label, reverse(name, args=[self.member.org.slug, *args]), name=name)
             for label, name, roles in entries
             if self.member.role in roles
         ]

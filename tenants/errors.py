@@ -17,6 +17,11 @@ class Refused(Exception):
         self.detail = detail
         self.errors = dict(errors or {})
 
+    @property
+    def text(self) -> str:
+        """For a page, whose reader does not know the fields by their names in the API."""
+        return " ".join(dict.fromkeys(map(str, self.errors.values()))) or self.detail
+
 
 class Invalid(Refused):
     """Wrong input, with a message for each field."""

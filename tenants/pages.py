@@ -93,7 +93,7 @@ def _ask_to_sign_in(request: PageRequest) -> HttpResponse:
 def _ask_for_totp(request: PageRequest) -> HttpResponse:
     if _from_script(request):
         return HttpResponse(status=401)
-    text = _("%(org)s requires two-step sign-in. Set it up to go on.")
+    text = _("%(org)s requires two-step sign-in. Set it up to continue.")
     messages.warning(request, text % {"org": request.org.name})
     return redirect("mfa_activate_totp")
 
@@ -103,9 +103,9 @@ def _explain(request: PageRequest, refusal: Refused) -> HttpResponse:
     back = request.headers.get("Referer", "")
     from_form = request.method == "POST" and not _from_script(request)
     if from_form and url_has_allowed_host_and_scheme(back, request.get_host()):
-        messages.error(request, refusal.detail)
+        messages.error(request, refusal.text)
         return redirect(back)
-    return HttpResponse(refusal.detail, "text/plain; charset=utf-8", refusal.status)
+    return HttpResponse(refusal.text, "text/plain; charset=utf-8", refusal.status)
 
 
 def to(request: PageRequest, name: str, **kwargs: Any) -> HttpResponse:

@@ -124,7 +124,10 @@ def _compared(opinions: list[Opinion]) -> list[Opinion]:
 def reopen(request: PageRequest, pk: int) -> HttpResponse:
     based_on = request.POST.get("based_on")
     decisions.reopen(rules_of(request.project), request.member, pk, based_on=based_on)
-    messages.success(request, _("The decision is set aside, and the votes count again."))
+    messages.success(
+        request,
+        _("The decision no longer counts. The labelers' votes decide again."),
+    )
     return to(request, "adjudicate", pk=pk)
 
 

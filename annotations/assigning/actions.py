@@ -1,5 +1,6 @@
 """What a lead can do to a set of locked traces. Each action returns how many it changed."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
+from annotations.assigning import effects
 from annotations.models import Rules, Trace
 from annotations.traces.removal import delete_traces
 from annotations.work import handing_out
@@ -83,6 +85,9 @@ class Action:
     needs: tuple[str, ...] = ()
     takes: tuple[str, ...] = ()
     left_out: Any = ""  # why it may pass over a trace
+    # For an action that can take something from people: how many traces it changes, and whose.
+    effects: Callable[..., tuple[int, Counter[str]]] | None = None
+    loss: Any = ""  # what it means for those people
 
 
 ACTIONS = {
@@ -90,7 +95,7 @@ ACTIONS = {
         _("Assign to a person"),
         assign,
         needs=("member",),
-        left_out=_("They have no free seat, or that person already has them."),
+        left_out=_("They need no more labelers, or this person already has them."),
     ),
     "assign_team": Action(_("Assign to a team"), assign_team, takes=("team",)),
     "reassign": Action(
@@ -98,10 +103,20 @@ ACTIONS = {
         reassign,
         needs=("member",),
         takes=("holder",),
-        left_out=_("They have no unfinished seat, or that person already has them."),
+        left_out=_("Nobody is working on them, or they are already assigned to this person."),
+        effects=effects.of_reassigning,
+        loss=_(
+            "Each trace is taken from one of these people. They will not get it again, "
+            "unless you assign it to them."
+        ),
     ),
     "unassign": Action(
-        _("Take back unfinished work"), unassign, takes=("holder",), left_out=_("Nobody held them.")
+        _("Take back unfinished work"),
+        unassign,
+        takes=("holder",),
+        left_out=_("Nobody is working on them."),
+        effects=effects.of_unassigning,
+        loss=_("These people will not get these traces again, unless you assign them."),
     ),
     "prioritize": Action(_("Set priority"), prioritize, needs=("priority",)),
     "batch": Action(_("Put in a batch"), put_in_batch, takes=("batch",)),
@@ -109,15 +124,19 @@ ACTIONS = {
         _("Make gold, practice or test"),
         use_as,
         needs=("purpose",),
-        left_out=_("They have no reference or adjudication, or were that already."),
+        left_out=_("They have no known answer (a reference or a decision), or need no change."),
+        effects=effects.of_new_purpose,
+        loss=_("These people are working on the traces, and their answers will not count."),
     ),
     "requeue": Action(
-        _("Return to the queue"), return_to_queue, left_out=_("They were not skipped or flagged.")
+        _("Return to the queue"), return_to_queue, left_out=_("They are not skipped or flagged.")
     ),
     "remove": Action(
         _("Remove"),
         remove,
         takes=("with_labels",),
-        left_out=_("People have worked on them: they have labels or a draft, or are gold."),
+        left_out=_("They have labels or drafts, or are gold, practice or test traces."),
+        effects=effects.of_removing,
+        loss=_("The work of these people is deleted with the traces."),
     ),
 }

@@ -78,16 +78,43 @@ class HeldSerializer(serializers.ModelSerializer):
         fields = ("trace", "trace_id", "labeler", "stage", "reason", "expires_at", "finished_at")
 
 
-class Bulk(ProjectAPI):
+class EffectsSerializer(serializers.Serializer):
+    traces = serializers.IntegerField(help_text="How many were chosen.")
+    changes = serializers.IntegerField(
+        allow_null=True, help_text="At most; null for actions that take nothing from anyone."
+    )
+    people = serializers.DictField(
+        child=serializers.IntegerField(), help_text="Who loses work, and on how many traces."
+    )
+
+
+class BulkAPI(ProjectAPI):
     roles = MANAGE
 
+    def body(self) -> dict[str, Any]:
+        body = self.valid(BulkSerializer)
+        if ("traces" in body) == ("filter" in body):
+            raise Invalid({"traces": "Give either traces or filter."})
+        return body
+
+
+class BulkPreview(BulkAPI):
+    @extend_schema(request=BulkSerializer, responses=EffectsSerializer)
+    def post(self, request: Request) -> Response:
+        """What `traces/bulk/` would do with the same body. Nothing is changed."""
+        body = self.body()
+        who = (self.project, self.member)
+        traces = bulk.chosen_traces(*who, body.get("traces"), body.get("filter", {}))
+        effects = bulk.effects_of(self.project, body["action"], traces, body)
+        return Response(EffectsSerializer(effects).data)
+
+
+class Bulk(BulkAPI):
     @extend_schema(request=BulkSerializer, responses={200: ChangedSerializer, 202: JobSerializer})
     def post(self, request: Request) -> Response:
         """Act on `traces` at once, or on all that match `filter` as a job with the same result."""
-        body = self.valid(BulkSerializer)
+        body = self.body()
         action = body["action"]
-        if ("traces" in body) == ("filter" in body):
-            raise Invalid({"traces": "Give either traces or filter."})
         if "filter" in body:
             job = bulk.apply_to_matching(self.project, self.member, action, body["filter"], body)
             return accepted(request, job)

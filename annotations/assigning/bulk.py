@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from annotations.assigning.actions import ACTIONS, Selection
+from annotations.assigning.effects import Effects
 from annotations.models import Batch, Rules, Trace
 from annotations.rules import rules_of
 from annotations.traces.filters import filter_traces
@@ -38,7 +39,9 @@ def _arguments(project: Project, action: str, given: dict[str, Any]) -> dict[str
     """The action's own arguments, with people, teams and batches checked and as ids."""
     spec = ACTIONS[action]
     found = {k: given[k] for k in spec.needs + spec.takes if given.get(k) not in (None, "")}
-    errors = {name: _("This action needs it.") for name in spec.needs if name not in found}
+    errors = {
+        name: _("Choose a value for this action.") for name in spec.needs if name not in found
+    }
     lookups: dict[str, tuple[QuerySet[Any], str]] = {
         "member": (labelers_of(project), "user__email__iexact"),
         "holder": (Membership.objects.filter(org_id=project.org_id), "user__email__iexact"),
@@ -49,7 +52,7 @@ def _arguments(project: Project, action: str, given: dict[str, Any]) -> dict[str
         rows, key = lookups[name]
         found[name] = rows.filter(**{key: found[name]}).values_list("pk", flat=True).first()
         if found[name] is None:
-            errors[name] = _("Not in this project.")
+            errors[name] = _("This person, team or batch is not in the project.")
     if errors:
         raise Invalid(errors)
     return found
@@ -57,6 +60,20 @@ def _arguments(project: Project, action: str, given: dict[str, Any]) -> dict[str
 
 def _apply(rules: Rules, by: Membership, action: str, pks: Sequence[int], args: Any) -> int:
     return ACTIONS[action].apply(Selection(rules, by, lock_traces(rules.project_id, pks)), **args)
+
+
+def chosen_traces(
+    project: Project, by: Membership, pks: Sequence[int] | None, filters: dict[str, Any]
+) -> QuerySet[Trace]:
+    traces = traces_of(by, project)
+    return filter_traces(by, traces, filters) if pks is None else traces.filter(pk__in=pks)
+
+
+def effects_of(
+    project: Project, action: str, traces: QuerySet[Trace], given: dict[str, Any]
+) -> Effects:
+    arguments, tell = _arguments(project, action, given), ACTIONS[action].effects
+    return Effects(traces.count(), *tell(traces, **arguments)) if tell else Effects(traces.count())
 
 
 def apply_to_chosen(
@@ -74,7 +91,8 @@ def apply_to_matching(
     filter_traces(by, Trace.objects.none(), filters)
     arguments = _arguments(project, action, given)
     audit.record(by, f"traces.{action}", project, filters=filters, **arguments)
-    return start_job("bulk", project, by, {"action": action, "filters": filters, "args": arguments})
+    params = {"action": action, "filters": filters, "args": arguments, "up_to": given.get("up_to")}
+    return start_job("bulk", project, by, params)
 
 
 def run(run: Run) -> dict[str, int]:
@@ -82,6 +100,9 @@ def run(run: Run) -> dict[str, int]:
     assert job.project and job.created_by
     by = job.created_by
     matching = filter_traces(by, traces_of(by, job.project), params["filters"])
+    # The lead did not mean traces that were imported after they saw the count.
+    if params.get("up_to") is not None:
+        matching = matching.filter(pk__lte=params["up_to"])
     pks = matching.order_by("pk").values_list("pk", flat=True)
     last, seen, changed = job.checkpoint or (0, 0, 0)
     with tenant(job.org_id):

@@ -36,7 +36,7 @@ class FilterForm(forms.Form):
     label = forms.ChoiceField(label=_("Final label"), choices=ANY, required=False)
     labeler = forms.ChoiceField(label=_("Labeler"), choices=ANY, required=False)
     batch = forms.ChoiceField(label=_("Batch"), choices=ANY, required=False)
-    purpose = forms.ChoiceField(label=_("Use"), choices=ANY + Purpose.choices, required=False)
+    purpose = forms.ChoiceField(label=_("Purpose"), choices=ANY + Purpose.choices, required=False)
     agent_model = forms.CharField(
         label=_("Agent model"), required=False, widget=forms.TextInput({"size": 9})
     )
@@ -73,23 +73,30 @@ class BulkForm(forms.Form):
     action = forms.ChoiceField(
         label=_("Action"), choices=[(name, action.title) for name, action in ACTIONS.items()]
     )
-    holder = forms.ChoiceField(label=_("From"), choices=[("", _("Anyone"))], required=False)
-    member = forms.ChoiceField(label=_("To"), required=False)
-    team = forms.ChoiceField(label=_("Team"), choices=[("", _("No team: anyone"))], required=False)
+    holder = forms.ChoiceField(label=_("Take from"), choices=[("", _("Anyone"))], required=False)
+    member = forms.ChoiceField(label=_("Give to"), required=False)
+    team = forms.ChoiceField(
+        label=_("Team"), choices=[("", _("No team (anyone may label)"))], required=False
+    )
     batch = forms.ChoiceField(label=_("Batch"), choices=[("", _("No batch"))], required=False)
     priority = forms.IntegerField(
-        label=_("Priority (higher is sooner)"),
+        label=_("Priority (higher is labeled first)"),
         min_value=-MAX_PRIORITY,
         max_value=MAX_PRIORITY,
         required=False,
         initial=1,
     )
     purpose = forms.ChoiceField(
-        label=_("Use as"), choices=Purpose.choices, required=False, initial=Purpose.GOLD
+        label=_("Purpose"), choices=Purpose.choices, required=False, initial=Purpose.GOLD
     )
-    with_labels = forms.BooleanField(label=_("Labeled ones too, with their labels"), required=False)
+    with_labels = forms.BooleanField(
+        label=_("Also remove traces that people have worked on"), required=False
+    )
     traces = Ids(coerce=int, required=False, validators=[MaxLengthValidator(MAX_CHOSEN)])
-    everything = forms.BooleanField(label=_("All that match, on every page"), required=False)
+    everything = forms.BooleanField(
+        label=_("Select all matching traces, on every page"), required=False
+    )
+    up_to = forms.IntegerField(required=False, min_value=0, max_value=2**62)
 
     def __init__(self, project: Project, data: Any = None) -> None:
         super().__init__(data, auto_id="bulk-%s")

@@ -3,6 +3,8 @@ from django.urls import path
 from annotations.assigning import api, views
 
 project_pages = [
+    path("traces/count/", views.count, name="traces-count"),
+    path("traces/confirm/", views.confirm, name="traces-confirm"),
     path("traces/", views.table, name="traces"),
     path("traces/act/", views.act, name="traces-act"),
     path("traces/filters/", views.save_filter, name="save-filter"),
@@ -11,6 +13,7 @@ project_pages = [
     path("traces/batches/<int:pk>/", views.change_batch, name="batch"),
 ]
 project_api = [
+    path("traces/bulk/preview/", api.BulkPreview.as_view(), name="api-bulk-preview"),
     path("traces/bulk/", api.Bulk.as_view(), name="api-bulk"),
     path("batches/", api.Batches.as_view(), name="api-batches"),
     path("batches/<int:pk>/", api.BatchDetail.as_view(), name="api-batch"),

@@ -5,7 +5,7 @@ from urllib.parse import urlencode
 
 from django import forms
 from django.contrib import messages
-from django.db.models import Prefetch
+from django.db.models import Max, Prefetch
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -31,7 +31,7 @@ from tenants.roles import BROWSE, MANAGE, RESULTS
 
 
 def _filters(request: PageRequest) -> dict[str, str]:
-    return {k: v for k, v in request.GET.dict().items() if v and k not in ("after", "job")}
+    return {k: v for k, v in request.GET.dict().items() if v and k not in ("after", "job", "back")}
 
 
 def _cleaned(form: forms.Form) -> dict[str, Any]:
@@ -44,7 +44,8 @@ def _to_table(request: PageRequest, **more: Any) -> HttpResponse:
     if request.GET.get("back") == "skips":
         return to(request, "skips")
     table = reverse("traces", args=[request.org.slug, request.project.slug])
-    return redirect(f"{table}?{urlencode(request.GET.dict() | more)}")
+    query = {name: value for name, value in request.GET.dict().items() if value}
+    return redirect(f"{table}?{urlencode(query | more)}")
 
 
 @page(BROWSE)
@@ -57,7 +58,7 @@ def table(request: PageRequest) -> HttpResponse:
     try:
         traces = filter_traces(member, traces.defer("facets", "final__content"), filters)
     except Invalid as error:
-        traces, context["problem"] = Trace.objects.none(), error.detail
+        traces, context["problem"] = Trace.objects.none(), error.text
     if member.role in MANAGE:
         holders = Assignment.objects.filter(stage__in=HOLDING).select_related("member__user")
         traces = traces.prefetch_related(Prefetch("assignments", holders.defer("draft"), "holders"))
@@ -67,7 +68,8 @@ def table(request: PageRequest) -> HttpResponse:
             "saved": [(s, urlencode(s.filters), s.filters == filters) for s in saved],
         }
         if (job := request.GET.get("job", "")).isascii() and job.isdigit():
-            context["job"] = jobs_of(member).filter(kind="bulk", pk=job).first()
+            context["job"] = found = jobs_of(member).filter(kind="bulk", pk=job).first()
+            context["left_out"] = found and ACTIONS[found.params["action"]].left_out
     rules = rules_of(project)
     form = FilterForm(member, rules, filters)
     context |= {
@@ -75,27 +77,60 @@ def table(request: PageRequest) -> HttpResponse:
         "form": form,
         "page": paginate(request, traces),
         "query": urlencode(filters),
+        "this_page": urlencode(filters | {"after": request.GET.get("after", "")}),
         "other_filters": {k: v for k, v in filters.items() if k not in form.fields},
     }
     return render(request, "assigning/table.html", context)
 
 
+@page(MANAGE)
+def count(request: PageRequest) -> HttpResponse:
+    n = bulk.chosen_traces(request.project, request.member, None, _filters(request)).count()
+    text = ngettext("%s trace selected", "All %s matching traces selected", n) % f"{n:,}"
+    return HttpResponse(text, "text/plain; charset=utf-8")
+
+
+@page(MANAGE, ["POST"])
+def confirm(request: PageRequest) -> HttpResponse:
+    """Asks first if the action removes traces, takes work from people, or goes beyond this page."""
+    project, given = request.project, _cleaned(BulkForm(request.project, request.POST))
+    action, pks = given["action"], None if given["everything"] else given["traces"]
+    traces = bulk.chosen_traces(project, request.member, pks, _filters(request))
+    effects = bulk.effects_of(project, action, traces, given)
+    if pks is not None and not (effects.people or (action == "remove" and pks)):
+        return _act(request, given)
+    context = {
+        "action": ACTIONS[action],
+        "removes": action == "remove",
+        "effects": effects,
+        "changes": effects.traces if effects.changes is None else effects.changes,
+        "filters": _filters(request) if pks is None else None,
+        "fields": [(k, v) for k, values in request.POST.lists() for v in values],
+        "up_to": traces.aggregate(last=Max("pk"))["last"],
+        "back": _to_table(request)["Location"],
+    }
+    return render(request, "assigning/confirm.html", context)
+
+
 @page(MANAGE, ["POST"])
 def act(request: PageRequest) -> HttpResponse:
+    return _act(request, _cleaned(BulkForm(request.project, request.POST)))
+
+
+def _act(request: PageRequest, given: dict[str, Any]) -> HttpResponse:
     project, member = request.project, request.member
-    given = _cleaned(BulkForm(project, request.POST))
     action = given["action"]
     if given["everything"]:
         job = bulk.apply_to_matching(project, member, action, _filters(request), given)
         return _to_table(request, job=job.pk)
     if not given["traces"]:
-        messages.warning(request, _("Tick some traces first."))
+        messages.warning(request, _("Select some traces first."))
         return _to_table(request)
     done = bulk.apply_to_chosen(rules_of(project), member, action, given["traces"], given)
     if n := done["changed"]:
         messages.success(request, ngettext("Done for %d trace.", "Done for %d traces.", n) % n)
     if n := done["left_out"]:
-        text = ngettext("%d was left out.", "%d were left out.", n) % n
+        text = ngettext("%d trace was not changed.", "%d traces were not changed.", n) % n
         messages.warning(request, f"{text} {ACTIONS[action].left_out}")
     return _to_table(request)
 

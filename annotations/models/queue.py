@@ -177,7 +177,8 @@ class WorkTime(TenantModel):
     member = models.ForeignKey(Membership, models.PROTECT, related_name="+")
     start = models.DateTimeField()
     seconds = models.FloatField()
-    traces = models.PositiveIntegerField()
+    traces = models.PositiveIntegerField()  # work and gold
+    practice_traces = models.PositiveIntegerField(db_default=0)  # and test traces
     steps = models.PositiveIntegerField()
     votes = models.PositiveIntegerField(default=0)  # not gold, practice, tests or late answers
 

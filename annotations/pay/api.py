@@ -35,6 +35,10 @@ class TimesheetQuerySerializer(serializers.Serializer):
 
 
 class TimesheetLineSerializer(serializers.Serializer):
+    starts = serializers.DateField(help_text="`period`, or the later day on which the rate began.")
+    practice_traces = serializers.IntegerField(
+        help_text="And test traces. They are not in `traces`."
+    )
     period = serializers.DateField(help_text="Its first day.")
     person = serializers.EmailField()
     name = serializers.CharField()

@@ -30,7 +30,7 @@ PERIODS: dict[str, Callable[[date], date]] = {  # a day to the first day of its 
 }
 COLUMNS = (
     *("period", "person", "name", "project", "active_seconds", "hours", "traces", "steps"),
-    *("hourly", "currency", "amount"),
+    *("hourly", "currency", "amount", "starts", "practice_traces"),
 )
 
 
@@ -44,9 +44,11 @@ class TimesheetLine:
     project: str
     hourly: Decimal | None
     currency: str
+    starts: date | None = None  # the period's first day, or the later day on which its rate began
     seconds: float = 0
     traces: int = 0
     steps: int = 0
+    practice_traces: int = 0  # and test traces; neither is among `traces`
 
     @property
     def active_seconds(self) -> int:
@@ -135,7 +137,7 @@ def timesheet(
     days = list(
         work.annotate(day=TruncDate("start", tzinfo=zone))
         .values_list("day", "member__user__email", "member__user__name", "project__slug")
-        .annotate(Sum("seconds"), Sum("traces"), Sum("steps"))
+        .annotate(Sum("seconds"), Sum("traces"), Sum("steps"), Sum("practice_traces"))
         .order_by("day")
     )
     rates: dict[tuple[str, str | None], list[Rate]] = defaultdict(list)
@@ -144,11 +146,14 @@ def timesheet(
         rates[rate.project.slug, rate.member.user.email if rate.member else None].append(rate)
 
     lines: dict[tuple[Any, ...], TimesheetLine] = {}
-    for day, email, name, slug, seconds, traces, steps in days:
+    for day, email, name, slug, seconds, traces, steps, practice_traces in days:
         own_first = (*rates[slug, email], *rates[slug, None])
-        pay = next(((r.hourly, r.currency) for r in own_first if r.since <= day), (None, ""))
+        own = next((rate for rate in own_first if rate.since <= day), None)
+        pay = (own.hourly, own.currency) if own else (None, "")
         key: tuple[Any, ...] = (max(PERIODS[period](day), first), email, name, slug, *pay)
         line = lines.setdefault(key, TimesheetLine(*key))
+        line.starts = line.starts or max(line.period, own.since if own else first)
+        line.practice_traces += practice_traces
         line.seconds += seconds
         line.traces += traces
         line.steps += steps

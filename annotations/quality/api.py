@@ -1,4 +1,4 @@
-"""A lead's routes: settings, traces with known answers, and each person's standing."""
+"""A lead's routes: settings, traces with known answers, and each person's status."""
 
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema

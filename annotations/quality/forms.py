@@ -21,15 +21,20 @@ class Percentage(forms.FloatField):
 
 
 class QualityForm(MergingForm):
-    gold_rate = Percentage(label=_("Gold, % of traces served"))
-    min_accuracy = Percentage(label=_("Pause below % accuracy"), help_text=_("0 pauses nobody."))
-    min_gold = forms.IntegerField(
-        label=_("…after this many gold traces"), min_value=1, max_value=1000
+    gold_rate = Percentage(label=_("Share of gold in the work (%)"))
+    min_accuracy = Percentage(
+        label=_("Pause when gold accuracy is below (%)"),
+        help_text=_("With 0, nobody is paused automatically."),
     )
-    serve_practice = forms.BooleanField(label=_("Serve practice traces first"), required=False)
+    min_gold = forms.IntegerField(
+        label=_("Gold traces needed before such a pause"), min_value=1, max_value=1000
+    )
+    serve_practice = forms.BooleanField(
+        label=_("Give labelers the practice traces first"), required=False
+    )
     require_test = forms.BooleanField(label=_("Require the qualifying test"), required=False)
-    pass_mark = Percentage(label=_("Pass mark, %"))
-    review_rate = Percentage(label=_("Review, % of votes"))
+    pass_mark = Percentage(label=_("Score needed to pass (%)"))
+    review_rate = Percentage(label=_("Share of answers to review (%)"))
 
 
 class LabelerStatusForm(forms.Form):

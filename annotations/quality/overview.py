@@ -1,4 +1,4 @@
-"""What a lead sees: each person's standing, and the traces that have a known answer."""
+"""What a lead sees: each person's status, and the traces that have a known answer."""
 
 from dataclasses import dataclass
 
@@ -15,6 +15,7 @@ from annotations.models import (
     Stage,
     Trace,
 )
+from annotations.models.queue import HOLDING, ONBOARDING
 from annotations.work.known_answers import has_answer
 from tenants.models import Membership, Project
 from tenants.roles import LABEL
@@ -30,6 +31,7 @@ class LabelerStatus:
     accepted: int = 0
     corrected: int = 0
     sent_back: int = 0
+    holds: int = 0  # unfinished traces
 
 
 def people_in(project: Project) -> QuerySet[Membership]:
@@ -55,6 +57,9 @@ def statuses(project: Project, people: list[Membership]) -> list[LabelerStatus]:
     decided = Review.objects.filter(**theirs).exclude(decision=Decision.PENDING)
     for pk, decision, count in decided.values_list("member", "decision").annotate(Count("pk")):
         setattr(rows[pk], decision, count)
+    held = Assignment.objects.filter(**theirs, stage__in=HOLDING).exclude(purpose__in=ONBOARDING)
+    for pk, count in held.values_list("member").annotate(Count("pk")):
+        rows[pk].holds = count
     return list(rows.values())
 
 

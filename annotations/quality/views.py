@@ -40,7 +40,7 @@ def quality(request: PageRequest) -> HttpResponse:
         "counts": progress_of(project).counts,
         "lacks_gold": settings.gold_rate and not servable(project.pk, Purpose.GOLD).exists(),
         "lacks_test": settings.require_test and not servable(project.pk, Purpose.TEST).exists(),
-        "standings": statuses(project, list(people_in(project).order_by("user__email"))),
+        "statuses": statuses(project, list(people_in(project).order_by("user__email"))),
         "project_cap": rules_of(project).cap,
         "reviewed_on_request": REVIEWED_ON_REQUEST,
     }
@@ -56,7 +56,7 @@ def change_labeler_status(request: PageRequest, pk: int) -> HttpResponse:
     action, done = form.cleaned_data["action"], _("Saved.")
     if action == "review":
         count = request_reviews(*who, REVIEWED_ON_REQUEST)
-        done = _("Votes added to the review queue: %(n)s.") % {"n": count}
+        done = _("Answers added to the review queue: %(n)s.") % {"n": count}
     elif action == "pause":
         labeler_status.pause(*who, form.cleaned_data["reason"])
     elif action == "cap":
@@ -90,7 +90,10 @@ def known_trace(request: PageRequest, pk: int) -> HttpResponse:
     trace = get_object_or_404(set_aside_in(request.project), pk=pk)
     if purpose := request.POST.get("purpose"):
         if purposes.set_purpose(member, rules, [pk], purpose).no_answer:
-            messages.error(request, _("It has neither a reference nor an adjudication."))
+            messages.error(
+                request,
+                _("Give this trace a reference or a decision first."),
+            )
         return to(request, "known-traces")
     written = trace.explanation.text if hasattr(trace, "explanation") else ""
     form = ExplanationForm(request.POST or None, initial={"explanation": written})

@@ -24,12 +24,14 @@ _ADVANCE = """
 _PAY = f"""
     WITH paid AS ({_ADVANCE}), logged AS (
       INSERT INTO annotations_worktime AS w
-        (org_id, project_id, member_id, start, seconds, traces, steps, votes)
-      SELECT %(org)s, %(project)s, %(member)s, %(start)s, seconds, %(traces)s, %(steps)s, %(votes)s
-      FROM paid WHERE seconds > 0 OR %(traces)s + %(votes)s > 0
+        (org_id, project_id, member_id, start, seconds, traces, steps, votes, practice_traces)
+      SELECT %(org)s, %(project)s, %(member)s, %(start)s, seconds,
+        %(traces)s, %(steps)s, %(votes)s, %(practice)s
+      FROM paid WHERE seconds > 0 OR %(traces)s + %(votes)s + %(practice)s > 0
       ON CONFLICT (project_id, start, member_id) DO UPDATE
       SET seconds = w.seconds + excluded.seconds, traces = w.traces + excluded.traces,
-          steps = w.steps + excluded.steps, votes = w.votes + excluded.votes)
+          steps = w.steps + excluded.steps, votes = w.votes + excluded.votes,
+          practice_traces = w.practice_traces + excluded.practice_traces)
     SELECT seconds FROM paid"""
 
 
@@ -41,6 +43,7 @@ def pay(
     *,
     steps_done: int | None = None,
     is_vote: bool = False,
+    is_practice: bool = False,
 ) -> float:
     """Pay the time since the lease's last report. `steps_done` also counts a finished trace.
 
@@ -54,7 +57,9 @@ def pay(
     who = {"org": lease.org_id, "project": project_pk, "member": member_pk}
     time = {"since": since, "now": now, "claimed": timedelta(seconds=claimed)}
     quarter = now.replace(minute=now.minute // 15 * 15, second=0, microsecond=0)
-    done = {"traces": int(steps_done is not None), "steps": steps_done or 0, "votes": int(is_vote)}
+    done = {"traces": 0, "steps": 0, "votes": int(is_vote), "practice": 0}
+    if steps_done is not None:
+        done |= {"practice": 1} if is_practice else {"traces": 1, "steps": steps_done}
     return float(run(_PAY, who | time | done | {"start": quarter})[0][0])
 
 

@@ -192,6 +192,7 @@ def _finish(labeler: Labeler, assignment: Assignment, active_seconds: float, cou
         active_seconds,
         steps_done=assignment.trace.total_steps if is_new else None,
         is_vote=is_new and counts,
+        is_practice=assignment.purpose in ONBOARDING,
     )
     if is_new and assignment.purpose not in ONBOARDING:
         labeler.submitted += 1

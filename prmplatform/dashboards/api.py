@@ -6,9 +6,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotations.traces.serializers import CountsSerializer
+from prmplatform.dashboards.attention import attention_for
 from prmplatform.dashboards.overview import Overview, overview_of
 from tenants.rest.views import OrgAPI
-from tenants.roles import RESULTS
+from tenants.roles import MANAGE, RESULTS
 
 
 class DaySerializer(serializers.Serializer):
@@ -36,3 +37,27 @@ class ProjectProgress(OrgAPI):
     def get(self, request: Request) -> Response:
         """The dashboard's figures. The pace is the mean of the last seven days."""
         return Response(self.get_serializer(overview_of(self.project)).data)
+
+
+class AttentionItemSerializer(serializers.Serializer):
+    project = serializers.CharField(source="project.slug")
+    kind = serializers.CharField(
+        help_text="`overdue`, `due_soon`, `flagged`, `disputes`, `reviews`, `paused`, "
+        "`failed_imports`, `failed_exports` or `failed_judges`."
+    )
+    count = serializers.IntegerField()
+    text = serializers.CharField()
+    url = serializers.CharField(help_text="The page that shows it.")
+
+
+class AttentionSerializer(serializers.Serializer):
+    items = AttentionItemSerializer(many=True)
+
+
+class Attention(OrgAPI):
+    roles = MANAGE
+    serializer_class = AttentionSerializer
+
+    def get(self, request: Request) -> Response:
+        """What is late or waiting in your projects, the late first."""
+        return Response(self.get_serializer({"items": attention_for(self.member)}).data)

@@ -8,18 +8,20 @@ from django.shortcuts import redirect, render
 
 from analytics.selectors import reports_of
 from annotations.assigning.selectors import passed_on
-from annotations.models import Stage
+from annotations.models import Purpose, Stage, Status, Trace
 from annotations.progress import progress_by_project, progress_of
 from annotations.rules import rules_of
 from annotations.work.assignments import assignments_of
 from annotations.work.disputes import overruled, with_reasons
 from annotations.work.feedback import feedback_for, own_figures, rework_of
 from jobs.models import State
+from prmplatform.dashboards.attention import attention_for
+from prmplatform.dashboards.first_steps import first_steps
 from prmplatform.dashboards.overview import overview_of
 from prmplatform.dashboards.pace import recent_workers
 from tenants.pages import PageRequest, page
 from tenants.roles import ANYONE, LABEL, MANAGE, RESULTS, REVIEW
-from tenants.selectors import members_of, memberships_of, projects_of
+from tenants.selectors import memberships_of, projects_of
 
 LISTED = 8
 
@@ -49,6 +51,8 @@ def org_home(request: PageRequest) -> HttpResponse:
         # No counts: a total that did not move after a submit would give gold away.
         for project in context["projects"]:
             project.figures = own_figures(member, project)
+    if member.role in MANAGE:
+        context["attention"] = attention_for(member)
     if member.role in LABEL:
         context["rework"] = rework_of(member)[:LISTED]
     return render(request, "dashboards/projects.html", context)
@@ -68,11 +72,13 @@ def project(request: PageRequest) -> HttpResponse:
         "agreement": next(latest, None),
     }
     if member.role in MANAGE:
+        flagged = Trace.objects.filter(project=project, status=Status.FLAGGED)
         context |= {
             "manages": True,
             "workers": recent_workers(project),
             "skips": passed_on(project).order_by("-pk")[:5],
-            "alone": members_of(project).filter(role__in=LABEL).count() < 2,
+            "first_steps": first_steps(project, context["overview"].progress),
+            "flagged_gold": flagged.exclude(purpose=Purpose.WORK).count(),
         }
     return render(request, "dashboards/project.html", context)
 

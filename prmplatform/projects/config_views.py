@@ -102,6 +102,7 @@ def editor(request: PageRequest) -> HttpResponse:
         "kinds": KINDS,
         "current": current,
         "base": base,
+        "unsaved": request.method == "POST" and text != current.text,
         "refused": problems and (action == "save" or (action == "form" and not form)),
     }
     if action == "save" and not problems:

@@ -73,8 +73,10 @@ class ConfigProblem:
     line: int | None
 
     def __str__(self) -> str:
-        where = _("Line %(line)d, %(place)s") % vars(self) if self.line else self.place
-        return f"{where}: {self.message}"
+        if not self.line:
+            return self.message if self.place == "config" else f"{self.place}: {self.message}"
+        key = next(key for key in reversed(self.place.split(".")) if not key.isdecimal())
+        return _("Line %(line)d, %(key)s: %(message)s") % {**vars(self), "key": key}
 
 
 def _line(root: yaml.Node, place: str) -> int:

@@ -114,10 +114,18 @@ class SettingsForm(MergingForm, forms.ModelForm):
     class Meta:
         model = Rules
         fields = RULE_FIELDS
+        labels = {
+            "lease_seconds": _("Reserve a trace for (seconds)"),
+            "adjudicate_edits": _("Different edits make a dispute"),
+        }
         help_texts = {
+            "overlap_share": _("From 0 to 1: 0.2 is one trace in five. The rest get one labeler."),
+            "agree": _("Labelers are added until this many give the same answer."),
+            "max_overlap": _("If this many still disagree, the trace becomes a dispute."),
+            "lease_seconds": _("After this long without activity, it goes to someone else."),
             "cap": _("Leave it empty for no limit."),
             "adjudicate_edits": _(
-                "Two people rarely rewrite a step alike, so most projects keep both."
+                "Two people rarely rewrite a step in the same way. If this is off, both edits are kept."
             ),
             "show_ground_truth": _(
                 "The right answer that came with a trace, in a panel beside it."

@@ -161,7 +161,7 @@ def add_project(by: Membership, slug: str, name: str, members: Iterable[str]) ->
         with transaction.atomic():
             project = Project.objects.create(org=by.org, slug=slug, name=name)
     except IntegrityError:
-        raise Invalid({"slug": _("Another project has this slug.")}) from None
+        raise Invalid({"slug": _("Another project has this short name.")}) from None
     ProjectAccess.objects.bulk_create(ProjectAccess(project=project, member=m) for m in people)
     audit.record(by, "project.created", project, name=name)
     return project

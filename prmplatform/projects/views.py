@@ -30,7 +30,7 @@ def new_project(request: PageRequest) -> HttpResponse:
         else:
             messages.success(request, _("The project is ready. Next, import some traces."))
             if ignored := rules_of(project).config.ignored:
-                text = _("These keys mean nothing here and are ignored: %(keys)s")
+                text = _("These settings are not supported and were ignored: %(keys)s")
                 messages.warning(request, text % {"keys": ", ".join(ignored)})
             return to(request, "project", slug=project.slug)
     return render(request, "projects/new.html", {"form": form, "modes": MODES})

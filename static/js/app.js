@@ -89,16 +89,31 @@ document.addEventListener("submit", (event) => {
   }
 }, { capture: true });
 
-function failure(status) {
+// A form with `data-unsaved` asks before its changes are left behind.
+function markUnsaved(target, value) {
+  const form = target.closest("form[data-unsaved]");
+  if (form) form.dataset.unsaved = value;
+}
+document.addEventListener("input", ({ target }) => markUnsaved(target, "yes"));
+document.addEventListener("submit", ({ target }) => markUnsaved(target, ""));
+for (const name of ["htmx:responseError", "htmx:sendError"]) document.addEventListener(name, ({ target }) => markUnsaved(target, "yes"));
+addEventListener("beforeunload", (event) => {
+  if (document.querySelector("form[data-unsaved='yes']")) event.preventDefault();
+});
+
+function failure(xhr) {
+  const { status } = xhr;
+  // A refusal says why in plain text.
+  if ([400, 409, 413].includes(status) && xhr.getResponseHeader("Content-Type")?.startsWith("text/plain")) return xhr.responseText;
   if (!status) return gettext("The server cannot be reached. Check your connection and try again.");
-  if (status === 401 || status === 403) return gettext("That was refused. You may need to sign in again.");
+  if (status === 401 || status === 403) return gettext("You are signed out, or your role does not allow this. Reload the page.");
   if (status === 404) return gettext("That is no longer there. Reload the page.");
-  return interpolate(gettext("That did not work (error %s). Try again."), [status]);
+  return gettext("The server could not do that. Try again in a moment.");
 }
 
 for (const name of ["htmx:responseError", "htmx:sendError", "htmx:timeout"]) {
   document.addEventListener(name, ({ target, detail }) => {
-    if (!target.closest("[data-own-errors]")) toast(failure(detail.xhr.status), "bad");
+    if (!target.closest("[data-own-errors]")) toast(failure(detail.xhr), "bad");
   });
 }
 document.addEventListener("htmx:configRequest", ({ detail }) => { detail.headers["X-CSRFToken"] = csrfToken(); });

@@ -14,7 +14,7 @@ def dispute(world, preset, first, second, traces=1, **rules):
 
 def start(page, live_server):
     page.goto(f"{live_server.url}/o/acme/p/p/disputes/")
-    page.get_by_role("button", name="Start adjudicating").click()
+    page.get_by_role("button", name="Start deciding").click()
     expect(page.locator(".step .compare.differs").first).to_be_visible()
 
 

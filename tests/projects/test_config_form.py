@@ -66,7 +66,7 @@ def test_a_problem_names_its_line_and_place():
     text = PRESETS["ternary"].replace("score: 0", "score: none")
     line = text.splitlines().index("          score: none") + 1
     (problem,) = problems_in(text)
-    assert str(problem).startswith(f"Line {line}, {FIRST}per_step.labels.1.score: ")
+    assert str(problem).startswith(f"Line {line}, score: ")
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,10 @@ def test_a_lead_creates_a_project_and_edits_its_labels_as_a_form_and_as_yaml(
     preview = page.locator("#config-preview")
 
     page.get_by_label("Score 2").fill("none")
-    expect(preview).to_contain_text("per_step.labels.1.score")
+    expect(preview).to_contain_text("Score 2: ")
+    page.once("dialog", lambda question: question.dismiss())
+    page.get_by_role("link", name="History").click()
+    expect(page.get_by_label("Score 2")).to_have_value("none")
     page.get_by_label("Score 2").fill("0.5")
     page.get_by_label("Shown as 2").fill("Half right")
     choice = preview.locator("#step-1").get_by_role("button", name="Half right")

@@ -22,11 +22,11 @@ def test_a_refused_project_keeps_what_was_typed(world):
     world.project()
     lead = world.browser(world.lead)
     form = {"name": "P", "mode": "yaml", "overlap": 1, "config": PRESETS["edit"]}
-    assert "Another project has this slug" in lead.post(NEW, form).text
+    assert "Another project has this short name" in lead.post(NEW, form).text
     wrong = PRESETS["edit"].replace("show_diff: true", "show_diff: sometimes")
     page = lead.post(NEW, form | {"name": "工具", "config": wrong}).text
     assert "Latin letters" in page
-    assert "Line 10, annotation_schemes.0.show_diff" in page
+    assert "Line 10, show_diff" in page
     assert "show_diff: sometimes" in page
     assert Project.objects.count() == 1
 

@@ -74,7 +74,7 @@ def test_from_an_invitation_through_a_dispute_to_the_customers_download(
     expect(lead.get_by_role("row", name="Passed 100%")).to_have_count(2)
 
     reviewer = desk_of(world.reviewer, "p/p/disputes/")
-    reviewer.get_by_role("button", name="Start adjudicating").click()
+    reviewer.get_by_role("button", name="Start deciding").click()
     expect(reviewer.locator("#step-3")).to_have_attribute("aria-current", "step")
     press(reviewer, "q Enter")
     expect(reviewer.get_by_text("No dispute is waiting for you.")).to_be_visible()

@@ -63,7 +63,7 @@ def test_a_lead_pauses_someone_writes_guidelines_and_sets_a_rate(
     sign_in(page, world.lead.user)
     page.goto(f"{live_server.url}/o/acme/p/p/quality/")
     page.get_by_role("button", name="Change labeler@acme.test").click()
-    page.get_by_role("dialog").get_by_label("Reason for a pause").fill("On leave")
+    page.get_by_role("dialog").get_by_label("Reason for the pause").fill("On leave")
     press(page, "Enter")
     expect(page.get_by_role("row", name="labeler@acme.test")).to_contain_text("Paused On leave")
     assert_accessible(page)

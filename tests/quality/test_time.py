@@ -11,6 +11,7 @@ from annotations.rules import rules_of
 from annotations.work.submit import save_draft, submit
 from tenants.models import Organization, ProjectAccess, User
 from tenants.spreadsheet import inert
+from tests.quality.helpers import known
 from tests.world import first_error
 
 JANUARY = {"from": "2026-01-01", "to": "2026-01-31"}
@@ -155,6 +156,7 @@ def test_a_rate_holds_from_its_day_and_a_personal_one_comes_first(world):
     assert [(x["hours"], x["amount"]) for x in sheet["lines"]] == [
         *((1, "12.00"), (0.5, None), (1, "10.00"), (0.5, "15.25"))
     ]
+    assert [x["starts"][-2:] for x in sheet["lines"]] == ["21", "01", "05", "20"]
     assert sheet["amounts"] == {"EUR": "37.25"}
     weeks = [x["period"] for x in lines(world, world.labeler, period="week")]
     assert weeks == ["2026-01-01", "2026-01-05", "2026-01-19"]
@@ -173,6 +175,15 @@ def test_people_see_their_own_time_and_leads_that_of_their_projects(world):
     assert [x["project"] for x in lines(world, world.lead)] == ["p", "p"]
     narrowed = world.api(world.owner, project_ids=[other.pk]).get("timesheet/", JANUARY)
     assert [x["project"] for x in narrowed.json()["lines"]] == ["q"]
+
+
+def test_practice_is_paid_and_counted_apart_from_work(world):
+    project = world.project(traces=1)
+    known(world, project, "practice")
+    for _ in range(2):
+        world.label(project, world.labeler, first_error(0))
+    [line] = world.api(world.labeler).get("timesheet/").json()["lines"]
+    assert (line["traces"], line["steps"], line["practice_traces"]) == (1, 3, 1)
 
 
 def test_a_name_is_inert_in_csv_and_unchanged_in_json(world):

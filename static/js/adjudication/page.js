@@ -38,7 +38,7 @@ const disputed = [...places]
 function jump(direction) {
   const ahead = direction > 0 ? disputed.find((stop) => stop > editor.cursor) : disputed.findLast((stop) => stop < editor.cursor);
   if (disputed.length) editor.goTo(ahead ?? disputed.at(direction > 0 ? 0 : -1));
-  else editor.say(gettext("They do not differ anywhere."));
+  else editor.say(gettext("The answers do not differ anywhere."));
 }
 
 function takeFrom(voter) {

@@ -7,6 +7,9 @@ def batch(scene, member):
 
 
 ROUTES = {
+    "traces-count": route(GET=MANAGE),
+    "traces-confirm": route(POST=MANAGE),
+    "api-bulk-preview": route(POST=MANAGE),
     "traces": route(GET=BROWSE),
     "traces-act": route(POST=MANAGE),
     "save-filter": route(POST=MANAGE),

@@ -1,6 +1,7 @@
-from tests.access.rules import ANYONE, PUBLIC, RESULTS, route
+from tests.access.rules import ANYONE, MANAGE, PUBLIC, RESULTS, route
 
 ROUTES = {
+    "api-attention": route(GET=MANAGE),
     "home": PUBLIC,
     "org-home": route(GET=ANYONE),
     "project": route(GET=ANYONE),
