@@ -30,9 +30,9 @@ def resamples(size: int) -> Array:
     return np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape).astype(float)
 
 
-def pools_of(tasks: Array) -> Array:
-    """A pool for each item, given its task."""
-    return np.unique(tasks, return_inverse=True)[1] % POOLS
+def pools_of(traces: Array) -> Array:
+    """A pool for each item, given its trace. Traces of one task come with one number."""
+    return np.unique(traces, return_inverse=True)[1] % POOLS
 
 
 def interval(values: Array) -> list[float] | None:

@@ -134,10 +134,10 @@ def label_agreement(units: Units, label: int) -> Result:
     return result | {"n": {"agreement": int(given.sum())}}
 
 
-def cohen(tasks: Array, first: Array, second: Array) -> Result:
-    """Two labelers' label codes on the steps that they share, and each step's task."""
+def cohen(traces: Array, first: Array, second: Array) -> Result:
+    """Two labelers' label codes on the steps that they share, and each step's trace or task."""
     kinds = int(max(first.max(), second.max())) + 1
-    pools = pools_of(tasks)
+    pools = pools_of(traces)
     size = (pools.max() + 1) * kinds
     margins = [
         np.bincount(pools * kinds + s, minlength=size).reshape(-1, kinds) for s in (first, second)
