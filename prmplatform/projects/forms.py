@@ -125,7 +125,7 @@ class SettingsForm(MergingForm, forms.ModelForm):
             "lease_seconds": _("After this long without activity, it goes to someone else."),
             "cap": _("Leave it empty for no limit."),
             "adjudicate_edits": _(
-                "Two people rarely rewrite a step in the same way. If this is off, both edits are kept."
+                "Two people rarely write the same edit. If this is off, both edits are kept."
             ),
             "show_ground_truth": _(
                 "The right answer that came with a trace, in a panel beside it."

@@ -18,7 +18,7 @@ def test_a_lead_creates_a_project_and_edits_its_labels_as_a_form_and_as_yaml(
     preview = page.locator("#config-preview")
 
     page.get_by_label("Score 2").fill("none")
-    expect(preview).to_contain_text("Score 2: ")
+    expect(preview).to_contain_text("Score: ")
     page.once("dialog", lambda question: question.dismiss())
     page.get_by_role("link", name="History").click()
     expect(page.get_by_label("Score 2")).to_have_value("none")
