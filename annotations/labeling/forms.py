@@ -6,6 +6,7 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext as _
 
+from annotations.work.editions import Seen
 from tenants.errors import Invalid
 from tenants.pages import PageRequest
 
@@ -14,6 +15,10 @@ class WorkForm(forms.Form):
     annotations = forms.CharField(required=False)
     active_seconds = forms.FloatField(required=False, min_value=0)
     reason = forms.CharField(required=False, max_length=2000)
+    discard = forms.BooleanField(required=False)
+    edition = forms.IntegerField(required=False, min_value=0)
+    writer = forms.CharField(required=False, max_length=64)
+    guidelines = forms.IntegerField(required=False, min_value=0, max_value=2**31 - 1)
 
     def clean_annotations(self) -> dict[str, Any] | None:
         try:
@@ -33,4 +38,6 @@ def posted(request: PageRequest) -> dict[str, Any]:
     form = WorkForm(request.POST)
     if not form.is_valid():
         raise Invalid({field: str(errors[0]) for field, errors in form.errors.items()})
-    return form.cleaned_data
+    sent = form.cleaned_data
+    seen = None if sent["edition"] is None else Seen(sent["edition"], sent["writer"])
+    return sent | {"seen": seen}

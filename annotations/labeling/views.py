@@ -1,30 +1,55 @@
+from typing import Any
+
 from django.http import HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils.text import Truncator
 from django.utils.translation import gettext as _
-from django_htmx.http import HttpResponseClientRedirect, trigger_client_event
+from django_htmx.http import HttpResponseClientRedirect
 
 from annotations.display import render_markdown
 from annotations.guidelines.services import versions_of
+from annotations.labeling.checking import check_edits
 from annotations.labeling.forms import posted
-from annotations.labeling.workspace import address, show_no_work, show_work
-from annotations.models import Labeler, Purpose, Rules
+from annotations.labeling.status import status_of
+from annotations.labeling.workspace import Previous, address, show_no_work, show_work
+from annotations.models import Assignment, Labeler, Purpose, Qualification, Rules, Stage
+from annotations.models.queue import PASSED
 from annotations.rules import rules_of
-from annotations.schemes import AnswerError
 from annotations.work import submit as work
-from annotations.work.assignments import assignments_of, get_assignment
+from annotations.work.assignments import assignments_of, get_assignment, may_revise
+from annotations.work.editions import refuse_if_stale
+from annotations.work.eligibility import labeler_in
+from annotations.work.feedback import feedback_for
+from annotations.work.labelers import lock_labeler
 from annotations.work.queue import NoWork, next_assignment
-from tenants.errors import Invalid
+from tenants.errors import Invalid, Stale
 from tenants.pages import PageRequest, page
 from tenants.paging import paginate
 from tenants.roles import LABEL
 
 
-def _show_next(request: PageRequest, rules: Rules, labeler: Labeler | None = None) -> HttpResponse:
+def _show_next(
+    request: PageRequest,
+    rules: Rules,
+    labeler: Labeler | None = None,
+    previous: Previous | None = None,
+) -> HttpResponse:
+    labeler = labeler or lock_labeler(rules.project, request.member)
     found = next_assignment(rules, request.member, labeler)
+    was_test = previous is not None and previous.assignment.purpose == Purpose.TEST
+    if previous and was_test and labeler.qualification == Qualification.PASSED:
+        previous.news = _("You passed the qualifying test. You can now label in this project.")
     if isinstance(found, NoWork):
-        return show_no_work(request, found)
-    return show_work(request, rules, found, from_queue=True)
+        return show_no_work(request, found, previous)
+    return show_work(request, rules, found, from_queue=True, labeler=labeler, previous=previous)
+
+
+def _explain(refusal: Invalid | Stale) -> HttpResponse:
+    """The page places these itself: an error on its step, and a conflict with its two choices."""
+    if isinstance(refusal, Stale):
+        current = {name: refusal.current[name] for name in ("edition", "stage")}
+        return JsonResponse({"conflict": current}, status=refusal.status)
+    return JsonResponse({"errors": refusal.errors}, status=refusal.status)
 
 
 @page(LABEL)
@@ -44,49 +69,61 @@ def assignment(request: PageRequest, pk: int) -> HttpResponse:
 def submit(request: PageRequest, pk: int) -> HttpResponse:
     """Stores the answer and brings the next trace, in one request."""
     rules, sent = rules_of(request.project), posted(request)
+    answers, seconds = sent["annotations"], sent["active_seconds"]
+    shown = {"seen": sent["seen"], "guidelines": sent["guidelines"]}
     try:
-        done = work.submit(rules, request.member, pk, sent["annotations"], sent["active_seconds"])
-    except Invalid as refusal:
-        return JsonResponse({"errors": refusal.errors}, status=400)
+        done = work.submit(rules, request.member, pk, answers, seconds, **shown)
+    except (Invalid, Stale) as refusal:
+        return _explain(refusal)
     if done.assignment.purpose == Purpose.PRACTICE:
         return HttpResponseClientRedirect(address(request, "feedback", pk))
-    response = _show_next(request, rules, done.labeler)
-    if remark := _remark_on(done):
-        trigger_client_event(response, "toast", {"text": remark, "tone": "warn"})
-    return response
+    title = _("Does not count") if done.late else _("Submitted")
+    previous = Previous(done.assignment, title, warning=_warning_about(done))
+    return _show_next(request, rules, done.labeler, previous)
 
 
-def _remark_on(done: work.Submitted) -> str:
+def _warning_about(done: work.Submitted) -> str:
+    config, trace = done.assignment.version.config, done.assignment.trace
     if done.late:
-        return _("That trace had gone to someone else. Your answer is kept, but is no vote.")
-    config, trace = done.assignment.version.config, done.assignment.trace.content
-    warnings = Truncator(" ".join(config.warnings(done.content, trace).values())).chars(200)
-    return warnings and _("Submitted with a warning: %(warnings)s") % {"warnings": warnings}
+        text = _("Your answer to %(trace)s was saved but will not count: it was no longer needed.")
+        return text % {"trace": trace.external_id}
+    warnings = " ".join(config.warnings(done.content, trace.content).values())
+    text = _("Your answer to %(trace)s was submitted, with a warning: %(warnings)s")
+    return warnings and text % {
+        "trace": trace.external_id,
+        "warnings": Truncator(warnings).chars(200),
+    }
 
 
 @page(LABEL, ["POST"])
 def draft(request: PageRequest, pk: int) -> HttpResponse:
-    """Saves whatever is there, and says what is wrong with the edited calls so far."""
-    sent = posted(request)
-    answers = sent["annotations"]
-    rules = rules_of(request.project)
-    saved = work.save_draft(rules, request.member, pk, answers, sent["active_seconds"])
-    config, errors, warnings = saved.version.config, {}, {}
+    """Saves whatever is there. Says whether it still counts, and what is wrong with its edits."""
+    rules, sent, member = rules_of(request.project), posted(request), request.member
+    answers, seen = sent["annotations"], sent["seen"]
+    try:
+        saved = work.save_draft(rules, member, pk, answers, sent["active_seconds"], seen=seen)
+        if sent["discard"]:
+            saved = work.discard_draft(rules, member, pk, seen=seen)
+        elif answers is None:  # A page that has changed nothing yet is told too.
+            refuse_if_stale(saved, seen)
+    except Stale as refusal:
+        return _explain(refusal)
+    config = saved.version.config
+    reply: dict[str, Any] = {"status": status_of(saved), "errors": {}, "warnings": {}}
     if answers and config.edit_scheme:
-        trace = saved.trace.content
-        try:
-            warnings = config.warnings(config.derive(answers, trace, partial=True), trace)
-        except AnswerError as error:
-            errors = error.errors
-    return JsonResponse({"errors": errors, "warnings": warnings})
+        reply |= check_edits(config, answers, saved.trace.content)
+    return JsonResponse(reply)
 
 
 @page(LABEL, ["POST"])
 def pass_on(request: PageRequest, pk: int, flag: bool) -> HttpResponse:
     rules, sent = rules_of(request.project), posted(request)
-    seconds = sent["active_seconds"]
-    work.skip_or_flag(rules, request.member, pk, sent["reason"], flag=flag, active_seconds=seconds)
-    return _show_next(request, rules)
+    given = {"flag": flag, "active_seconds": sent["active_seconds"], "seen": sent["seen"]}
+    try:
+        left = work.skip_or_flag(rules, request.member, pk, sent["reason"], **given)
+    except Stale as refusal:
+        return _explain(refusal)
+    return _show_next(request, rules, previous=Previous(left, left.get_stage_display()))
 
 
 @page(LABEL, ["POST"])
@@ -104,7 +141,21 @@ def guidelines(request: PageRequest, pk: int) -> HttpResponse:
 
 @page(LABEL)
 def my_work(request: PageRequest) -> HttpResponse:
-    mine = assignments_of(request.member, request.project).select_related("trace").defer("draft")
-    return render(
-        request, "labeling/my_work.html", {"page": paginate(request, mine, newest_first=True)}
-    )
+    member, project = request.member, request.project
+    mine = assignments_of(member, project).select_related("trace", "annotation", "member")
+    only_skipped = request.GET.get("show") == "skipped"
+    listed = mine.filter(stage__in=PASSED) if only_skipped else mine
+    found = paginate(request, listed.defer("draft"), newest_first=True)
+    labeler = labeler_in(project.pk, member.pk)
+    reviews = feedback_for(member, project).filter(assignment__in=found.rows)
+    reviewed = set(reviews.values_list("assignment_id", flat=True))
+    rows = [
+        (one, status_of(one, labeler), _has_unsent_change(one), one.pk in reviewed)
+        for one in found.rows
+    ]
+    context = {"page": found, "rows": rows, "only_skipped": only_skipped}
+    return render(request, "labeling/my_work.html", context)
+
+
+def _has_unsent_change(mine: Assignment) -> bool:
+    return mine.stage == Stage.SUBMITTED and mine.draft_saved_at is not None and may_revise(mine)

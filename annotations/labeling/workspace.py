@@ -1,102 +1,117 @@
 """The part of the labeling page that changes from trace to trace."""
 
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
+from django.conf import settings
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
 from django.urls import reverse
-from django.utils import timezone
 from django.utils.translation import gettext as _
 from django_htmx.http import replace_url
 
 from annotations.display.stored import render_stored
 from annotations.labeling.editor import editor_data, json_text
-from annotations.models import Assignment, Decision, Labeler, Purpose, Rules, Stage
+from annotations.labeling.reviewed import step_feedback
+from annotations.labeling.status import status_of
+from annotations.models import Assignment, Labeler, Purpose, Rules, Stage
 from annotations.models.queue import ONBOARDING, PASSED
 from annotations.suggestions import show_suggestion
+from annotations.work.assignments import assignments_of, may_revise
 from annotations.work.feedback import review_of
 from annotations.work.queue import NoWork
-from annotations.work.submit import may_revise
 from tenants.pages import PageRequest
+
+
+@dataclass
+class Previous:
+    """The trace that was just left, and what became of it."""
+
+    assignment: Assignment
+    title: str
+    warning: str = ""
+    news: str = ""
+
+    @property
+    def can_reopen(self) -> bool:
+        return self.assignment.purpose not in ONBOARDING
 
 
 def address(request: PageRequest, name: str, *args: int) -> str:
     return reverse(name, args=[request.org.slug, request.project.slug, *args])
 
 
-def show_no_work(request: PageRequest, reason: str) -> HttpResponse:
-    context = {"reason": reason}
+def show_no_work(
+    request: PageRequest, reason: str, previous: Previous | None = None
+) -> HttpResponse:
+    context: dict[str, Any] = {"reason": reason, "previous": previous}
     if reason == NoWork.PAUSED:
         labeler = Labeler.objects.get(project=request.project, member=request.member)
         context["paused"] = labeler.paused
+    elif reason in (NoWork.EMPTY, NoWork.RESERVED):
+        skipped = assignments_of(request.member, request.project).filter(stage=Stage.SKIPPED)
+        context["skipped"] = skipped.exclude(purpose__in=ONBOARDING).count()
     return _respond(request, "labeling/no_work.html", context, address(request, "label"))
 
 
 def show_work(
-    request: PageRequest, rules: Rules, assignment: Assignment, *, from_queue: bool
+    request: PageRequest,
+    rules: Rules,
+    assignment: Assignment,
+    *,
+    from_queue: bool,
+    labeler: Labeler | None = None,
+    previous: Previous | None = None,
 ) -> HttpResponse:
-    """Nothing here may depend on whether the trace is gold."""
+    """Nothing here may depend on whether the trace is gold. Passing `labeler` saves a query."""
+    assignment.member = request.member
     if assignment.version_id == rules.version_id:
         assignment.version = rules.version
     config, trace = assignment.version.config, assignment.trace
     is_submitted, is_passed = assignment.stage == Stage.SUBMITTED, assignment.stage in PASSED
-    closed = is_submitted and not may_revise(assignment)
-    read_only = closed or is_passed or request.project.archived_at is not None
-    answer = (
-        assignment.version.read(assignment.annotation.current).content
-        if assignment.annotation
-        else None
-    )
-    if assignment.draft is not None and not closed:
-        answer = assignment.draft
+    is_closed = is_submitted and not may_revise(assignment)
+    is_archived = request.project.archived_at is not None
+    read_only = is_closed or is_passed or is_archived
+    given = assignment.annotation
+    answer = assignment.version.read(given.current).content if given else None
     review = review_of(assignment)
+    feedback = step_feedback(rules, review, trace.total_steps) if review else {}
     url, guidelines = address(request, "assignment", assignment.pk), assignment.guidelines_id
     badges: dict[str, str] = {Purpose.PRACTICE: _("Practice"), Purpose.TEST: _("Qualifying test")}
+    work = {
+        "url": url,
+        "guidelines_url": guidelines and address(request, "label-guidelines", guidelines),
+        "read_only": read_only,
+        "status": status_of(assignment, labeler),
+        # A change that was never submitted must not pose as the answer.
+        "draft": None if is_submitted and read_only else assignment.draft,
+        # With the time, since a restored database can hand out the same number again.
+        "draft_key": f"{assignment.pk}:{_milliseconds(assignment.created_at)}",
+        "most_bytes": settings.DATA_UPLOAD_MAX_MEMORY_SIZE,
+        "feedback": feedback,
+        "opens_at_feedback": bool(feedback and review and not review.comment),
+        "suggestion": None if read_only else show_suggestion(rules, assignment),
+    }
     context = {
         "assignment": assignment,
         "heading": trace.external_id,
         "badge": badges.get(assignment.purpose),
         "instruction": config.schemes[0].description,
-        "notice": _notice(assignment, closed),
+        "previous": previous,
         "review": review,
         "is_submitted": is_submitted,
         "is_passed": is_passed,
+        "is_closed": is_closed,
+        "is_archived": is_archived,
         "trace_html": render_stored(request, trace, rules, blind=True),
         "editor": editor_data(config, trace.content, answer, read_only=read_only),
-        "work": {
-            "url": url,
-            "guidelines_url": guidelines and address(request, "label-guidelines", guidelines),
-            "read_only": read_only,
-            "can_undo": assignment.purpose not in ONBOARDING,
-            # With the time, since a restored database can hand out the same number again.
-            "draft_key": f"{assignment.pk}:{_milliseconds(assignment.created_at)}",
-            "now": _milliseconds(timezone.now()),
-            "drafted_at": _milliseconds(assignment.draft_saved_at),
-            "submitted_at": _milliseconds(assignment.finished_at if is_submitted else None),
-            "comments": (
-                review.step_comments if review and review.decision == Decision.SENT_BACK else {}
-            ),
-            "suggestion": None if read_only else show_suggestion(rules, assignment),
-        },
+        "work": work,
+        "work_json": json_text(work),
     }
-    context["work_json"] = json_text(context["work"])
     own_url = address(request, "label") if from_queue else url
     return _respond(request, "labeling/work.html", context, own_url)
-
-
-def _notice(assignment: Assignment, closed: bool) -> str:
-    if closed:
-        return _("You submitted this trace, and it can no longer be changed.")
-    if assignment.stage == Stage.SUBMITTED:
-        return _("You submitted this trace. A change counts once you submit it again.")
-    notices: dict[str, str] = {
-        Stage.SKIPPED: _("You skipped this trace."),
-        Stage.FLAGGED: _("You flagged this trace."),
-        Stage.RELEASED: _("A lead took this trace back. An answer is kept, but is no vote."),
-    }
-    return notices.get(assignment.stage, "")
 
 
 def _milliseconds(moment: datetime | None) -> int:

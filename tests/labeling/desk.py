@@ -13,11 +13,6 @@ def address(project, name, *args):
     return reverse(name, args=[project.org.slug, project.slug, *args])
 
 
-def forget_refused_requests(console_errors):
-    """htmx logs each one, and some tests provoke them."""
-    console_errors[:] = [error for error in console_errors if "htmx.min.js" not in error]
-
-
 class Desk:
     """A labeler at the labeling page."""
 
@@ -49,9 +44,9 @@ class Desk:
             self.page.keyboard.press(key)
 
     def leave_by(self, keys):
-        """Presses keys, the last of which brings another trace."""
+        """Presses keys, the last of which brings another trace. It also takes a function."""
         before = self.page.locator("#workspace > header").element_handle()
-        self.press(keys)
+        keys() if callable(keys) else self.press(keys)
         before.wait_for_element_state("hidden")
         expect(self.page.locator("#workspace:not([inert])")).to_be_visible()
 
@@ -61,8 +56,17 @@ class Desk:
     def shows(self, *statuses):
         expect(self.page.locator(".step-status")).to_have_text(list(statuses))
 
+    def says(self, state):
+        expect(self.page.locator(".draft-state")).to_have_text(state)
+
     def is_saved(self):
-        expect(self.page.locator(".draft-state")).to_have_text("Draft saved", timeout=15_000)
+        self.says("Draft saved")
+
+    def second_tab(self):
+        other = Desk(self.page.context.new_page(), self.world, self.server)
+        other.project = self.project
+        other.visit()
+        return other
 
     def stored(self, id="t0"):
         with self.world.tenant():

@@ -4,9 +4,14 @@ import json
 
 from playwright.sync_api import expect
 
+from annotations.models import Review
+from annotations.rules import rules_of
 from annotations.schemes import PRESETS
+from annotations.work.reviews import send_back
 from tests.display import samples
 from tests.display.samples import call
+from tests.quality.helpers import configure
+from tests.world import first_error
 from traceformats.trace import Message, Step
 
 FILLER = "".join(f"line {number}\n" for number in range(600))
@@ -107,3 +112,19 @@ def test_a_key_acts_only_on_a_step_that_is_on_the_screen(desk, assert_accessible
                  <= document.querySelector(".editor-bar").getBoundingClientRect().top + 1"""
         )
         assert page.evaluate("document.documentElement.scrollWidth") <= width
+
+
+def test_rework_opens_at_the_reviewers_comment(desk):
+    world, trace = desk.world, long_trace(65)
+    trace.steps[59].reasoning = "A long thought.\n" * 80
+    desk.project = world.project()
+    samples.store(desk.project, trace)
+    configure(world, desk.project, review_rate=1)
+    world.label(desk.project, world.labeler, first_error(None))
+    with world.tenant():
+        review = Review.objects.get().pk
+        send_back(rules_of(desk.project), world.reviewer, review, step_comments={"59": "Look."})
+    page = desk.visit()
+    expect(desk.step(60).locator(".step-body")).to_contain_text("A long thought.")
+    expect(desk.step(60).locator(".review-comment")).to_be_in_viewport()
+    expect(page.get_by_role("button", name="Step 60: +1 (all correct). Comment")).to_be_visible()

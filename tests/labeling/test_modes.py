@@ -6,7 +6,6 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.labeling.desk import forget_refused_requests
 from tests.shared_data import shared
 from tests.world import plain
 
@@ -89,9 +88,7 @@ def test_n_steps_take_n_plus_one_keys_and_are_exported(desk, real, assert_access
     assert exported_labels(desk) == [[1, -1, 1], [1, -1, 1]]
 
 
-def test_an_edit_shows_letter_by_letter_is_checked_and_is_exported(
-    desk, real, assert_accessible, console_errors
-):
+def test_an_edit_shows_letter_by_letter_is_checked_and_is_exported(desk, real, assert_accessible):
     page = desk.open("edit", traces=real[:1])
     page.emulate_media(color_scheme="dark")
     step, box = desk.step(1), desk.step(1).locator("textarea")
@@ -102,7 +99,6 @@ def test_an_edit_shows_letter_by_letter_is_checked_and_is_exported(
     expect(step.locator(".problem")).to_contain_text("closing parenthesis")
     desk.press("Control+Enter")
     expect(page.locator(".editor-message")).to_contain_text("closing parenthesis")
-    forget_refused_requests(console_errors)
     desk.press("Tab Tab Enter")
     expect(box).to_have_value(original)
     desk.shows("", "", "")

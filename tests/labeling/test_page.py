@@ -109,7 +109,7 @@ def test_the_first_page_is_light_and_keeps_the_task_and_guidelines_in_view(desk)
     desk.page.on("response", lambda response: responses.append(response))
     page = desk.visit()
     expect(page.locator(".guidelines strong")).to_have_text("every")
-    assert sum(len(response.body()) for response in responses) < 300_000
+    assert sum(len(response.body()) for response in responses) < 200_000
 
     page.mouse.move(500, 400)
     page.mouse.wheel(0, 1500)

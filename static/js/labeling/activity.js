@@ -25,7 +25,7 @@ export function takeSeconds() {
   return seconds;
 }
 
-// For a report that did not arrive.
+// For a report that was not paid.
 export function returnSeconds(seconds) {
   counted += seconds * 1000;
 }

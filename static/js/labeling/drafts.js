@@ -1,86 +1,77 @@
 // Saves unfinished work: in this browser at once, and on the server a moment later.
-import { csrfToken } from "../app.js";
-import { hasSeconds, returnSeconds, takeSeconds } from "./activity.js";
+import { hasSeconds } from "./activity.js";
+import { localCopy } from "./local.js";
+import { post, SIGNED_OUT } from "./requests.js";
 
 const PAUSE_MS = 600;
 const RETRY_MS = 4000;
 const HEARTBEAT_MS = 20_000;
-const TIMEOUT_MS = 15_000;
-// A save that was under way may land after a later change was kept here.
-const SAVE_LAG_MS = 30_000;
-// Browsers refuse a larger request that is to outlive its page.
-const KEEPALIVE_BYTES = 60_000;
 
-// Storage can be full or forbidden. The server's copy then has to do.
-function inStorage(use) {
-  try {
-    return use(localStorage);
-  } catch {
-    return null;
-  }
-}
+const mayPass = (status) => status === 0 || status === 429 || status >= 500 || SIGNED_OUT.includes(status);
 
-// `report(state, check, refusal)`: the state is "saving", "saved", or the HTTP status of a failure (0: no network).
-export function createDrafts(work, report) {
-  const key = `draft:${work.draft_key}`;
-  const serverTime = ((offset) => () => Date.now() + offset)(work.now - Date.now());
+// Calls `onReply(reply)` after each request. A draft of null means that the server is to have none.
+export function createDrafts(work, onReply) {
+  const writer = crypto.getRandomValues(new Uint32Array(2)).join("-");
+  const copy = localCopy(work.draft_key, writer);
   const listeners = new AbortController();
+  // What this page's next write builds on. The server refuses it if someone else wrote meanwhile.
+  let seen = { edition: work.status.edition, writer };
   let unsent = null;
   let request = null;
   let timer;
   let held = false;
+  let closed = false;
 
   function schedule(delay) {
     clearTimeout(timer);
     if (!held) timer = setTimeout(send, delay);
   }
 
-  async function post(answer) {
-    const seconds = takeSeconds();
-    const body = new URLSearchParams({ annotations: JSON.stringify(answer), active_seconds: seconds });
-    const response = await fetch(`${work.url}draft/`, {
-      method: "POST",
-      headers: { "X-CSRFToken": csrfToken(), "X-Requested-With": "fetch" },
-      body,
-      keepalive: String(body).length < KEEPALIVE_BYTES,
-      signal: AbortSignal.timeout(TIMEOUT_MS),
-    }).catch(() => null);
-    const check = response?.ok && (await response.json().catch(() => null));
-    if (!check) {
-      returnSeconds(seconds);
-      report(response?.status ?? 0, null, response?.status === 409 ? await response.text() : undefined);
-      return schedule(RETRY_MS);
-    }
-    if (unsent !== answer) return schedule(0);
-    unsent = null;
-    if (answer) inStorage((storage) => storage.removeItem(key));
-    report("saved", answer && check);
+  async function deliver(sending) {
+    const change = sending && (sending.draft ? { annotations: JSON.stringify(sending.draft) } : { discard: true });
+    const reply = await post(`${work.url}draft/`, { ...change, ...seen }, work.most_bytes);
+    if (closed) return;
+    if (reply.json?.status) {
+      seen = { edition: reply.json.status.edition, writer };
+      if (unsent === sending) unsent = null;
+      if (unsent) copy.keep(unsent.draft, seen);
+      else copy.remove();
+      if (unsent) schedule(0);
+    } else if (mayPass(reply.status)) schedule(RETRY_MS);
+    // Asking again cannot help with these two.
+    else if (reply.json?.conflict || reply.status === 404) held = true;
+    onReply({ ...reply, isLatest: Boolean(sending) && !unsent });
   }
 
-  function send() {
-    if (held || request || !(unsent || hasSeconds())) return;
-    request = post(unsent).finally(() => (request = null));
+  function send({ always = false } = {}) {
+    if (held || request || !(always || unsent || hasSeconds())) return;
+    request = deliver(unsent).finally(() => (request = null));
   }
 
+  const { signal } = listeners;
   const heartbeat = setInterval(send, HEARTBEAT_MS);
-  for (const name of ["online", "focus", "pagehide", "visibilitychange"]) addEventListener(name, send, { signal: listeners.signal });
-  addEventListener("beforeunload", (event) => {
-    if (unsent && !inStorage((storage) => storage.getItem(key))) event.preventDefault();
-  }, { signal: listeners.signal });
+  for (const name of ["online", "pagehide", "visibilitychange"]) addEventListener(name, () => send(), { signal });
+  // Someone who comes back learns at once whether the trace is still theirs.
+  addEventListener("focus", () => send({ always: true }), { signal });
+  addEventListener("beforeunload", (event) => unsent && !copy.exists() && event.preventDefault(), { signal });
 
   return {
-    // What never reached the server, unless newer work has.
-    recover() {
-      const kept = inStorage((storage) => JSON.parse(storage.getItem(key)));
-      if (kept && kept.at > Math.max(work.drafted_at - SAVE_LAG_MS, work.submitted_at)) return kept.answer;
-      inStorage((storage) => storage.removeItem(key));
-      return null;
+    get seen() {
+      return seen;
     },
-    save(answer) {
-      unsent = answer;
-      inStorage((storage) => storage.removeItem(key) ?? storage.setItem(key, JSON.stringify({ answer, at: serverTime() })));
-      report("saving");
-      schedule(PAUSE_MS);
+    get isSaved() {
+      return !unsent;
+    },
+    // What an earlier page could not send, as { answer }. The server says whether it is out of date.
+    recover() {
+      const kept = copy.take();
+      if (kept) seen = kept.seen ?? { edition: 0, writer };
+      return kept;
+    },
+    save(draft, delay = PAUSE_MS) {
+      unsent = { draft };
+      copy.keep(draft, seen);
+      schedule(delay);
     },
     // A draft that arrived after the submit would show as a change to it.
     async hold() {
@@ -92,17 +83,22 @@ export function createDrafts(work, report) {
       held = false;
       schedule(0);
     },
+    // Writes over what someone else saved as `edition`.
+    overwrite(edition) {
+      seen = { edition, writer };
+      held = false;
+    },
     async flush() {
       await request;
       send();
       await request;
     },
-    close({ submitted }) {
-      held = true;
+    close({ forget }) {
+      held = closed = true;
       clearTimeout(timer);
       clearInterval(heartbeat);
       listeners.abort();
-      if (submitted) inStorage((storage) => storage.removeItem(key));
+      if (forget) copy.remove();
     },
   };
 }

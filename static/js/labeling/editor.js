@@ -5,7 +5,7 @@
 // "stops": the steps, then the cards that parts add. Progress is work that is not yet an answer, such
 // as a pick that awaits confirmation.
 import { toggleFolds, trackHeight } from "../trace/index.js";
-import { loadAhead } from "../trace/parts.js";
+import { load, loadAhead } from "../trace/parts.js";
 import { pointFilmstrip } from "../trace/screenshots.js";
 import { bindingsOf, reading } from "./common-keys.js";
 import { button, el, format } from "./dom.js";
@@ -51,7 +51,7 @@ class Editor {
     this.bindings = bindingsOf(this);
     this.#buildBar();
     this.#listen();
-    this.#load(options.answer ?? data.answer, options.progress);
+    this.load(options.answer ?? data.answer, options.progress);
     this.goTo(0, { scroll: false, focus: !options.embedded });
     if (!options.embedded) loadAhead(root.querySelector(".trace"), () => this.cursor);
   }
@@ -74,7 +74,13 @@ class Editor {
   }
 
   set(answer, progress) {
-    this.change(() => this.#load(answer, progress));
+    this.change(() => this.load(answer, progress));
+  }
+
+  // Unlike set(), this is no change: it is not reported and cannot be undone.
+  load(answer, progress) {
+    for (const { scheme, set } of this.parts) set(structuredClone(answer?.[scheme.name]) ?? {}, progress?.[scheme.name] ?? {});
+    this.draw();
   }
 
   // Marks these stops on the rail, in place of the earlier ones of that kind. The kinds "comment" and
@@ -97,7 +103,7 @@ class Editor {
     const earlier = this.#history.pop();
     if (!earlier) return this.say(gettext("There is nothing to undo on this trace."));
     this.#typingIn = null;
-    this.#load(earlier.answer, earlier.progress);
+    this.load(earlier.answer, earlier.progress);
     this.goTo(earlier.cursor);
     this.#changed();
   }
@@ -118,7 +124,7 @@ class Editor {
     this.rail.point(index);
     pointFilmstrip(this.root, this.step);
     if (focus) this.focus();
-    if (scroll) reveal(this.root, stop);
+    if (scroll) this.#reveal(stop);
     if (reading.keepsOpen) toggleFolds(stop, true, () => this.cursor === index);
     for (const part of this.parts) part.moved?.();
     this.options.onMove?.(this.step);
@@ -144,7 +150,7 @@ class Editor {
   // A comment stands at the end of its step, which may be taller than the window.
   showComment() {
     const comment = this.stops[this.cursor].querySelector(".review-comment");
-    if (comment) reveal(this.root, this.stops[this.cursor], comment);
+    if (comment) this.#reveal(this.stops[this.cursor], comment);
   }
 
   // Whether a key may act on the current step. If not, it shows the step that the next key will act on.
@@ -215,9 +221,11 @@ class Editor {
     this.#listeners.abort();
   }
 
-  #load(answer, progress) {
-    for (const { scheme, set } of this.parts) set(structuredClone(answer?.[scheme.name]) ?? {}, progress?.[scheme.name] ?? {});
-    this.draw();
+  // A step that is still loading will change its height, so it is shown again once it is there.
+  async #reveal(stop, wanted) {
+    reveal(this.root, stop, wanted);
+    const body = stop.querySelector(".step-body[data-part]");
+    if (body && (await load([body])) && stop.isConnected && stop === this.stops[this.cursor]) reveal(this.root, stop, wanted);
   }
 
   #changed() {

@@ -115,7 +115,7 @@ export function firstError(scheme, editor, suggestion) {
       unconfirmed = steps[progress.unconfirmed] ? progress.unconfirmed : undefined;
       passed = new Set(Array.isArray(progress.passed) ? progress.passed.filter((index) => steps[index]) : []);
     },
-    progress: () => (passed.size || confirming() ? { passed: [...passed], unconfirmed } : null),
+    progress: () => ((picked === undefined && passed.size) || confirming() ? { passed: [...passed], unconfirmed } : null),
     resumeAt: () => shown() ?? (passed.size ? Math.min(Math.max(...passed) + 1, steps.length - 1) : undefined),
     draw() {
       rows.forEach(({ mark }, index) => (mark.ariaPressed = index === shown()));

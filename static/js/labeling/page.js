@@ -1,84 +1,107 @@
-// The labeling page: an editor, its drafts, and the requests that bring the next trace.
-import { returnSeconds, takeSeconds } from "./activity.js";
-import { el } from "./dom.js";
-import { createDrafts } from "./drafts.js";
-import { mount } from "./editor.js";
-import { showSide, toggleGuidelines } from "./side.js";
+// The labeling page: the requests that bring the next trace, and what to do when one fails.
+import { applyStyleHooks } from "../app.js";
+import { setUp } from "../trace/index.js";
+import { choose, explain, explainConflict, showAlert, signInLink } from "./alerts.js";
+import { get, post, UNKNOWN } from "./requests.js";
+import { guidelinesShown, showSide, toggleGuidelines } from "./side.js";
+import { openWork } from "./work.js";
 
 // In edit mode no answer is required, so a bouncing Enter key would submit a trace unseen.
 const BOUNCE_MS = 400;
+const RETRY_MS = 4000;
+const RESERVED_MS = 30_000;
 const workspace = document.getElementById("workspace");
-const failure = document.getElementById("failure");
 const find = (selector) => workspace.querySelector(selector);
-let work, editor, drafts, previous;
+const showFailure = (...content) => showAlert(find("#failure"), ...content);
+let work;
+// Set while a submit, skip or flag has had no reply. Sending it again is safe, and settles the matter.
+let retry = null;
+// The last request to leave failed. A saved draft must not make it look as if it had gone through.
+let refused = null;
 
-function showFailure(status, text) {
-  const signedOut = status === 401 || status === 403;
-  const messages = {
-    0: gettext("The server cannot be reached. Your work is kept in this browser."),
-    401: gettext("You are signed out. Your work is kept: sign in, then come back to this tab."),
-    403: gettext("That was refused. Your work is kept: sign in again, then come back to this tab."),
-    404: gettext("This trace is no longer yours to label."),
+function showConflict(conflict) {
+  const { data, drafts } = work;
+  drafts.hold();
+  const theirs = () => leave(() => get(data.url), { forget: true });
+  const mine = async () => {
+    drafts.overwrite(conflict.edition);
+    work.save();
+    await drafts.flush();
+    if (drafts.isSaved) leave(() => get(data.url));
   };
-  const message = messages[status] ?? text ?? gettext("The server could not save this. Your work is kept in this browser.");
-  failure.firstElementChild.replaceChildren(el("b", {}, failure.dataset.headline), " ", message);
-  failure.querySelector("a").hidden = !signedOut;
-  failure.hidden = false;
+  const choices = [choose(gettext("Use the other tab's version"), theirs), choose(gettext("Keep mine"), mine)];
+  // Anew each time, since the same words may stand for a later edition.
+  showFailure("");
+  showFailure(explainConflict(conflict), ...choices);
 }
 
-function showDraftState(state, check, refusal) {
-  const texts = { saving: gettext("Saving…"), saved: gettext("Draft saved") };
-  const shown = find(".draft-state");
-  if (state !== "saved" || check) {
-    shown.textContent = texts[state] ?? gettext("Not saved yet, retrying");
-    shown.dataset.state = state in texts ? state : "failed";
-  }
-  if (!(state in texts)) showFailure(state, refusal);
-  else if (state === "saved" && !failure.dataset.status) failure.hidden = true;
-  // A saved draft does not mean that a failed submit went through.
-  else if (state === "saved" && ["0", "401", "403"].includes(failure.dataset.status)) showFailure(200, gettext("Your draft is saved. Try again."));
-  if (check) editor.showErrors(check.errors, check.warnings, { quietly: true });
+function showProblem(reply, headline) {
+  if (reply.json?.conflict) return showConflict(reply.json.conflict);
+  const onward = reply.status === 404 && work && choose(gettext("Next trace"), () => leave(() => get(workspace.dataset.next), { forget: true }));
+  showFailure([headline, explain(reply)].filter(Boolean).join(" "), signInLink(reply, workspace.dataset.signIn), onward);
 }
 
-// Asks for another trace. Until it has come, this one stays as it is.
-async function leave(method, url, values = {}) {
+function onDraftReply(reply) {
+  if (!reply.json?.status) showProblem(reply, refused?.headline);
+  else if (!refused?.headline) showFailure("");
+  else if (!refused.reply.refusal) showFailure(`${refused.headline} ${gettext("Your draft is saved. Please try again.")}`);
+}
+
+function stopRetrying() {
+  clearTimeout(retry?.timer);
+  retry = null;
+}
+
+function show({ text, headers }) {
+  const elsewhere = headers.get("HX-Redirect");
+  if (elsewhere) return location.assign(elsewhere);
+  history.replaceState(null, "", headers.get("HX-Replace-Url"));
+  workspace.innerHTML = text;
+  applyStyleHooks(workspace);
+  setUp(workspace);
+  start({ followsAnother: true });
+}
+
+// Asks for another trace. Until it has come, this one stays as it is. `headline` says what did not
+// happen if it fails, and `forget` that the unsaved work here is no longer wanted if it succeeds.
+async function leave(request, options = {}) {
   if (workspace.inert) return;
-  const submitted = "annotations" in values;
+  const { headline, forget = false } = options;
+  stopRetrying();
   workspace.inert = true;
-  if (!submitted) await drafts?.flush();
-  await drafts?.hold();
-  const seconds = method === "POST" ? takeSeconds() : 0;
-  let reply = { status: 0 };
-  const onReply = ({ detail: { xhr } }) => {
-    reply = xhr;
-    if (xhr.status !== 200) return;
-    drafts?.close({ submitted });
-    editor?.destroy();
-    previous = method === "POST" && url.startsWith(work?.url) && work.can_undo && !url.endsWith("/take-back/") ? { url: work.url, submitted } : null;
-  };
-  workspace.addEventListener("htmx:beforeOnLoad", onReply);
-  const sent = method === "POST" ? { ...values, active_seconds: seconds } : {};
-  await htmx.ajax(method, url, { source: workspace, target: workspace, swap: "innerHTML", values: sent }).catch(() => {});
-  workspace.removeEventListener("htmx:beforeOnLoad", onReply);
-  if (reply.status === 200) return reply.getResponseHeader("HX-Redirect") || start();
-
+  if (!forget) await work?.drafts?.flush();
+  await work?.drafts?.hold();
+  const reply = await request();
+  if (reply.status === 200) {
+    work?.close(options);
+    return show(reply);
+  }
   workspace.inert = false;
-  returnSeconds(seconds);
-  drafts?.resume();
-  editor?.focus();
-  const type = reply.getResponseHeader?.("Content-Type") ?? "";
-  if (type.startsWith("application/json")) return editor.showErrors(JSON.parse(reply.responseText).errors);
-  Object.assign(failure.dataset, { status: reply.status, headline: submitted ? gettext("Not submitted.") : "" });
-  showFailure(reply.status, type.startsWith("text/plain") && reply.status < 500 ? reply.responseText : undefined);
+  work?.editor.focus();
+  if (headline && UNKNOWN.includes(reply.status)) {
+    retry = { now: () => leave(request, options), timer: setTimeout(() => retry.now(), RETRY_MS) };
+    return showFailure(gettext("The server has not answered, so it is not known yet whether this arrived. Your work is kept in this browser. Trying again…"));
+  }
+  work?.drafts?.resume();
+  refused = reply.json ? null : { headline, reply };
+  if (!reply.json?.errors) return showProblem(reply, headline);
+  showFailure("");
+  work.editor.showErrors(reply.json.errors);
+}
+
+function act(action, fields, options) {
+  const { data, drafts } = work;
+  return leave(() => post(`${data.url}${action}/`, { ...fields, ...drafts?.seen }, data.most_bytes), options);
 }
 
 const actions = {
   skip: () => document.getElementById("skip").showModal(),
   flag: () => document.getElementById("flag").showModal(),
   guidelines: toggleGuidelines,
-  next: () => leave("GET", workspace.dataset.next),
-  "take-back": () => leave("POST", `${work.url}take-back/`),
-  back: () => (previous.submitted ? leave("GET", previous.url) : leave("POST", `${previous.url}take-back/`)),
+  feedback: () => work.goToFeedback(),
+  next: () => leave(() => get(workspace.dataset.next)),
+  back: () => leave(() => get(`${find("[data-recent]").pathname}${find("[data-action=back]").dataset.id}/`)),
+  "take-back": () => act("take-back"),
 };
 
 function pageKeys() {
@@ -86,70 +109,55 @@ function pageKeys() {
     ["s", "skip", gettext("Skip this trace")],
     ["f", "flag", gettext("Flag this trace as broken")],
     ["g", "guidelines", gettext("Show or hide the guidelines")],
+    ["<", "back", gettext("Open the previous trace")],
     ["enter", "next", gettext("Next trace")],
   ];
-  const offered = keys.filter(([, action]) => find(`[data-action=${action}]`));
-  return [
-    ...offered.map(([key, action, label]) => ({ key, label, anywhere: true, run: actions[action] })),
-    ...(previous ? [{ key: "<", label: gettext("Open the previous trace"), anywhere: true, run: actions.back }] : []),
-    { key: "h", label: gettext("My recent work"), anywhere: true, run: () => find("[data-recent]").click() },
-  ];
+  const offered = keys.filter(([, action]) => find(`[data-action=${action}]`)).map(([key, action, label]) => ({ key, label, run: actions[action] }));
+  const recent = { key: "h", label: gettext("My recent work"), run: () => find("[data-recent]").click() };
+  return [...offered, recent].map((binding) => ({ ...binding, anywhere: true }));
 }
 
-function showComment(step, index) {
-  const text = work.comments[index];
-  if (!text) return;
-  const comment = el("p", { className: "review-comment alert warn" }, el("b", {}, gettext("Reviewer:")), " ", el("bdi", {}, text));
-  step.querySelector(".step-body").after(comment);
-}
-
-function start() {
+function start({ followsAnother = false } = {}) {
   workspace.inert = false;
-  failure.hidden = true;
-  Object.assign(failure.dataset, { status: "", headline: "" });
+  refused = null;
   scrollTo(0, 0);
-  work = JSON.parse(find("#work")?.textContent ?? "null");
-  editor = drafts = null;
-  showSide(work?.guidelines_url);
-  if (!work) {
-    find("[data-action=back]").hidden = !previous;
-    return;
-  }
-  drafts = work.read_only ? null : createDrafts(work, showDraftState);
-  const recovered = drafts?.recover();
+  // A reason belongs to the trace that it was written for.
+  for (const form of document.querySelectorAll("#skip form, #flag form")) form.reset();
+  const data = JSON.parse(find("#work")?.textContent ?? "null");
+  showSide(data?.guidelines_url);
   const shownAt = performance.now();
-  editor = mount(find(".editor"), {
-    answer: recovered,
-    suggestion: work.suggestion,
+  work = data && openWork(workspace, data, {
+    actions,
     keys: pageKeys(),
-    decorate: showComment,
-    onChange: (answer) => drafts.save(answer),
+    onDraftReply,
+    onChange() {
+      if (!retry) return;
+      // They are working again. The reply to the draft says whether the earlier request arrived.
+      stopRetrying();
+      work.drafts.resume();
+    },
     onSubmit(answer) {
-      if (previous && !editor.canUndo && performance.now() - shownAt < BOUNCE_MS) return;
-      leave("POST", `${work.url}submit/`, { annotations: JSON.stringify(answer) });
+      if (followsAnother && !work.editor.canUndo && performance.now() - shownAt < BOUNCE_MS) return;
+      const fields = { annotations: JSON.stringify(answer), guidelines: guidelinesShown() };
+      act("submit", fields, { headline: gettext("Not submitted."), forget: true, submitted: true });
     },
   });
-  if (recovered) drafts.save(editor.get());
-  if (editor.stepScheme && !work.submitted_at && (recovered || work.drafted_at)) editor.resume();
 }
 
 workspace.addEventListener("click", ({ target }) => actions[target.closest("[data-action]")?.dataset.action]?.());
+addEventListener("online", () => retry?.now());
 
-for (const dialog of document.querySelectorAll("#skip, #flag")) {
-  dialog.addEventListener("submit", async ({ target: form }) => {
-    const left = work;
-    await leave("POST", `${work.url}${dialog.id}/`, { reason: form.reason.value.toWellFormed() });
-    if (work !== left) form.reset();
-  });
+for (const [id, headline] of Object.entries({ skip: gettext("Not skipped."), flag: gettext("Not flagged.") })) {
+  document.getElementById(id).addEventListener("submit", ({ target: form }) => act(id, { reason: form.reason.value.toWellFormed() }, { headline }));
 }
 
 // With no trace there is no editor to take the key.
-document.addEventListener("keydown", ({ key, code, repeat, ctrlKey, metaKey }) => {
-  if (!work && previous && (key === "u" || code === "KeyU") && !repeat && !ctrlKey && !metaKey) actions.back();
+document.addEventListener("keydown", ({ key, repeat }) => {
+  if (!work && key === "<" && !repeat && find("[data-action=back]")) actions.back();
 });
 
-// Somebody else's lease may run out at any moment.
-setInterval(() => find("[data-reserved]") && !document.hidden && actions.next(), 30_000);
+// A trace that someone else holds may become free at any moment.
+setInterval(() => find("[data-reserved]") && !document.hidden && actions.next(), RESERVED_MS);
 
 // The page puts the reader back at their step. The browser would then scroll somewhere else.
 history.scrollRestoration = "manual";
