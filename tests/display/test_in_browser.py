@@ -126,6 +126,10 @@ def test_late_steps_and_a_megabyte_of_output_load_when_they_are_reached(show, pa
     expect(page.locator(".trace-matches")).to_have_text("1 of 1")
     expect(page.get_by_text("marker-250-end")).to_be_in_viewport()
 
+    page.goto(f"{page.url}?step=400")
+    expect(page.locator("#step-400")).to_have_attribute("aria-current", "step")
+    expect(page.get_by_text("marker-399-end")).to_be_in_viewport()
+
 
 def test_output_that_failed_to_load_says_so_and_loads_on_the_next_try(show, page):
     show(samples.agent())

@@ -11,7 +11,7 @@ let settling = null;
 function freeArea(root) {
   const bar = root.querySelector(".trace-bar");
   const top = (parseFloat(getComputedStyle(bar).top) || 0) + bar.offsetHeight;
-  return { top, bottom: innerHeight - root.querySelector(".editor-bar").offsetHeight };
+  return { top, bottom: innerHeight - (root.querySelector(".editor-bar")?.offsetHeight ?? 0) };
 }
 
 // A step's heading and buttons follow the view, so only what lies between them counts.
