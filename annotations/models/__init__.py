@@ -20,6 +20,7 @@ from annotations.models.queue import (
     WorkTime,
 )
 from annotations.models.rules import Consensus, Rules, SchemeVersion
+from annotations.models.scores import RewardModel, StepScores
 from annotations.models.tally import Tally
 from annotations.models.traces import (
     Batch,
@@ -56,11 +57,13 @@ __all__ = [
     "Review",
     "ReviewerLease",
     "Revision",
+    "RewardModel",
     "Rules",
     "SchemeVersion",
     "Source",
     "Stage",
     "Status",
+    "StepScores",
     "Tally",
     "Trace",
     "TraceBody",

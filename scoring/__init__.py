@@ -1,0 +1,1 @@
+"""Scores of trained reward models: bringing them in, and labeling where they are weak."""
