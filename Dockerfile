@@ -5,9 +5,7 @@ WORKDIR /source
 COPY requirements.txt .
 RUN pip install --no-deps --requirement requirements.txt
 COPY . .
-# For Parquet exports, build with --build-arg PACKAGE='.[parquet]'.
-ARG PACKAGE=.
-RUN pip install --constraint requirements-dev.txt "$PACKAGE"
+RUN pip install --constraint requirements-dev.txt .
 
 FROM python:3.11-slim-bookworm
 RUN useradd --uid 10001 --create-home prm && install --directory --owner=prm --mode=700 /data /backups

@@ -1,4 +1,4 @@
-"""Opens an upload, whether it is a bare file, gzip or a zip, without writing anything to disk."""
+"""Opens an upload, whether it is a bare file, gzip, Zstandard or a zip, as streams."""
 
 import copy
 import gzip
@@ -15,7 +15,7 @@ from typing import IO, Any
 import zstandard
 
 from traceformats.bundles import bundled
-from traceformats.limits import Limits, Refusal, size_text
+from traceformats.limits import Limits, Refusal, too_much_unpacked
 
 _DAMAGE = (
     zipfile.BadZipFile,
@@ -29,6 +29,8 @@ _DAMAGE = (
 _ZIP_DAMAGE = (*_DAMAGE, RuntimeError, ValueError, OSError)
 _DAMAGED = "The archive is damaged, cut off or locked with a password. Pack it again."
 _PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
+# pzstd starts with a frame that holds no content.
+_PACKED = {b"\x1f\x8b": ".gz", b"\x28\xb5\x2f\xfd": ".zst", b"\x50\x2a\x4d\x18": ".zst"}
 _ZSTANDARD = 93  # the number of the method in a zip
 
 
@@ -46,13 +48,12 @@ class _Budget:
     """The bytes that an upload may still unpack to."""
 
     def __init__(self, limits: Limits) -> None:
-        self._limit = self._left = limits.unpacked_bytes
+        self._limits, self._left = limits, limits.unpacked_bytes
 
     def spend(self, size: int) -> None:
         self._left -= size
         if self._left < 0:
-            limit = size_text(self._limit)
-            raise Refusal(f"The file unpacks to more than the limit of {limit}. Split it.")
+            raise too_much_unpacked(self._limits)
 
 
 class _Unpacking(io.RawIOBase):
@@ -72,8 +73,33 @@ class _Unpacking(io.RawIOBase):
         return size
 
 
-def _gunzipped(file: IO[bytes], budget: _Budget) -> IO[bytes]:
-    return io.BufferedReader(_Unpacking(gzip.GzipFile(fileobj=file, mode="rb"), budget), 1 << 16)
+class _ZstandardFile(io.RawIOBase):
+    """The library's own reader takes a file that was cut off for a whole one."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._pieces, self._piece = self._unpack(file), io.BytesIO()
+
+    def readinto(self, buffer: Any) -> int:
+        while not (size := self._piece.readinto(buffer)):
+            if (piece := next(self._pieces, None)) is None:
+                break
+            self._piece = io.BytesIO(piece)
+        return size
+
+    @staticmethod
+    def _unpack(file: IO[bytes]) -> Iterator[bytes]:
+        decompressor, frame, packed = zstandard.ZstdDecompressor(), None, b""
+        while packed := packed or file.read(1024):  # which can unpack to 32 MB
+            frame = frame or decompressor.decompressobj()
+            yield frame.decompress(packed)
+            frame, packed = (None, frame.unused_data) if frame.eof else (frame, b"")
+        if frame:
+            raise EOFError
+
+
+def _unpacked(file: IO[bytes], ending: str, budget: _Budget) -> IO[bytes]:
+    packed = gzip.GzipFile(fileobj=file, mode="rb") if ending == ".gz" else _ZstandardFile(file)
+    return io.BufferedReader(_Unpacking(packed, budget), 1 << 16)
 
 
 def members(file: IO[bytes], name: str, limits: Limits) -> Iterator[Member]:
@@ -81,8 +107,8 @@ def members(file: IO[bytes], name: str, limits: Limits) -> Iterator[Member]:
     file.seek(0)
     start = file.read(4)
     file.seek(0)
-    if start.startswith(b"\x1f\x8b"):
-        yield Member(name.removesuffix(".gz"), _gunzipped(file, _Budget(limits)))
+    if ending := next((end for sign, end in _PACKED.items() if start.startswith(sign)), ""):
+        yield Member(name.removesuffix(ending), _unpacked(file, ending, _Budget(limits)))
     elif start in (b"PK\x03\x04", b"PK\x05\x06"):
         yield from _zip_members(file, limits)
     else:
@@ -104,6 +130,8 @@ def _zip_members(file: IO[bytes], limits: Limits) -> Iterator[Member]:
         for entry in archive.infolist()
         if not entry.filename.endswith(("/", "\\"))
     }
+    if "xl/workbook.xml" in entries or {"mimetype", "content.xml"} <= entries.keys():
+        raise Refusal('This is a spreadsheet file. Save its table as "CSV UTF-8" and upload that.')
 
     def neighbour(folder: str, path: str) -> bytes | None:
         path = path.replace("\\", "/").lstrip("/")
@@ -114,11 +142,12 @@ def _zip_members(file: IO[bytes], limits: Limits) -> Iterator[Member]:
 
     for path, parts in bundled(set(filter(_may_hold_traces, entries))).items():
         content = _open(archive, entries[path])
-        if path.endswith(".gz"):
-            content = _gunzipped(content, budget)
+        name, ending = posixpath.splitext(path)
+        if ending in _PACKED.values():
+            path, content = name, _unpacked(content, ending, budget)
         beside = partial(neighbour, posixpath.dirname(path))
         rest = ((part, _open(archive, entries[part])) for part in parts[1:])
-        yield Member(path.removesuffix(".gz"), content, beside, in_zip=True, rest=rest)
+        yield Member(path, content, beside, in_zip=True, rest=rest)
 
 
 def _may_hold_traces(path: str) -> bool:

@@ -1,69 +1,131 @@
-"""Tells a file's format from its first records, or says what was found instead."""
+"""Tells a file's format from its first records."""
 
-from collections.abc import Iterator
-from itertools import chain, islice
+from collections.abc import Iterable, Iterator
+from itertools import chain, count, islice
 from typing import Any
 
 from traceformats.grouping import parts_of
-from traceformats.jsonstream import NotUtf8, Record
-from traceformats.limits import Refusal
+from traceformats.jsonstream import Record
+from traceformats.limits import MB, NotTraces, Refusal
+from traceformats.mapping.options import Names, as_mapping
+from traceformats.mapping.steps import is_conversation
 from traceformats.registry import FORMATS
 from traceformats.source import Options
 from traceformats.trace import Problem
-from traceformats.values import mappings
+from traceformats.values import Json, mappings, unpacked
 
 Items = Iterator[Record | Problem]
 
 _SAMPLE = 200  # records: session logs can open with many lines of bookkeeping
+_SAMPLE_SIZE = 32 * MB
 _WRAPPERS = ("traces", "data", "records", "items", "results", "rows", "examples")
+# Told by a few common field names, which a file with named steps may have by chance.
+_NAMED_STEPS_WIN = (None, "plain", "trl-stepwise", "trl-completion", "trl-preference")
 
 
 class UnknownFormat(Refusal):
     """No reader knows the file. `fields` are those of its first record, for the user to name."""
 
-    def __init__(self, message: str, fields: list[str] | None = None) -> None:
+    def __init__(
+        self, message: str, fields: list[str] | None = None, suggestion: Names | None = None
+    ) -> None:
         super().__init__(message)
         self.fields = fields or []
+        self.suggestion = suggestion or {}  # a mapping that was tried, and reads the file
+
+
+class Start:
+    """A file's first objects. They are read when asked for, and can be looked at many times."""
+
+    def __init__(self, items: Iterable[Record | Problem]) -> None:
+        self._items = iter(items)
+        self._seen: list[Record | Problem] = []
+        self._size = 0
+        self._refusal: Refusal | None = None
+
+    def __iter__(self) -> Iterator[Json]:
+        for place in count():
+            if place == len(self._seen) and not self._read_one():
+                return
+            if isinstance(item := self._seen[place], Record) and isinstance(item.value, dict):
+                yield item.value
+
+    def values(self) -> list[Json]:
+        return list(self)
+
+    def items(self) -> Items:
+        """The whole file, from its start."""
+        yield from self._seen
+        if self._refusal:
+            raise self._refusal
+        yield from self._items
+
+    def _read_one(self) -> bool:
+        if self._refusal or len(self._seen) >= _SAMPLE or self._size > _SAMPLE_SIZE:
+            return False
+        try:
+            item = next(self._items, None)
+        except Refusal as refusal:  # it is raised where the reading itself comes to this place
+            self._refusal, item = refusal, None
+        if item is not None:
+            self._seen.append(item)
+            self._size += item.size if isinstance(item, Record) else 0
+        return item is not None
 
 
 def format_of(record: Any, options: Options) -> str | None:
     if not isinstance(record, dict):
         return None
     found = next((name for name, format in FORMATS.items() if format.matches(record)), None)
-    if found in (None, "plain") and options.steps_key and options.steps_key in record:
-        turns = mappings(record[options.steps_key])
-        if any("speaker" in turn for turn in turns):
-            return "potato"
-        return "openai-chat" if any(turn.get("role") == "user" for turn in turns) else "plain"
-    return found
+    if not options.steps_key or options.steps_key not in record:
+        return found
+    turns = mappings(unpacked(record[options.steps_key]))
+    if found == "openai-chat":
+        return found if any(turn.keys() & {"role", "type", "lc"} for turn in turns) else "plain"
+    if found not in _NAMED_STEPS_WIN:
+        return found
+    if any("speaker" in turn for turn in turns):
+        return "potato"
+    are_messages = as_mapping(options).speaker_key and any("role" in turn for turn in turns)
+    return "openai-chat" if are_messages or is_conversation(turns) else "plain"
+
+
+def is_known(record: Json, options: Options) -> str | None:
+    """The format of the record, or of those that it wraps."""
+    wrapped = _unwrapped(Record(record, 1), options)
+    return format_of(wrapped[0].value if wrapped else record, options)
 
 
 def detect(items: Items, name: str, chosen: str | None, options: Options) -> tuple[str, Items]:
     """The format's name, and the records again from the start."""
     seen: list[Record | Problem] = []
+    size = 0
     for item in _sample(items):
         if isinstance(item, Record) and not seen and (inner := _unwrapped(item, options)):
             return detect(chain(inner, items), name, chosen, options)
         seen.append(item)
-        if isinstance(item, Record) and (found := chosen or format_of(item.value, options)):
-            return found, chain(seen, items)
+        if isinstance(item, Record):
+            if found := chosen or format_of(item.value, options):
+                return found, chain(seen, items)
+            if (size := size + item.size) > 2 * _SAMPLE_SIZE:
+                break
     raise _unknown(seen, name)
 
 
 def _sample(items: Items) -> Items:
     try:
         yield from islice(items, _SAMPLE)
-    except NotUtf8 as refusal:  # in a zip, such a file is passed over like any unknown one
+    except NotTraces as refusal:  # in a zip, such a file is passed over like any unknown one
         raise UnknownFormat(str(refusal)) from None
 
 
 def _unwrapped(record: Record, options: Options) -> list[Record]:
     """The records of a file like {"traces": [...]}."""
-    if isinstance(record.value, dict) and not format_of(record.value, options):
+    if isinstance(record.value, dict):
         for key in _WRAPPERS:
             inner = record.value.get(key)
             if isinstance(inner, list) and inner and format_of(inner[0], options):
-                return list(parts_of(record, inner))
+                return [] if format_of(record.value, options) else list(parts_of(record, inner))
     return []
 
 
@@ -73,15 +135,8 @@ def _unknown(seen: list[Record | Problem], name: str) -> UnknownFormat:
     objects = mappings([item.value for item in seen if isinstance(item, Record)])
     if objects:
         fields = [key[:60] for key in objects[0]][:40]
-        return UnknownFormat(
-            f"{name} is JSON, but in no trace format that is known here. Its records have the"
-            f" fields: {', '.join(fields) or 'none'}. Name the field that holds the steps"
-            " (steps_key) and import it again.",
-            fields,
-        )
-    start = seen[0]
-    cause = start.message if isinstance(start, Problem) else "It holds no JSON objects."
-    return UnknownFormat(
-        f"{name} could not be read. {cause} Traces are read from JSON or JSON Lines,"
-        " as they are, as .gz or in a zip."
-    )
+        return UnknownFormat(f"{name} is not in a known trace format.", fields)
+    cause = seen[0].message if isinstance(seen[0], Problem) else "It holds no JSON objects."
+    if "JSON" in cause:
+        cause += " Traces are read from JSON or JSON Lines, CSV and Parquet."
+    return UnknownFormat(f"{name} could not be read. {cause}")

@@ -6,6 +6,7 @@ from typing import Any
 
 from traceformats.dialects.chat import read_tools
 from traceformats.limits import BadRecord
+from traceformats.mapping.names import MODELS, TASKS
 from traceformats.source import Options
 from traceformats.steptext import as_text
 from traceformats.trace import Labels, Trace
@@ -26,15 +27,12 @@ def describe(trace: Trace, record: Json, options: Options, used: Iterable[str] =
     trace.id = take(rest, options.id_key, "id", "trace_id") or trace.id
     trace.task = take(rest, options.task_key, "task_description", "question") or trace.task
     # Beside a conversation these are as often a category or a template as the request itself.
-    trace.task = trace.task or take(
-        rest, "task", "problem", "instruction", "prompt", "input", "query", "goal"
-    )
+    trace.task = trace.task or take(rest, *TASKS)
     inner = dict(mapping(rest.get("metadata")))
     trace.instance_id = take(rest, "instance_id") or text(inner, "instance_id") or trace.instance_id
     trace.task_id = take(rest, "task_id") or trace.task_id or trace.instance_id
-    model_keys = ("agent_model", "model", "model_name_or_path", "model_name")
-    trace.agent_model = take(rest, options.model_key, *model_keys) or trace.agent_model
-    trace.agent_model = trace.agent_model or text(inner, *model_keys)
+    trace.agent_model = take(rest, options.model_key, *MODELS) or trace.agent_model
+    trace.agent_model = trace.agent_model or text(inner, *MODELS)
     trace.final_answer = take(rest, options.final_answer_key, "final_answer") or trace.final_answer
     trace.patch = take(rest, "model_patch", "patch", "git_patch") or trace.patch
     trace.patch = trace.patch or take(inner, "model_patch") or None
@@ -58,19 +56,23 @@ def keep(trace: Trace, fields: Json) -> Trace:
     return trace
 
 
-def first_error_labels(index: Any, trace: Trace) -> Labels:
-    """Steps before the first error are right and later ones unlabeled; null or -1 is no error."""
+def first_error_labels(index: Any, trace: Trace, first: int = 0) -> Labels:
+    """Steps before the first error are right and later ones unlabeled; null or -1 is no error.
+
+    `first` is the number that the file gives to the first step.
+    """
     total = len(trace.steps)
     # Data frames write a column of whole numbers as 2.0 once it has a null.
-    if whole := re.fullmatch(r"(-?[0-9]{1,9})(\.0)?", as_text(index)):
+    if whole := re.fullmatch(r"(-?[0-9]{1,9})(\.0)?", as_text(index).strip()):
         index = int(whole[1])
-    if index is None or index == -1:
+    if index in (None, "", -1) or (first and index == 0):
         return Labels(scores=dict.fromkeys(range(total), 1.0))
-    if type(index) is not int or not 0 <= index < total:
+    if type(index) is not int or not 0 <= index - first < total:
         raise BadRecord(
-            f"The first error is {as_text(index)[:40]}, but steps are 0 to {total - 1}."
+            f"The first error is {as_text(index)[:40]}, but steps are {first} to"
+            f" {total - 1 + first}."
         )
-    return Labels(scores=dict.fromkeys(range(index), 1.0) | {index: -1.0})
+    return Labels(scores=dict.fromkeys(range(index - first), 1.0) | {index - first: -1.0})
 
 
 def reward_labels(reward: Any) -> Labels | None:

@@ -11,15 +11,16 @@ from typing import IO, Any
 
 import msgspec
 
-from traceformats.limits import BadRecord, Limits, Refusal, size_text
+from traceformats.limits import BadRecord, Limits, NotTraces, size_text
 from traceformats.trace import Problem
 
 _CHUNK, _LONGEST_LINE = 1 << 18, 1 << 23
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
+_CONTAINER = re.compile(r'"(?:[^"\\]++|\\.)*+"?|([\[{])|([\]}])', re.DOTALL)
 _GAP = re.compile(r"[\s,\ufeff]*")  # a BOM is left mid-file where files were joined
 
 
-class NotUtf8(Refusal):
+class NotUtf8(NotTraces):
     def __init__(self, line: int) -> None:
         super().__init__(
             f"The file is not UTF-8 (see line {line}). Save it as UTF-8 and try again."
@@ -53,6 +54,7 @@ class Decoder:
     def decode(self, text: str, start: int = 0) -> tuple[Any, int, list[str]]:
         """The value at `start`, where it ends, and what had to be repaired."""
         self._warnings = []
+        _check_containers(text, start, self._limits.containers)
         too_deep = f"The record is nested more than {self._limits.nesting} levels deep."
         try:
             value, end = self._json.raw_decode(text, start)
@@ -71,6 +73,22 @@ class Decoder:
             value = json.loads(_HALF_CHARACTER.sub("\ufffd", json.dumps(value, ensure_ascii=False)))
             self._warnings.append("Half of a character, such as a cut emoji, became \ufffd.")
         return value, end, list(dict.fromkeys(self._warnings))
+
+
+def _check_containers(text: str, start: int, limit: int) -> None:
+    """Counts the lists and objects of the value at `start`, before memory is spent on them."""
+    if len(text) - start <= 2 * limit or text.count("{", start) + text.count("[", start) <= limit:
+        return
+    opened = depth = 0
+    for found in _CONTAINER.finditer(text, start):
+        if found.lastindex == 1:
+            opened, depth = opened + 1, depth + 1
+        elif found.lastindex == 2:
+            depth -= 1
+        if depth <= 0:
+            return
+        if opened > limit:
+            raise BadRecord(f"The record holds more than the limit of {limit:,} lists and objects.")
 
 
 def _deeper_than(value: Any, limit: int) -> bool:
@@ -165,6 +183,8 @@ def read_records(file: IO[bytes], limits: Limits) -> Iterator[Record | Problem]:
 
 def _strict_object(line: bytes, limits: Limits) -> Any:
     if not line.endswith(b"\n"):
+        return None
+    if len(line) > 2 * limits.containers and sum(map(line.count, b"{[")) > limits.containers:
         return None
     try:
         value = msgspec.json.decode(line)

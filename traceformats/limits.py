@@ -1,4 +1,4 @@
-"""What a file may hold, and the two ways in which reading it can fail."""
+"""What a file may hold, and the ways in which reading it can fail."""
 
 from dataclasses import dataclass
 
@@ -7,6 +7,10 @@ MB = 1024 * 1024
 
 class Refusal(Exception):
     """The whole file cannot be read. The message is written for the person who sent it."""
+
+
+class NotTraces(Refusal):
+    """The file is of a kind that is not read. In a zip it is passed over."""
 
 
 class BadRecord(Exception):
@@ -21,7 +25,18 @@ class Limits:
     zip_entries: int = 100_000
     steps: int = 5_000
     nesting: int = 100
+    containers: int = 2_000_000  # lists and objects in a record: each takes 20 times its text
 
 
 def size_text(size: int) -> str:
     return f"{size // MB:,} MB" if size % MB == 0 else f"{size:,} bytes"
+
+
+def too_much_unpacked(limits: Limits) -> Refusal:
+    limit = size_text(limits.unpacked_bytes)
+    return Refusal(f"The file unpacks to more than the limit of {limit}. Split it into parts.")
+
+
+def check_steps(count: int, limits: Limits) -> None:
+    if count > limits.steps:
+        raise BadRecord(f"The trace has {count:,} steps; the limit is {limits.steps:,}.")

@@ -36,6 +36,7 @@ from traceformats.readers import (
     tau2_bench,
     tau_bench,
     team,
+    trl,
     verifiers,
     verl,
     webvoyager,
@@ -82,4 +83,7 @@ FORMATS: dict[str, Format] = {
     "verl": verl.FORMAT,
     "math-shepherd": math_shepherd.FORMAT,
     "prmbench": prmbench.FORMAT,
+    "trl-stepwise": trl.STEPWISE,
+    "trl-preference": trl.PREFERENCE,
+    "trl-completion": trl.COMPLETION,
 }

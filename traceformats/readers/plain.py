@@ -5,15 +5,16 @@ from typing import Any
 
 from traceformats.dialects.content import read_result
 from traceformats.dialects.web import WEB_KEYS, read_web_action
-from traceformats.fields import describe, first_error_labels, take
-from traceformats.limits import BadRecord
+from traceformats.fields import describe, take
+from traceformats.limits import BadRecord, check_steps
+from traceformats.mapping.names import LONG_TEXTS, STEP_LISTS, STEP_TEXTS
+from traceformats.mapping.options import Mapping, as_mapping
 from traceformats.source import Format, Found, RecordContext
 from traceformats.steptext import as_text
-from traceformats.trace import Step, Trace
+from traceformats.trace import Call, Step, Trace
 from traceformats.values import VERDICT_KEYS, Json, mappings, unpacked, without
 
-_TEXT_KEYS = ("action", "text", "content", "step", "message")
-_LONG_TEXT_KEYS = ("reasoning", "chain_of_thought", "cot", "solution")
+_LIST_START = re.compile(r"""\s*\[\s*(?:\{\s*)?["']""")
 _VERDICT_KEYS = VERDICT_KEYS - {"answer", "target", "success"}  # in a step these are the agent's
 _CUTS = {
     "blank_lines": re.compile(r"\n[ \t\r]*\n"),
@@ -36,31 +37,39 @@ def _steps_key(record: Json) -> str | None:
     for key in ("trajectory", "trace"):
         if any("action" in step for step in mappings(record.get(key))):
             return key
-    return next((key for key in _LONG_TEXT_KEYS if isinstance(record.get(key), str)), None)
+    return next((key for key in LONG_TEXTS if isinstance(record.get(key), str)), None)
 
 
-def _read_step(written: Any, position: int, source: RecordContext) -> Step:
-    options = source.options
+def _read_step(written: Any, position: int, options: Mapping, source: RecordContext) -> Step:
     if isinstance(written, str):
         return Step(message=written, fields={options.step_text_key or "action": written})
     if not isinstance(written, dict):
         raise BadRecord(f"Step {position} is neither a text nor an object.")
     fields = without(written, _VERDICT_KEYS - {options.step_text_key})
+    if options.label_key:
+        fields.pop(options.label_key, None)
     rest = dict(fields)
+    tool = take(rest, options.tool_key) if options.tool_key else ""
     step = Step(
-        message=take(rest, options.step_text_key, *_TEXT_KEYS),
+        message=take(rest, options.step_text_key, *STEP_TEXTS),
         reasoning=take(rest, options.thought_key, "thought", "reasoning"),
         web=read_web_action(written, source),
         fields=fields,
     )
     if (observation := rest.pop(options.observation_key or "observation", None)) not in (None, ""):
         step.observations = [read_result(observation, source)]
+    if tool:
+        result = step.observations.pop() if step.observations else None
+        step.calls = [Call(name=tool, arguments=take(rest, options.arguments_key), result=result)]
     if step.web and not step.message:
         step.message = " ".join(filter(None, (step.web.action_type, step.web.element)))
     if step.web and step.web.screenshot:  # the bytes are stored once, beside the trace
         step.fields = {k: v for k, v in fields.items() if not str(v).startswith("data:image/")}
-    if rest and not (step.message or step.reasoning or step.web):
-        source.warn("A step has no action or thought, so it is shown whole. Name its text field.")
+    if rest and not (step.message or step.reasoning or step.web or tool):
+        source.warn(
+            "A step has no action or thought, so all of its fields are shown as JSON. Choose the"
+            f" field with its text (step_text_key) from: {', '.join(list(rest)[:20])[:300]}."
+        )
         step.message, rest = as_text(rest), {}
     step.metadata = {
         key: value
@@ -70,18 +79,50 @@ def _read_step(written: Any, position: int, source: RecordContext) -> Step:
     return step
 
 
+def _written_steps(record: Json, key: str, source: RecordContext) -> list[Any]:
+    written = record[key]
+    if isinstance(written, str):
+        if isinstance(inner := unpacked(written), list):
+            written = inner
+        elif _LIST_START.match(written):
+            raise BadRecord(f'"{key}" starts like a list, but is not valid JSON. Is it cut off?')
+        else:
+            written = cut_text(written, source.options.split)
+    if not isinstance(written, list):
+        raise BadRecord(f'"{key}" must be a list of steps, or a text.')
+    check_steps(len(written), source.limits)
+    return written
+
+
+def _refuse_runs(key: str, written: list[Any], options: Mapping) -> None:
+    """A list of runs that was named as the steps would give one trace with a run in each step."""
+    said = (options.step_text_key, options.thought_key, options.tool_key, "thought", *STEP_TEXTS)
+    for inner in STEP_LISTS:
+        if written and all(
+            isinstance(run, dict) and isinstance(run.get(inner), list) and not run.keys() & said
+            for run in written
+        ):
+            raise BadRecord(
+                f'Each entry of "{key}" has a list "{inner}", so it looks like a whole run. Set'
+                f' runs_key to "{key}" and steps_key to "{inner}". If each entry is one step, set'
+                f' step_text_key to "{inner}".'
+            )
+
+
 def _read(record: Json, source: RecordContext) -> Found:
-    options = source.options
+    options = as_mapping(source.options)
     key = options.steps_key if options.steps_key in record else _steps_key(record)
     if key is None:
         raise BadRecord(f'The record has no "{options.steps_key or "steps"}" field.')
-    written = record[key]
-    if isinstance(written, str):
-        inner = unpacked(written)
-        written = inner if isinstance(inner, list) else cut_text(written, options.split)
-    if not isinstance(written, list):
-        raise BadRecord(f'"{key}" must be a list of steps, or a text.')
-    steps = [_read_step(step, place, source) for place, step in enumerate(written, 1)]
+    written = _written_steps(record, key, source)
+    if key == options.steps_key:
+        _refuse_runs(key, written, options)
+    elif key in LONG_TEXTS and record.get("action") and "observation" in record:
+        source.warn(
+            'This record looks like one step: its "action" and "observation" are not shown. If'
+            " several records are one run, choose the field that they share (group_key)."
+        )
+    steps = [_read_step(step, place, options, source) for place, step in enumerate(written, 1)]
     trace = Trace(id="", style="plain", steps=steps)
     rest = without(record, (key, options.first_error_key))
     verdicts = {
@@ -91,10 +132,7 @@ def _read(record: Json, source: RecordContext) -> Found:
     }
     if verdicts:
         rest = {"step_labels": verdicts} | rest
-    describe(trace, rest, options)
-    if options.first_error_key and options.first_error_key in record:
-        return trace, first_error_labels(record[options.first_error_key], trace)
-    return trace, None
+    return describe(trace, rest, options), None
 
 
 FORMAT = Format("Plain steps", lambda record: bool(_steps_key(record)), _read)

@@ -1,0 +1,1 @@
+"""Files of a shape of one's own: which of their fields hold the runs, the steps and their parts."""

@@ -1,0 +1,33 @@
+"""What to tell someone whose file no reader knows."""
+
+import json
+from collections.abc import Iterable
+
+from traceformats.mapping.options import Names
+from traceformats.mapping.outline import outline, paths_text
+from traceformats.values import Json
+
+_SPREADSHEET_EXPORT = {"trace_id", "source", "origin", "step_index", "polarity", "step"}
+
+
+def advice(
+    cause: str, records: list[Json], missing: Iterable[tuple[str, str]], working: Names | None
+) -> str:
+    """`working` is a mapping that was tried; it is empty if none works, and None if not tried."""
+    parts = [cause, *(f'It has no field "{path}" ({option}).' for option, path in missing)]
+    parts.append(f"Its records have the fields: {paths_text(outline(records[:20]))}.")
+    if working:
+        options = json.dumps(working, ensure_ascii=False)
+        parts.append(f"It can be read with this mapping, given as options: {options}")
+    elif working is not None:
+        parts.append("No list of steps was found among them.")
+    return " ".join(parts)
+
+
+def own_export_advice(name: str, record: Json) -> str:
+    if not record.keys() >= _SPREADSHEET_EXPORT:
+        return ""
+    return (
+        f"{name} is a Spreadsheet export. It has only the labeled steps, without their task or"
+        " results. To move traces with their labels, import an Annotations export."
+    )
