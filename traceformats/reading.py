@@ -18,8 +18,9 @@ from traceformats.limits import BadRecord, Limits, Refusal, check_steps
 from traceformats.mapping.advice import advice, own_export_advice
 from traceformats.mapping.applying import parts_of_log, read_run
 from traceformats.mapping.mapper import Choice, Mapper
-from traceformats.mapping.options import Names
+from traceformats.mapping.options import LAYOUT_KEYS, Names
 from traceformats.mapping.runs import runs_of
+from traceformats.mapping.shape import suggested
 from traceformats.records import Allowance, Records
 from traceformats.registry import FORMATS
 from traceformats.source import Format, RecordContext
@@ -52,6 +53,7 @@ class Reading:
             raise Refusal(f'There is no format "{format}". Choose from: {", ".join(FORMATS)}.')
         self.formats: list[str] = []
         self.skipped: list[Problem] = []  # files of a zip that hold no traces
+        self.format_by_file: dict[str, str] = {}  # by the path in the zip; "" without one
         self.used_saved_mapping = False
         self._chosen, self._limits = format, limits
         self._mapper, self._checks_names = mapper or Mapper(options), mapper is None
@@ -90,6 +92,7 @@ class Reading:
         format, items = reader.start(advises=advises)
         if format not in self.formats:
             self.formats.append(format)
+        self.format_by_file[member.name if member.in_zip else ""] = format
         self.used_saved_mapping |= reader.choice.is_saved
         return items
 
@@ -128,15 +131,15 @@ class FileReader:
         except UnknownFormat as error:
             if not error.fields:
                 raise
-            working = self.suggestion() if advises else None
+            working = self.suggestion(self._mapper.given) if advises else None
             missing = self._mapper.missing(self.first, limits)
             text = advice(str(error), self.first.values(), missing, working)
             raise UnknownFormat(text, error.fields, working) from None
         return format, self._traces(FORMATS[format], items)
 
-    def suggestion(self) -> Names:
+    def suggestion(self, given: Names) -> Names:
         """A mapping that has been seen to give traces from the file's first records."""
-        names = self._mapper.suggestion(self.first, self._limits)
+        names = suggested(self.first, given, self._limits)
         if not names:
             return {}
         trial = FileReader(self._member, None, Mapper(names), self._limits)
@@ -146,6 +149,11 @@ class FileReader:
             return names if any(isinstance(item, Parsed) for item in found) else {}
         except Refusal:
             return {}
+
+    def better_mapping(self) -> Names:
+        """For a file that can be read: a suggestion that names more of its fields, if any."""
+        names = self.suggestion(self.choice.names)
+        return names if names.keys() - self.choice.names.keys() - set(LAYOUT_KEYS) else {}
 
     def _traces(self, format: Format, items: Items) -> Iterator[Parsed | Problem]:
         if format.gather is None:

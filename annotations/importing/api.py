@@ -12,8 +12,15 @@ from rest_framework.serializers import IntegerField, Serializer
 from annotations.base_view import ProjectAPI
 from annotations.importing import serializers
 from annotations.importing.preview import preview_files
+from annotations.importing.saved_mapping import mapper_for, save_mapping, saved_mapping
 from annotations.importing.selectors import get_import, imports_of
-from annotations.importing.services import read_options, start_import, start_label_import
+from annotations.importing.services import (
+    checked_options,
+    read_options,
+    replace_misread,
+    start_import,
+    start_label_import,
+)
 from annotations.importing.undo import plan_undo, undo_import
 from annotations.importing.uploads import check_size, save_upload
 from jobs.api import JobSerializer, accepted
@@ -80,19 +87,56 @@ class Imports(ImportAPI):
         body = self.trace_files()
         options = read_options(self.rules, body.get("options"))
         upload = save_upload(self.project, body["file"])
-        job = start_import(self.rules, self.member, upload, body.get("format"), options)
+        job = start_import(
+            self.rules,
+            self.member,
+            upload,
+            body.get("format"),
+            options,
+            use_saved_mapping=body.get("use_saved_mapping") is not False,
+            replace=body["replace"],
+        )
         return accepted(request, job)
 
 
 class ImportPreview(ImportAPI):
     @extend_schema(request=_TRACES, responses=serializers.ImportPreviewSerializer)
     def post(self, request: Request) -> Response:
-        """The detected format and the first traces of what `imports/` takes. Nothing is stored."""
+        """Each file's format and problems, and the first traces, of what `imports/` takes.
+
+        Nothing is stored."""
         body = self.trace_files()
         options = read_options(self.rules, body.get("options"))
         files = ((file.name, file.file) for file in body["file"])
-        preview = preview_files(files, body.get("format"), options)
+        mapper = mapper_for(self.rules, options, body.get("use_saved_mapping") is not False)
+        preview = preview_files(files, body.get("format"), mapper, len(body["file"]))
         return Response(serializers.ImportPreviewSerializer(preview).data)
+
+
+class ImportReplace(ImportAPI):
+    @extend_schema(request=None, responses={202: JobSerializer})
+    def post(self, request: Request, pk: int) -> Response:
+        """Replace the traces that an import lists as `misread`, if nobody has worked on them."""
+        job = get_import(self.project, pk, "import")
+        return accepted(request, replace_misread(job, self.member))
+
+
+class ImportMapping(ProjectAPI):
+    roles = MANAGE
+    serializer_class = serializers.SavedMappingSerializer
+
+    def get(self, request: Request) -> Response:
+        """The mapping for imports without `options`. An import with `options` saves its own."""
+        return Response({"options": saved_mapping(self.project)})
+
+    def put(self, request: Request) -> Response:
+        given = self.valid(serializers.SavedMappingSerializer)["options"]
+        save_mapping(self.project, checked_options(given))
+        return self.get(request)
+
+    def delete(self, request: Request) -> Response:
+        save_mapping(self.project, {})
+        return Response(status=204)
 
 
 class UndoPlanSerializer(Serializer):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any, Self, TypeVar
 
 from django.db import connection
@@ -33,6 +33,8 @@ class Counts:
     unchanged: int = 0
     rejected: int = 0
     steps: int = 0
+    replaced: int = 0
+    differing: list[int] = field(default_factory=list)  # traces with a known id and other content
     problems: list[dict[str, Any]] = field(default_factory=list)
     warnings: list[dict[str, Any]] = field(default_factory=list)
 
@@ -52,8 +54,7 @@ class Counts:
         run.progress(share, dict(vars(self)))
 
     def result(self, *keys: str) -> dict[str, Any]:
-        values = asdict(self)
-        return {key: values[key] for key in keys}
+        return {key: getattr(self, key) for key in keys}
 
 
 def _note(notes: list[dict[str, Any]], problem: Problem) -> None:
@@ -93,7 +94,8 @@ def with_upload(run: Run, work: Callable[[Run, Project, Upload], Result]) -> Res
         result = _work_through(run, project, key, work)
         # Should the worker die after this, the next attempt needs no files.
         run.progress(1, (run.job.checkpoint or {}) | {"result": result})
-    discard_upload(project, key)
+    if not result.get("misread", {}).get("replaceable"):  # replacing them needs the files again
+        discard_upload(project, key)
     return result
 
 

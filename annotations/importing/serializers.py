@@ -3,11 +3,12 @@ from typing import Any
 from rest_framework import serializers
 
 from annotations.importing.answers import MAX_SOURCE_NAME
+from annotations.importing.preview import TracePreview
 from annotations.importing.services import LABEL_KINDS
 from jobs.api import JobSerializer
 from jobs.models import Job
 from traceformats.registry import FORMATS
-from traceformats.trace import Parsed, to_json
+from traceformats.trace import to_json
 
 
 class ReadingSerializer(serializers.Serializer):
@@ -16,12 +17,21 @@ class ReadingSerializer(serializers.Serializer):
         required=False,
         allow_blank=True,
         allow_null=True,
-        help_text="Told from the content unless it is given.",
+        help_text="Detected from the content unless it is given.",
     )
     options = serializers.JSONField(
         required=False,
         allow_null=True,
-        help_text='The names of the fields, such as {"steps_key": "turns"}.',
+        help_text='The mapping, such as {"runs_key": "runs", "steps_key": "result.moves"}.',
+    )
+    use_saved_mapping = serializers.BooleanField(
+        required=False,
+        allow_null=True,
+        help_text="Without `options`, the project's saved mapping is used unless this is false.",
+    )
+    replace = serializers.BooleanField(
+        default=False,
+        help_text="Replace stored traces that now read differently, if nobody has worked on them.",
     )
 
 
@@ -29,7 +39,7 @@ class TraceFilesSerializer(ReadingSerializer):
     file = serializers.ListField(
         child=serializers.FileField(allow_empty_file=True),
         allow_empty=False,
-        help_text="JSON or JSON Lines, as it is, as .gz or in a zip. It may be repeated.",
+        help_text="JSON, JSON Lines, CSV or Parquet; also as .gz, .zst or zip. It may be repeated.",
     )
 
 
@@ -59,10 +69,12 @@ class LabelFileSerializer(serializers.Serializer):
     kind = serializers.ChoiceField(LABEL_KINDS, default="", allow_blank=True)
 
 
-class FilePreviewSerializer(serializers.Serializer):
-    name = serializers.CharField()
-    format = serializers.CharField()
-    error = serializers.CharField()
+def _mapping(help_text: str) -> serializers.DictField:
+    return serializers.DictField(child=serializers.CharField(), help_text=help_text)
+
+
+class SavedMappingSerializer(serializers.Serializer):
+    options = serializers.JSONField(help_text="As for an import. Empty if there is none.")
 
 
 class RecordProblemSerializer(serializers.Serializer):
@@ -71,20 +83,47 @@ class RecordProblemSerializer(serializers.Serializer):
     message = serializers.CharField()
 
 
+class FilePreviewSerializer(serializers.Serializer):
+    name = serializers.CharField()
+    format = serializers.CharField()
+    error = serializers.CharField()
+    is_whole = serializers.BooleanField(help_text="False if the preview did not read all of it.")
+    traces = serializers.IntegerField()
+    rejected = serializers.IntegerField()
+    problems = RecordProblemSerializer(many=True)
+    warnings = RecordProblemSerializer(many=True)
+    options = _mapping("The mapping that it was read with.")
+    uses_saved_mapping = serializers.BooleanField()
+    suggested_options = _mapping("A mapping that was tried on its first records, and read them.")
+
+
 class TracePreviewSerializer(serializers.Serializer):
     file = serializers.CharField()
     line = serializers.IntegerField()
     warnings = serializers.ListField(child=serializers.CharField())
     trace = serializers.SerializerMethodField()
+    total_steps = serializers.IntegerField()
+    is_shortened = serializers.BooleanField(help_text="`trace` is only the start of a long one.")
 
-    def get_trace(self, item: Parsed) -> dict[str, Any]:
-        return to_json(item.trace)
+    def get_trace(self, found: TracePreview) -> dict[str, Any]:
+        return to_json(found.trace)
+
+
+class FileFieldSerializer(serializers.Serializer):
+    path = serializers.CharField()
+    kind = serializers.CharField(help_text="text, number, boolean, list, object or empty")
+    sample = serializers.CharField(help_text="For a list or an object, its number of entries.")
 
 
 class ImportPreviewSerializer(serializers.Serializer):
     files = FilePreviewSerializer(many=True)
+    more_files = serializers.IntegerField(help_text="Files after the first 500.")
+    error = serializers.CharField(help_text="Why the whole upload would be refused.")
+    notes = serializers.ListField(child=serializers.CharField())
     traces = TracePreviewSerializer(many=True)
     problems = RecordProblemSerializer(many=True)
+    warnings = RecordProblemSerializer(many=True)
+    structure = FileFieldSerializer(many=True)
     record_fields = serializers.ListField(child=serializers.CharField())
     step_fields = serializers.ListField(child=serializers.CharField())
 

@@ -1,10 +1,8 @@
 """The job that imports traces: it streams the upload and stores a batch at a time."""
 
-from collections.abc import Iterator
+from dataclasses import asdict
 from itertools import islice
 from typing import Any, TypeVar
-
-from django.conf import settings
 
 from annotations.importing.answers import from_export, store_answers
 from annotations.importing.batches import (
@@ -14,58 +12,31 @@ from annotations.importing.batches import (
     refresh_statistics,
     with_upload,
 )
+from annotations.importing.misread import Misread, under_other_ids
+from annotations.importing.saved_mapping import save_mapping
 from annotations.importing.trace_status import restore_status
 from annotations.importing.undo import remove_traces
+from annotations.importing.upload_reader import UploadReader
 from annotations.importing.uploads import Upload
 from annotations.models import Rules
 from annotations.rules import rules_of
+from annotations.traces.replacing import remove_unworked, replace_differing
 from annotations.traces.store import Packed, pack, store_packed
 from jobs.runner import Run
 from tenants.errors import Conflict, Refused
 from tenants.models import Project
 from tenants.rls import tenant
-from traceformats.reading import Refusal, read_traces
+from traceformats.mapping.mapper import Mapper
+from traceformats.reading import Refusal
 from traceformats.trace import Parsed, Problem
 
 T = TypeVar("T")
 
-
-class UploadReader:
-    """The records of all files of an upload, and how far they have been read."""
-
-    def __init__(self, upload: Upload, format: str | None, options: dict[str, Any]) -> None:
-        self._files, self._format, self._options = upload.files, format, options
-        self.formats: dict[str, None] = {}
-        self.skipped: list[Problem] = []
-        self.share = 0.0
-
-    def __iter__(self) -> Iterator[Parsed | Problem]:
-        total, done = sum(file.size for file in self._files) or 1, 0
-        refusals: list[Refusal] = []
-        for file in self._files:
-            name = file.name if len(self._files) > 1 else ""
-            with file.open() as content:
-                try:
-                    reading = read_traces(
-                        content,
-                        file.name,
-                        format=self._format,
-                        options=self._options,
-                        limits=settings.IMPORT_LIMITS,
-                    )
-                except Refusal as refusal:
-                    refusals.append(refusal)
-                    if len(refusals) == len(self._files):
-                        raise refusals[0] from None
-                    yield Problem(file=name, line=1, message=str(refusal))
-                    continue
-                for item in reading:
-                    item.file = "/".join(filter(None, (name, item.file)))
-                    self.share = max(self.share, (done + content.tell()) / total)
-                    yield item
-            self.formats |= dict.fromkeys(reading.formats)
-            self.skipped += reading.skipped
-            done += file.size
+_COUNTED = ("created", "unchanged", "rejected", "steps", "problems", "warnings", "replaced")
+_UNDER_OTHER_IDS = (
+    "An earlier import read this file differently. Its traces, such as %s, are still in the"
+    " project. Replace them, unless someone has worked on them."
+)
 
 
 def run(run: Run) -> dict[str, Any]:
@@ -73,10 +44,13 @@ def run(run: Run) -> dict[str, Any]:
 
 
 def _import(run: Run, project: Project, upload: Upload) -> dict[str, Any]:
-    reader = UploadReader(upload, run.job.params["format"], run.job.params["options"])
-    counts = Counts.of(run)
+    params, counts = run.job.params, Counts.of(run)
     with tenant(project.org_id):
         config = rules_of(project).config
+    mapper = Mapper(
+        params["options"], params.get("saved"), params.get("usual", config.read_options)
+    )
+    reader = UploadReader(upload, params["format"], mapper)
     batches = (
         (pack(config, _only(Parsed, batch)), _only(Problem, batch))
         for batch in batched(islice(reader, counts.read, None), _size)
@@ -87,12 +61,20 @@ def _import(run: Run, project: Project, upload: Upload) -> dict[str, Any]:
                 _store(run, rules_of(project), packed, problems, counts)
                 counts.save(run, reader.share)
     except Refusal as refusal:
-        raise Refused(f"{refusal} {_take_back(run)}") from None
+        raise Refused(f"{refusal} {_take_back(run, counts)}") from None
+    misread = _deal_with_misread(run, upload, counts)
+    if mapper.given and (counts.created or counts.unchanged):
+        with tenant(project.org_id):
+            save_mapping(project, mapper.given)
     for skipped in reader.skipped:
         counts.warn(skipped)
     refresh_statistics(counts.created)
-    found = counts.result("created", "unchanged", "rejected", "steps", "problems", "warnings")
-    return {"format": ", ".join(reader.formats)} | found
+    return counts.result(*_COUNTED) | {
+        "format": ", ".join(reader.formats),
+        "files": reader.files(counts.problems, counts.warnings),
+        "used_saved_mapping": reader.used_saved_mapping,
+        "misread": asdict(misread),
+    }
 
 
 def _size(item: Parsed | Problem) -> int:
@@ -106,11 +88,16 @@ def _only(kind: type[T], batch: list[Parsed | Problem]) -> list[T]:
 def _store(
     run: Run, rules: Rules, found: list[Packed], problems: list[Problem], counts: Counts
 ) -> None:
-    stored = store_packed(rules, found, run.job)
+    if run.job.params.get("replace"):
+        stored, replaced = replace_differing(rules, found, run.job)
+        counts.replaced += replaced
+    else:
+        stored = store_packed(rules, found, run.job)
     counts.read += len(found) + len(problems)
     counts.created += stored.created
     counts.unchanged += stored.unchanged
     counts.steps += stored.steps
+    counts.differing += stored.differing
     counts.reject(problems + stored.problems)
     for item in stored.accepted:
         for message in item.warnings:
@@ -120,12 +107,29 @@ def _store(
     restore_status(rules, stored.accepted, run.job)
 
 
-def _take_back(run: Run) -> str:
-    """A file that is refused halfway leaves nothing behind."""
+def _deal_with_misread(run: Run, upload: Upload, counts: Counts) -> Misread:
+    job, misread, differing = run.job, Misread(), set(counts.differing)
+    has_traces = counts.created or counts.unchanged or differing
+    others = under_other_ids(job, upload, differing) if has_traces else []
+    if differing or others:
+        with tenant(job.org_id):
+            if job.params.get("replace"):
+                counts.replaced += remove_unworked(job, others)
+                counts.save(run, 1)
+            misread.add([*differing, *others])
+    if left := [trace["id"] for trace in misread.traces if trace["pk"] not in differing]:
+        counts.warn(Problem(line=1, message=_UNDER_OTHER_IDS % ", ".join(left[:5])))
+    return misread
+
+
+def _take_back(run: Run, counts: Counts) -> str:
+    """A file that is refused halfway leaves nothing behind, unless it has replaced traces."""
+    if counts.replaced:
+        return "The traces before that place were kept, because they replaced older ones."
     try:
         with tenant(run.job.org_id):
             run.progress(0, {})
             remove_traces(run.job)
     except Conflict:
-        return "The traces before that place were kept, since some already have labels."
+        return "The traces before that place were kept, because some already have labels."
     return "Nothing was imported."

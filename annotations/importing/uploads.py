@@ -1,5 +1,6 @@
 """Uploaded files, kept in the file store from the request until their import has ended."""
 
+import hashlib
 import json
 import re
 import secrets
@@ -18,11 +19,12 @@ from django.utils.translation import gettext as _
 from tenants.errors import TooLarge
 from tenants.fields import printable
 from tenants.models import Project
-from traceformats.limits import size_text
+from traceformats.limits import MB, size_text
 
 KEPT_SECONDS = 24 * 3600
 _KEY = re.compile(r"[0-9]{10}-[0-9a-f]{16}")
 _INDEX = "files.json"
+_PIECES = 16
 
 
 def check_size(size: int, limit: int | None = None) -> None:
@@ -37,6 +39,7 @@ class StoredFile:
     name: str
     size: int
     path: str
+    fingerprint: str = ""  # tells a later upload of the same file
 
     def open(self) -> IO[bytes]:
         return default_storage.open(self.path, "rb")
@@ -56,6 +59,7 @@ def save_upload(project: Project, files: Sequence[File]) -> Upload:
         {
             "name": printable(file.name or ""),
             "size": file.size,
+            "fingerprint": _fingerprint(file),
             "path": default_storage.save(project.path("uploads", key, str(number)), file),
         }
         for number, file in enumerate(files)
@@ -64,6 +68,16 @@ def save_upload(project: Project, files: Sequence[File]) -> Upload:
         project.path("uploads", key, _INDEX), ContentFile(json.dumps(index).encode())
     )
     return Upload(key, [StoredFile(**entry) for entry in index])
+
+
+def _fingerprint(file: File) -> str:
+    """From its size and from pieces all over it: hashing all of a large file would slow imports."""
+    digest = hashlib.sha256(str(file.size).encode())
+    for place in range(0, file.size, max(MB, file.size // _PIECES)):
+        file.seek(place)
+        digest.update(file.read(MB))
+    file.seek(0)
+    return digest.hexdigest()[:32]
 
 
 def get_upload(project: Project, key: str) -> Upload:

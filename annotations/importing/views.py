@@ -4,16 +4,23 @@ from django.conf import settings
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import render
+from django.utils.http import urlencode
 from django.utils.translation import gettext as _
 
 from annotations.display import render_trace
 from annotations.importing.batches import MOST_LISTED
 from annotations.importing.forms import LabelImportForm, ReadingForm
-from annotations.importing.preview import MOST_FILES, preview_files
+from annotations.importing.preview import ImportPreview, preview_files
+from annotations.importing.saved_mapping import mapper_for, save_mapping, saved_mapping
 from annotations.importing.selectors import get_import, import_of_upload, imports_of
-from annotations.importing.services import read_options, start_import, start_label_import
+from annotations.importing.services import (
+    read_options,
+    replace_misread,
+    start_import,
+    start_label_import,
+)
 from annotations.importing.undo import plan_undo, undo_import
-from annotations.importing.uploads import Upload, discard_upload, get_upload, save_upload
+from annotations.importing.uploads import discard_upload, get_upload, save_upload
 from annotations.models import Rules
 from annotations.rules import rules_of
 from tenants.errors import Invalid
@@ -36,6 +43,10 @@ def imports(request: PageRequest) -> HttpResponse:
     context = {
         "history": paginate(request, imports_of(request.project), 25, newest_first=True),
         "formats": sorted((format.title for format in FORMATS.values()), key=str.lower),
+        "saved": [
+            (ReadingForm.base_fields[option].label, name)
+            for option, name in saved_mapping(request.project).items()
+        ],
         "limit": settings.UPLOAD_LIMIT,
         "limit_text": size_text(settings.UPLOAD_LIMIT),
     }
@@ -55,26 +66,38 @@ def preview(request: PageRequest, key: str) -> HttpResponse:
     context: dict[str, Any] = {"form": form, "upload": upload}
     if form.is_valid():
         format, options = form.cleaned_data["format"], read_options(rules, form.options)
+        use_saved = "mapped" not in request.GET  # once the form is sent, it alone counts
         if request.method == "POST":
-            job = start_import(rules, request.member, upload, format, options)
+            job = start_import(
+                rules, request.member, upload, format, options, use_saved_mapping=use_saved
+            )
             return to(request, "import", pk=job.pk)
-        context |= _first_traces(rules, upload, format, options, request.GET.get("trace", ""))
+        files = ((file.name, file.open()) for file in upload.files)
+        mapper = mapper_for(rules, options, use_saved)
+        found = preview_files(files, format, mapper, len(upload.files))
+        context |= _mapping_form(request, found, form) | _shown_trace(request, found, rules)
     return render(request, "importing/preview.html", context)
 
 
-def _first_traces(
-    rules: Rules, upload: Upload, format: str, options: dict[str, str], chosen: str
-) -> dict[str, Any]:
-    found = preview_files(((file.name, file.open()) for file in upload.files), format, options)
-    context: dict[str, Any] = {
-        "preview": found,
-        "more_files": max(len(upload.files) - MOST_FILES, 0),
-    }
+def _mapping_form(request: PageRequest, found: ImportPreview, sent: ReadingForm) -> dict[str, Any]:
+    """The form shows what was read with, whether that was chosen, saved or evident."""
+    file = found.mapped
+    names = sent.options | (file.options if file else {})
+    form = ReadingForm(initial=names | {"format": sent.cleaned_data["format"]})
+    if not request.GET.get("typed"):
+        form.offer_fields(found)
+    suggestion = file and file.suggested_options and urlencode(file.suggested_options)
+    return {"form": form, "preview": found, "suggestion": suggestion}
+
+
+def _shown_trace(request: PageRequest, found: ImportPreview, rules: Rules) -> dict[str, Any]:
     if not found.traces:
-        return context
-    shown = {str(n): item for n, item in enumerate(found.traces, 1)}.get(chosen, found.traces[0])
+        return {}
+    numbered = {str(n): one for n, one in enumerate(found.traces, 1)}
+    mapped = (one for one in found.traces if found.mapped and one.file == found.mapped.name)
+    shown = numbered.get(request.GET.get("trace", "")) or next(mapped, found.traces[0])
     html = render_trace(shown.trace, images=shown.images, ground_truth=rules.show_ground_truth)
-    return context | {"shown": shown, "trace_html": html}
+    return {"shown": shown, "trace_html": html}
 
 
 @page(MANAGE)
@@ -85,11 +108,29 @@ def detail(request: PageRequest, pk: int) -> HttpResponse:
     context = {
         "job": job,
         "counts": counts,
-        "format": ", ".join(FORMATS[name].title for name in names if name in FORMATS),
+        "format": ", ".join(filter(None, map(_title, names))),
+        "files": [file | {"title": _title(file["format"])} for file in counts.get("files", [])],
         "most_listed": MOST_LISTED,
         "undo": job.kind == "import" and job.finished and plan_undo(job),
     }
     return render(request, "importing/import.html", context)
+
+
+def _title(format: str) -> str:
+    return FORMATS[format].title if format in FORMATS else ""
+
+
+@page(MANAGE, ["POST"])
+def replace(request: PageRequest, pk: int) -> HttpResponse:
+    job = replace_misread(get_import(request.project, pk, "import"), request.member)
+    return to(request, "import", pk=job.pk)
+
+
+@page(MANAGE, ["POST"])
+def remove_mapping(request: PageRequest) -> HttpResponse:
+    save_mapping(request.project, {})
+    messages.success(request, _("The saved mapping was removed."))
+    return to(request, "imports")
 
 
 @page(MANAGE, ["POST"])

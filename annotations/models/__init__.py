@@ -1,3 +1,4 @@
+from annotations.models.imports import SavedMapping
 from annotations.models.labels import Annotation, Kind, Revision, Source
 from annotations.models.quality import (
     Decision,
@@ -59,6 +60,7 @@ __all__ = [
     "Revision",
     "RewardModel",
     "Rules",
+    "SavedMapping",
     "SchemeVersion",
     "Source",
     "Stage",

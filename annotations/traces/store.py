@@ -10,6 +10,7 @@ import psycopg
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import connection
+from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from annotations.models import Kind, Origin, Purpose, Reimport, Rules, Status, Trace, bodies
@@ -23,6 +24,7 @@ from tenants.fields import printable
 from traceformats import trace as formats
 from traceformats.steptext import as_text
 from traceformats.trace import Labels, Parsed, Problem
+from traceformats.values import without
 
 MAX_ID = 500
 MAX_FACETS, MAX_FACET_LENGTH = 30, 100
@@ -35,6 +37,7 @@ class Stored:
     steps: int = 0
     problems: list[Problem] = field(default_factory=list)
     accepted: list[Parsed] = field(default_factory=list)  # the created and the unchanged
+    differing: list[int] = field(default_factory=list)  # stored earlier, with other content
 
 
 @dataclass(slots=True)
@@ -73,10 +76,11 @@ def store_packed(rules: Rules, found: Sequence[Packed], job: Job | None) -> Stor
     )
     stored = Stored()
     new: list[Packed] = []
+    differing: list[Parsed] = []
     for packed in found:
         item, trace, digest = packed.item, packed.item.trace, packed.digest
         if not _valid_id(trace.id):
-            message = f"An id has 1 to {MAX_ID} characters, and no NUL."
+            message = f"An id must have 1 to {MAX_ID} characters, and no NUL character."
             stored.problems.append(Problem(file=item.file, line=item.line, message=message))
         elif trace.id not in known:
             known[trace.id] = digest
@@ -88,16 +92,37 @@ def store_packed(rules: Rules, found: Sequence[Packed], job: Job | None) -> Stor
             stored.accepted.append(item)
             stored.unchanged += not item.repeated
         else:
-            message = (
-                f"The id {trace.id!r} already belongs to a trace with other content. "
-                "A trace never changes once imported: give this one a new id."
-            )
-            stored.problems.append(Problem(file=item.file, line=item.line, message=message))
+            differing.append(item)
     if new:
         _insert(rules, new, job)
     if job and len(stored.accepted) > len(new):
         _note_reimport(job, [item.trace.id for item in stored.accepted])
+    if differing:
+        _reject_differing(rules, differing, job, stored)
     return stored
+
+
+def _reject_differing(rules: Rules, items: list[Parsed], job: Job | None, stored: Stored) -> None:
+    ids = [item.trace.id for item in items]
+    rows = Trace.objects.filter(project_id=rules.project_id, external_id__in=ids)
+    if job:
+        again = Reimport.objects.filter(job=job, trace=OuterRef("pk"))
+        rows = rows.filter(~Exists(again)).exclude(imported_by=job)
+    earlier = dict(rows.values_list("external_id", "pk"))
+    stored.differing += earlier.values()
+    for item in items:
+        if item.trace.id in earlier:
+            message = (
+                f"The project already has a trace with the id {item.trace.id!r} and other content."
+                " If this is another trace, give it a new id. If the stored one was misread or"
+                " is out of date, a trace import can replace it until someone works on it."
+            )
+        else:
+            message = (
+                f"The id {item.trace.id!r} comes earlier in this upload, with other content. Give"
+                " each trace its own id, or choose another field as the id (id_key)."
+            )
+        stored.problems.append(Problem(file=item.file, line=item.line, message=message))
 
 
 def _note_reimport(job: Job, ids: list[str]) -> None:
@@ -117,9 +142,13 @@ def content_of(config: Config, labels: Labels, trace: formats.Trace) -> StoredAn
 
 
 def _is_stored(rules: Rules, trace: formats.Trace) -> bool:
-    """Whether the same trace is there with its keys in another order, which changes the digest."""
+    """Whether the same trace is there, and only its digest differs.
+
+    Its keys may have had another order, or its file's labels may not have been read at the time.
+    """
+    unlabeled = msgspec.structs.replace(trace, metadata=without(trace.metadata, (REFERENCE,)))
     rows = Trace.objects.filter(project_id=rules.project_id, external_id=trace.id)
-    return any(row.content == trace for row in rows.select_related("body"))
+    return any(row.content in (trace, unlabeled) for row in rows.select_related("body"))
 
 
 def _valid_id(text: str) -> bool:

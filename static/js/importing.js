@@ -42,7 +42,7 @@ form.addEventListener("submit", (event) => {
     else if (request.status === 401) show({ problem: gettext("You are signed out. Reload the page and sign in.") });
     else if (request.status === 413) show({ problem: form.dataset.tooLarge });
     else if (request.getResponseHeader("Content-Type")?.startsWith("text/plain")) show({ problem: request.responseText });
-    else show({ problem: gettext("The upload failed. Check your connection, zip folders or very many files, and try again.") });
+    else show({ problem: gettext("The upload failed. Check your connection and try again. To send a folder or more than 500 files, pack them as a zip.") });
   });
   show({ sending: true });
   request.send(new FormData(form));

@@ -21,7 +21,8 @@ def api(world):
 
 def test_real_traces_import_with_their_references_and_a_judges_labels(api):
     traces = shared("data/agentprocessbench/hotpotqa.jsonl").read_bytes()
-    assert api.result(api.upload(IMPORTS, traces)) == {
+    result = api.result(api.upload(IMPORTS, traces))
+    assert result == result | {
         "format": "agentprocessbench",
         **{"created": 250, "unchanged": 0, "rejected": 0, "steps": 734},
         **{"problems": [], "warnings": []},

@@ -1,5 +1,6 @@
 import gzip
 import json
+import re
 
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
@@ -30,9 +31,9 @@ def test_a_lead_names_an_unknown_files_fields_imports_it_and_undoes_that(
     )
     page.get_by_role("button", name="Preview").click()
     expect(page.get_by_role("alert")).to_contain_text("fields: riddle, moves, slip")
-    for label, name in (("Steps", "moves"), ("Task", "riddle"), ("First wrong step", "slip")):
-        page.get_by_label(label, exact=True).fill(name)
-    page.get_by_role("button", name="Update the preview").click()
+    for label, name in (("Steps", "moves"), ("First wrong step", "slip"), ("Task", "riddle")):
+        page.get_by_label(label, exact=True).select_option(name)
+        expect(page.locator("#import-actions")).to_have_attribute("action", re.compile(name))
     expect(page.locator(".trace-task")).to_contain_text("<b>Two</b> and two?")
     expect(page.locator(".step")).to_have_count(2)
     assert_accessible(page)

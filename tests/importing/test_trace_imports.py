@@ -130,7 +130,13 @@ def test_several_files_are_one_import_with_their_pictures(world, project, api):
 
 def test_a_preview_stores_nothing(api):
     preview = api.upload(IMPORTS + "preview/", lines(*map(plain, "abcdefg"))).json()
-    assert preview["files"] == [{"name": "file.jsonl", "format": "plain", "error": ""}]
+    [file] = preview["files"]
+    assert [file[k] for k in ("name", "format", "error", "traces")] == [
+        "file.jsonl",
+        "plain",
+        "",
+        7,
+    ]
     assert [item["trace"]["id"] for item in preview["traces"]] == list("abcde")
     assert preview["step_fields"] == ["thought", "action", "observation"]
     assert not Trace.objects.exists()

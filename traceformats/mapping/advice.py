@@ -16,12 +16,14 @@ def advice(
     """`working` is a mapping that was tried; it is empty if none works, and None if not tried."""
     parts = [cause, *(f'It has no field "{path}" ({option}).' for option, path in missing)]
     parts.append(f"Its records have the fields: {paths_text(outline(records[:20]))}.")
-    if working:
-        options = json.dumps(working, ensure_ascii=False)
-        parts.append(f"It can be read with this mapping, given as options: {options}")
-    elif working is not None:
+    if working == {}:
         parts.append("No list of steps was found among them.")
-    return " ".join(parts)
+    return " ".join(parts) + how_to_read(working or {})
+
+
+def how_to_read(working: Names) -> str:
+    options = json.dumps(working, ensure_ascii=False)
+    return f" It can be read with this mapping, given as options: {options}" if working else ""
 
 
 def own_export_advice(name: str, record: Json) -> str:

@@ -58,10 +58,8 @@ def step_number(rows: list[Json]) -> str:
     return ""
 
 
-def likely(records: list[Json], given: Names) -> Names:
-    """The layout of the runs and steps, as far as it is not given."""
-    if "group_key" in given:
-        return {}
+def likely(records: list[Json]) -> Names:
+    """The layout of the runs and steps."""
     if rows := _rows(records, True):
         return rows
     lists = [f for f in outline(records[:_FEW]) if f.kind == "list" or f.name == EVERY]

@@ -3,11 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from difflib import get_close_matches
-from itertools import islice
 from typing import Any
 
 from traceformats.detection import Start, is_known
-from traceformats.jsonstream import Record
 from traceformats.limits import Limits, Refusal
 from traceformats.mapping import guessing
 from traceformats.mapping.options import (
@@ -20,59 +18,14 @@ from traceformats.mapping.options import (
     relative,
 )
 from traceformats.mapping.outline import Field, outline, paths_text
-from traceformats.mapping.paths import EVERY, MISSING, pick
-from traceformats.mapping.rows import group_columns
-from traceformats.mapping.runs import runs_of
+from traceformats.mapping.shape import Shape, applied_before, file_has, run_has
 from traceformats.mapping.steps import steps_key
-from traceformats.values import Json, mappings, unpacked
+from traceformats.values import Json, mappings
 
 # A file can do without these, as when none of its runs has reasoning.
 _OPTIONAL = ("final_answer_key", "first_error_key", "model_key", "thought_key", "observation_key")
 _FEW = 20
 _ENOUGH_RUNS = 400  # to know that a field which every run should have is not there
-
-
-@dataclass
-class Shape:
-    """What a file's first records look like, before and after they are made into runs."""
-
-    records: list[Json]
-    runs: list[Json]
-    steps: list[Any]
-    steps_key: str
-
-    @classmethod
-    def of(cls, start: Start, names: Names, limits: Limits) -> "Shape":
-        layout = Mapping(**{k: names[k] for k in (*ROW_KEYS, "steps_key") if k in names})  # type: ignore[arg-type]
-        records = start.values()
-        found = runs_of((Record(record, 1) for record in records), layout, limits)
-        runs = mappings([run.value for run in islice(found, 200) if isinstance(run, Record)])
-        key = next(filter(None, (steps_key(run, layout) for run in runs)), "")
-        lists = (unpacked(run.get(key)) for run in runs[:_FEW])
-        steps = [step for one in lists if isinstance(one, list) for step in one[:_FEW]]
-        return cls(records, runs, steps, key)
-
-    @property
-    def fields(self) -> list[Field]:
-        return outline(self.records[:_FEW])
-
-    @property
-    def run_fields(self) -> list[Field]:
-        inside = f"{self.steps_key}."
-        return [one for one in outline(self.runs[:_FEW]) if not one.path.startswith(inside)]
-
-    @property
-    def step_fields(self) -> list[Field]:
-        return outline(self.steps)
-
-    def has(self, option: str, path: str) -> bool:
-        if option == "group_key" and path != EVERY:
-            return any(
-                all(pick(row, column) is not MISSING for column in group_columns(path, row))
-                for row in (*self.records, *self.runs)
-            )
-        holders = (*self.records, *self.runs)
-        return option == "group_key" or any(_has(run, option, path) for run in holders)
 
 
 @dataclass
@@ -88,22 +41,22 @@ class Mapper:
     """`given` is checked. The `saved` mapping and the `usual` names apply where they fit."""
 
     def __init__(self, given: Any = None, saved: Any = None, usual: Any = None) -> None:
-        self._usual, self._saved = parse_names(usual), parse_names(saved)
-        self.given = {k: v for k, v in parse_names(given).items() if v != self._usual.get(k)}
+        self.usual, self.saved = parse_names(usual), parse_names(saved)
+        self.given = {k: v for k, v in parse_names(given).items() if v != self.usual.get(k)}
         self._unseen = {k: v for k, v in relative(self.given).items() if k.endswith("_key")}
         self._runs: list[Json] = []
         self._count = 0
 
     def choose(self, start: Start, is_table: bool, format: str | None, limits: Limits) -> Choice:
-        if self._saved and not self.given and not format and start.values():
-            names = self._completed(start, self._saved, is_table, None, limits)
+        if self.saved and not self.given and not format and start.values():
+            names = self._completed(start, self.saved, is_table, None, limits)
             if self._fits(start, names, limits):
                 return Choice(names, self._mapping(names), is_saved=True)
         names = self._completed(start, self.given, is_table, format, limits)
         for key in self._unseen.keys() & names.keys():
             self._unseen[key] = names[key]
             # The mapping moves these away before a run is seen.
-            if key in (*ROW_KEYS, *STEP_KEYS) and _keeps(start, names, key, limits):
+            if key in (*ROW_KEYS, *STEP_KEYS) and file_has(start, names, key, limits):
                 del self._unseen[key]
         return Choice(names, self._mapping(names))
 
@@ -114,7 +67,7 @@ class Mapper:
     def see(self, holders: list[Json]) -> None:
         """Looks for the given names in a run, or in the lines of its log."""
         for key, path in list(self._unseen.items()):
-            if key not in ROW_KEYS and any(_has(holder, key, path) for holder in holders):
+            if key not in ROW_KEYS and any(run_has(holder, key, path) for holder in holders):
                 del self._unseen[key]
                 self._runs = []  # the fields to list are those of a file that the names are for
         self._runs = self._runs or holders[:_FEW]
@@ -138,36 +91,15 @@ class Mapper:
             warnings.append(message)
         return warnings
 
-    def suggestion(self, start: Start, limits: Limits) -> Names:
-        """A mapping to try, for a file that cannot be read as it is."""
-        if not (records := start.values()):
-            return {}
-        names = relative(self.given)
-        names = {k: v for k, v in names.items() if _keeps(start, names, k, limits)}
-        if "steps_key" not in names:
-            inner = Shape.of(start, _outer(names, "group_key"), limits).runs or records
-            layout = guessing.likely(inner, names)
-            if "runs_key" in layout and "runs_key" in names:
-                layout["runs_key"] = f"{names['runs_key']}.{layout['runs_key']}"
-            names |= layout
-        if names.keys().isdisjoint(LAYOUT_KEYS):
-            return {}
-        shape = Shape.of(start, names, limits)
-        found = guessing.likely_fields(shape.run_fields, shape.step_fields, mappings(shape.steps))
-        ids = [str(pick(run, found.get("id_key", "id"))) for run in shape.runs]
-        if len(set(ids)) < len(ids):
-            found.pop("id_key", None)
-        return names | {key: path for key, path in found.items() if key not in names}
-
     def missing(self, start: Start, limits: Limits) -> Iterator[tuple[str, str]]:
         """The given names of the layout that this file does not have."""
         names = relative(self.given)
         for key in LAYOUT_KEYS:
-            if key in names and not _keeps(start, names, key, limits):
+            if key in names and not file_has(start, names, key, limits):
                 yield key, names[key]
 
     def _mapping(self, names: Names) -> Mapping:
-        return Mapping(**self._usual | names)  # type: ignore[arg-type]
+        return Mapping(**self.usual | names)  # type: ignore[arg-type]
 
     def _completed(
         self, start: Start, given: Names, is_table: bool, format: str | None, limits: Limits
@@ -175,18 +107,18 @@ class Mapper:
         """The given names, without those of another file's layout, and with what is evident."""
         names = relative(given)
         for key in ("runs_key", "group_key"):
-            if key in names and not _keeps(start, names, key, limits):
+            if key in names and not file_has(start, names, key, limits):
                 names = {k: v for k, v in names.items() if k not in (key, "order_key")}
         if format in (None, "plain") and names.keys().isdisjoint(("runs_key", "group_key")):
             names = relative(names | self._evident(start, names, is_table))
         if "group_key" in names and "order_key" not in names:
-            rows = Shape.of(start, _outer(names, "group_key"), limits).runs
+            rows = Shape.of(start, applied_before(names, "group_key"), limits).runs
             names |= {"order_key": order} if (order := guessing.step_number(rows)) else {}
         return names
 
     def _evident(self, start: Start, names: Names, is_table: bool) -> Names:
         mapping = self._mapping(names)
-        if (path := names.get("steps_key")) and any(_has(v, "steps_key", path) for v in start):
+        if (path := names.get("steps_key")) and any(run_has(v, "steps_key", path) for v in start):
             lists = [one for one in outline(start.values()[:_FEW]) if one.holds_objects]
             outer = [one.path for one in lists if one.kind == "list" and _is_inside(path, one.path)]
             return {"runs_key": outer[0]} if outer else {}
@@ -198,8 +130,8 @@ class Mapper:
 
     def _fits(self, start: Start, names: Names, limits: Limits) -> bool:
         """A file that can be read without the saved mapping must have all of its fields."""
-        saved, shape = relative(self._saved), Shape.of(start, names, limits)
-        absent = {k for k in saved if k.endswith("_key") and not _keeps(start, saved, k, limits)}
+        saved, shape = relative(self.saved), Shape.of(start, names, limits)
+        absent = {k for k in saved if k.endswith("_key") and not file_has(start, saved, k, limits)}
         absent -= {k for k in absent if k in names and shape.has(k, names[k])}
         if any(is_known(value, self._mapping({})) for value in start):
             return not absent
@@ -210,30 +142,5 @@ def no_such_field(option: str, path: str, fields: list[Field]) -> str:
     return f'There is no field "{path}" ({option}). The fields are: {paths_text(fields)}.'
 
 
-def _outer(names: Names, key: str) -> Names:
-    """The part of the layout that is applied before this option."""
-    if key in ROW_KEYS:
-        return {k: v for k, v in names.items() if k == "runs_key" and k != key}
-    return names
-
-
-def _keeps(start: Start, names: Names, key: str, limits: Limits) -> bool:
-    return not key.endswith("_key") or Shape.of(start, _outer(names, key), limits).has(
-        key, names[key]
-    )
-
-
 def _is_inside(path: str, outer: str) -> bool:
     return path.startswith(f"{outer}.") and not path[len(outer) + 1].isdigit()
-
-
-def _has(run: Json, option: str, path: str) -> bool:
-    if pick(run, path) is not MISSING:
-        return True
-    if option not in STEP_KEYS:
-        return False
-    lists = [one for one in map(unpacked, run.values()) if isinstance(one, list)]
-    if any(pick(step, path) is not MISSING for one in lists for step in one[:5000]):
-        return True
-    # Steps that are only texts have no fields: the name is then the one that edits use.
-    return option == "step_text_key" and not any(map(mappings, lists))

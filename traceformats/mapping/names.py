@@ -1,6 +1,7 @@
 """The names that files usually give to a trace's parts, the likeliest first."""
 
 import re
+from functools import lru_cache
 
 RUN_IDS = (
     *("run_id", "trace_id", "trajectory_id", "traj_id", "episode_id", "rollout_id"),
@@ -49,6 +50,7 @@ _USUAL = frozenset({
 _GAP = re.compile(r"[\s_-]+|(?<=[a-z])(?=[A-Z])")
 
 
+@lru_cache(maxsize=2048)
 def simple(name: str) -> str:
     """One spelling for names such as "Run ID", "runId" and "run_id"."""
     return _GAP.sub("_", name.strip()).lower()

@@ -1,7 +1,7 @@
 """OpenAI-style chat: fine-tuning files, request bodies and completion logs."""
 
 from traceformats.dialects.chat import read_messages
-from traceformats.fields import describe, first_error_labels
+from traceformats.fields import describe
 from traceformats.limits import BadRecord
 from traceformats.source import Format, Found, RecordContext
 from traceformats.values import Json, dig, mapping, mappings, unpacked, without
@@ -47,11 +47,8 @@ def read(record: Json, source: RecordContext, *, verbatim: bool = False) -> Foun
     trace = read_messages([*messages, *reply], source, system=system, verbatim=verbatim).trace()
     if reply:
         record = {"model": response.get("model")} | without(record, ("response",))
-    first_error = source.options.first_error_key
-    describe(trace, record, source.options, (key, "system", first_error))
-    if first_error and first_error in record and trace.steps:
-        return trace, first_error_labels(record[first_error], trace)
-    return trace, None
+    used = (key, "system", source.options.first_error_key)
+    return describe(trace, record, source.options, used), None
 
 
 FORMAT = Format("OpenAI chat", lambda record: bool(_messages_key(flat(record))), read)
