@@ -9,7 +9,7 @@ import tenants.rls
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("annotations", "0004_move_work_state"),
+        ("annotations", "0006_step_scores"),
         ("tenants", "0002_invitation_mail_failed"),
     ]
 
