@@ -12,6 +12,7 @@ from django.utils.translation import gettext as _
 
 from analytics.stats.bootstrap import Array, Ratios, Result, merged
 from annotations.models import Annotation, Kind, Purpose, Rules, Source, Status, Trace
+from annotations.models.traces import MAX_PRIORITY
 from annotations.revisions import NewRevision, get_source, record_many
 from annotations.rules import rules_of
 from annotations.schemes import StepScheme
@@ -222,7 +223,8 @@ class Writer:
             cursor.execute(
                 "UPDATE annotations_trace t SET priority = v.priority"
                 " FROM json_to_recordset(%s) v (id bigint, priority int)"
-                " WHERE t.id = v.id AND t.id = ANY(%s) AND t.priority <> v.priority",
-                [json.dumps(rows), list(priorities)],
+                " WHERE t.id = v.id AND t.id = ANY(%s) AND t.priority <> v.priority"
+                " AND t.priority <= %s",  # samples and a target keep their places
+                [json.dumps(rows), list(priorities), MAX_PRIORITY],
             )
         rewind_to(self.rules.project_id, max(priorities.values()), 0)

@@ -24,6 +24,7 @@ FEATURES = [
     "annotations.quality",
     "annotations.guidelines",
     "annotations.pay",
+    "annotations.samples",
     "jobs",
     "jobs.webhooks",
     "exports",

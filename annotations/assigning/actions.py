@@ -10,6 +10,7 @@ from django.utils.translation import gettext_lazy as _
 
 from annotations.assigning import effects
 from annotations.models import Rules, Trace
+from annotations.models.traces import MAX_PRIORITY
 from annotations.traces.removal import delete_traces
 from annotations.work import handing_out
 from annotations.work.cursor import rewind_for
@@ -51,7 +52,8 @@ def assign_team(chosen: Selection, team: int | None = None) -> int:
 
 
 def prioritize(chosen: Selection, priority: int) -> int:
-    return _requeue(chosen, priority=priority)
+    ordinary = [trace for trace in chosen.traces if trace.priority <= MAX_PRIORITY]
+    return _requeue(Selection(chosen.rules, chosen.by, ordinary), priority=priority)
 
 
 def _requeue(chosen: Selection, **values: Any) -> int:
@@ -118,7 +120,12 @@ ACTIONS = {
         effects=effects.of_unassigning,
         loss=_("These people will not get these traces again, unless you assign them."),
     ),
-    "prioritize": Action(_("Set priority"), prioritize, needs=("priority",)),
+    "prioritize": Action(
+        _("Set priority"),
+        prioritize,
+        needs=("priority",),
+        left_out=_("A random sample or the target has put them first in the queue."),
+    ),
     "batch": Action(_("Put in a batch"), put_in_batch, takes=("batch",)),
     "purpose": Action(
         _("Make gold, practice or test"),

@@ -20,7 +20,8 @@ from annotations.models.queue import (
     Stage,
     WorkTime,
 )
-from annotations.models.rules import Consensus, Rules, SchemeVersion
+from annotations.models.rules import Consensus, Gate, Rules, SchemeVersion
+from annotations.models.samples import Drawn, Sample, SamplePurpose, TraceChange, Unit
 from annotations.models.scores import RewardModel, StepScores
 from annotations.models.tally import Tally
 from annotations.models.traces import (
@@ -68,6 +69,12 @@ __all__ = [
     "StepScores",
     "Tally",
     "Trace",
+    "Drawn",
+    "Gate",
+    "Sample",
+    "SamplePurpose",
+    "TraceChange",
+    "Unit",
     "TraceBody",
     "WorkTime",
 ]

@@ -67,6 +67,13 @@ class Consensus(models.TextChoices):
     AGREE = "agree", _("Add labelers until enough of them agree")
 
 
+class Gate(models.TextChoices):
+    """While a project has a target, its queue serves only the traces at the front."""
+
+    WAITING = "waiting"
+    REACHED = "target_reached"
+
+
 class Rules(TenantModel):
     project = models.OneToOneField(Project, models.CASCADE, related_name="rules")
     version = models.ForeignKey(SchemeVersion, models.PROTECT, related_name="+")
@@ -115,6 +122,7 @@ class Rules(TenantModel):
         "annotations.Source", models.SET_NULL, null=True, related_name="+"
     )
     blind_share = models.FloatField(default=0.2, validators=between(0, 1))
+    gate = models.CharField(max_length=16, choices=Gate.choices, blank=True, default="")
 
     @property
     def config(self) -> Config:
