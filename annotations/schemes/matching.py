@@ -128,7 +128,7 @@ class _Match(Generic[T]):
         self._as_said()
         self._same_name(listed, unchanged=True)
         self._take(self._alike(listed, lambda e: e.wording and (e.wording, e.meaning)))
-        self._take(self._names_passed_on())
+        self._guess(self._names_passed_on())
         self._same_name(everything)
         self._take(self._alike(listed, lambda e: e.wording))
         self._former_name()
@@ -139,9 +139,7 @@ class _Match(Generic[T]):
         self._take(
             self._alike(listed, lambda e: not e.asks and e.meaning is not None and (e.meaning,))
         )
-        guesses = self._in_same_gap()
-        self._take(guesses)
-        self.guessed = set(guesses)
+        self._guess(self._in_same_gap())
 
     def _open_places(self) -> list[int]:
         places = range(len(self.new))
@@ -153,6 +151,10 @@ class _Match(Generic[T]):
 
     def _take(self, pairs: dict[int, int]) -> None:
         self.found |= pairs
+
+    def _guess(self, pairs: dict[int, int]) -> None:
+        self._take(pairs)
+        self.guessed |= set(pairs)
 
     def _take_first(self, place: int, identities: Sequence[int]) -> None:
         fitting = (i for i in self._free(identities) if self.old[i].kind == self.new[place].kind)

@@ -3,7 +3,7 @@
 import random
 from statistics import fmean
 
-from django.db.models import Avg, Value
+from django.db.models import Avg, Q, Value
 from django.db.models.functions import Coalesce
 
 from annotations.models import (
@@ -65,18 +65,25 @@ def regrade(rules: Rules, trace: Trace) -> None:
             _store(assignment, assignment.annotation.current, expected)
 
 
-def _pause_if_inaccurate(rules: Rules, labeler: Labeler) -> None:
-    quality = labeler.quality
-    if labeler.paused or not quality.min_accuracy:
-        return
+def _recent_scores(labeler: Labeler) -> list[float]:
     results = GoldResult.objects.filter(
         project_id=labeler.project_id, member_id=labeler.member_id, purpose=Purpose.GOLD
     )
     if labeler.resumed_at:
         results = results.filter(created_at__gt=labeler.resumed_at)
-    recent = max(RECENT_GOLD, quality.min_gold)
-    scores = list(results.order_by("-pk").values_list("score", flat=True)[:recent])
-    if len(scores) < quality.min_gold or fmean(scores) + _ROUNDING >= quality.min_accuracy:
+    recent = max(RECENT_GOLD, labeler.quality.min_gold)
+    return list(results.order_by("-pk").values_list("score", flat=True)[:recent])
+
+
+def _is_inaccurate(labeler: Labeler, scores: list[float]) -> bool:
+    return fmean(scores) + _ROUNDING < labeler.quality.min_accuracy
+
+
+def _pause_if_inaccurate(rules: Rules, labeler: Labeler) -> None:
+    if labeler.paused or not labeler.quality.min_accuracy:
+        return
+    scores = _recent_scores(labeler)
+    if len(scores) < labeler.quality.min_gold or not _is_inaccurate(labeler, scores):
         return
     labeler.pause, labeler.pause_note = Pause.ACCURACY, ""
     labeler.save(update_fields=["pause", "pause_note"])
@@ -85,18 +92,41 @@ def _pause_if_inaccurate(rules: Rules, labeler: Labeler) -> None:
     audit.record(None, "labeler.paused", rules.project, **details)
 
 
-def conclude_test(rules: Rules, labeler: Labeler) -> None:
-    """Once no test trace is left for them. One that they skipped or flagged scores 0."""
-    if labeler.qualification != Qualification.UNTESTED or first_unseen(labeler, Purpose.TEST):
-        return
+def lift_unfounded_verdicts(rules: Rules) -> None:
+    """After all results were graded again: end the pauses and failed tests that they now refute."""
+    barred = Q(pause=Pause.ACCURACY) | Q(qualification=Qualification.FAILED)
+    found = Labeler.objects.filter(barred, project_id=rules.project_id).order_by("pk")
+    for labeler in found.select_for_update(no_key=True):
+        who = {"labeler": labeler.source.name}
+        scores = _recent_scores(labeler) if labeler.pause == Pause.ACCURACY else []
+        if scores and labeler.quality.min_accuracy and not _is_inaccurate(labeler, scores):
+            labeler.pause = ""
+            audit.record(None, "labeler.resumed", rules.project, **who)
+        mean = _test_score(labeler) if labeler.qualification == Qualification.FAILED else None
+        if mean and mean > (labeler.test_score or 0) + _ROUNDING:
+            labeler.test_score = mean
+            if mean + _ROUNDING >= labeler.quality.pass_mark:
+                labeler.qualification = Qualification.PASSED
+                audit.record(None, "labeler.qualified", rules.project, **who)
+        labeler.save(update_fields=["pause", "qualification", "test_score"])
+
+
+def _test_score(labeler: Labeler) -> float | None:
+    """None while they have a test trace open. One that they skipped or flagged scores 0."""
     taken = Assignment.objects.filter(
         project_id=labeler.project_id, member_id=labeler.member_id, purpose=Purpose.TEST
     )
     if taken.filter(stage=Stage.LEASED).exists():
-        return
+        return None
     marked = taken.filter(result__isnull=False) | taken.filter(stage__in=PASSED)
-    mean = marked.aggregate(mean=Avg(Coalesce("result__score", Value(0.0))))["mean"]
-    if mean is not None:
+    return marked.aggregate(mean=Avg(Coalesce("result__score", Value(0.0))))["mean"]
+
+
+def conclude_test(rules: Rules, labeler: Labeler) -> None:
+    """Once no test trace is left for them."""
+    if labeler.qualification != Qualification.UNTESTED or first_unseen(labeler, Purpose.TEST):
+        return
+    if (mean := _test_score(labeler)) is not None:
         passed = mean + _ROUNDING >= labeler.quality.pass_mark
         labeler.qualification = Qualification.PASSED if passed else Qualification.FAILED
         labeler.test_score = mean

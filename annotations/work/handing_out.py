@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 
 from django.db.models import F, QuerySet
+from django.utils.translation import gettext as _
 
 from annotations.models import Annotation, Assignment, Kind, Purpose, Rules, Stage, Trace
 from annotations.models.queue import HOLDING, PASSED, WAITING
 from annotations.work import stages
+from annotations.work.eligibility import labeler_in, why_barred
 from annotations.work.grading import regrade
 from annotations.work.settle import settle
+from tenants.errors import Conflict
 from tenants.models import Membership
 
 
@@ -33,8 +36,20 @@ def _already_with(traces: Sequence[Trace], member_pk: int) -> set[int]:
     return {*held.values_list("trace", flat=True), *votes.values_list("trace", flat=True)}
 
 
+def _refuse_barred_receiver(rules: Rules, member_pk: int) -> None:
+    """Assigned work never expires, so it would wait for them while others have nothing to do."""
+    member = Membership.objects.get(pk=member_pk)
+    if why_barred(member, labeler_in(rules.project_id, member_pk)):
+        text = _(
+            "%(name)s cannot be given work: they are paused, failed the test or have left. "
+            "Choose someone else, or change that on the Quality tab."
+        )
+        raise Conflict(text % {"name": member.user.email})
+
+
 def assign(rules: Rules, traces: Sequence[Trace], member_pk: int) -> int:
     """Reserve a free seat of each trace for one person. It does not expire until they begin."""
+    _refuse_barred_receiver(rules, member_pk)
     has_it = _already_with(traces, member_pk)
     traces = [trace for trace in traces if trace.seats and trace.pk not in has_it]
     earlier = Assignment.objects.filter(trace__in=traces, member_id=member_pk)
@@ -64,6 +79,7 @@ def reassign(
     rules: Rules, traces: Sequence[Trace], member_pk: int, holder_pk: int | None = None
 ) -> int:
     """Move one unfinished seat of each trace to someone who does not have that trace yet."""
+    _refuse_barred_receiver(rules, member_pk)
     held = _work_on(traces).filter(stage__in=HOLDING)
     held = held.exclude(trace__in=_already_with(traces, member_pk))
     if holder_pk:

@@ -4,7 +4,8 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from annotations.models import Annotation, Kind, Revision, Trace
 from annotations.models.reading import Reading
-from annotations.schemes import Config
+from annotations.schemes import Config, StoredAnswer
+from annotations.schemes.config import Verdict
 
 
 def _known() -> QuerySet[Annotation]:
@@ -29,10 +30,18 @@ def known_answer(trace: Trace) -> Revision | None:
     return found.current if found else None
 
 
-def _side_by_side(given: Revision, expected: Revision) -> tuple[Reading, Reading]:
-    """Both under the later of their versions, so that no change after them moves a result."""
-    version = (given if given.version_id >= expected.version_id else expected).version
-    return version.read(given), version.read(expected)
+def _side_by_side(given: Revision, expected: Revision) -> tuple[Verdict, Verdict]:
+    """Both as the labeler was asked, so that no later change moves a result.
+
+    From their contents: a revision's columns hold whichever scheme came first in its version.
+    """
+    own, right = given.version.read(given), given.version.read(expected)
+    return own.config.verdict(own.content), own.config.verdict(_asked_for(right))
+
+
+def _asked_for(reading: Reading) -> StoredAnswer:
+    names = {scheme.name for scheme in reading.config.schemes}
+    return {name: part for name, part in reading.content.items() if name in names}
 
 
 def _picks_first_error(revision: Revision) -> bool:
@@ -45,14 +54,16 @@ def step_matches(given: Revision, expected: Revision) -> list[bool | None]:
 
     None where the known answer says nothing, or has a label that the labeler was not offered.
     """
-    own, right = _side_by_side(given, expected)
+    return _step_matches(given, *_side_by_side(given, expected))
+
+
+def _step_matches(given: Revision, own: Verdict, right: Verdict) -> list[bool | None]:
     scores = own.scores or [None] * len(right.scores)
     scheme = given.version.config.step_scheme
     offered = scheme.by_value if scheme else {}
-    asked = given.version.read(expected).labels
     return [
         score == wanted if label in offered else None
-        for score, wanted, label in zip(scores, right.scores, asked, strict=False)
+        for score, wanted, label in zip(scores, right.scores, right.values, strict=False)
     ]
 
 
@@ -62,13 +73,13 @@ def score(config: Config, given: Revision, expected: Revision) -> float | None:
     `config` is the one that the labeler answered under.
     """
     marks: list[bool] = []
+    own, right = _side_by_side(given, expected)
     if config.step_scheme and (_picks_first_error(given) or _picks_first_error(expected)):
         # One judgement: the other steps' labels only follow from it.
-        own, right = _side_by_side(given, expected)
         if right.first_error is not None or (right.scores and None not in right.scores):
             marks.append(own.first_error == right.first_error)
     elif config.step_scheme:
-        marks += [match for match in step_matches(given, expected) if match is not None]
-    if config.outcome_scheme and expected.outcome:
-        marks.append(given.outcome == expected.outcome)
+        marks += [match for match in _step_matches(given, own, right) if match is not None]
+    if config.outcome_scheme and right.outcome:
+        marks.append(own.outcome == right.outcome)
     return sum(marks) / len(marks) if marks else None

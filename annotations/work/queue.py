@@ -17,7 +17,7 @@ from annotations.models import (
 from annotations.models.queue import WAITING
 from annotations.work import gold, leases, stages
 from annotations.work.cursor import has_free_seat, take_seat
-from annotations.work.eligibility import is_measured
+from annotations.work.eligibility import is_measured, why_barred
 from annotations.work.grading import conclude_test
 from annotations.work.known_answers import known_answer
 from annotations.work.labelers import lock_labeler
@@ -67,7 +67,8 @@ def next_assignment(
         return NoWork.PAUSED
     leases.expire_leases(rules)
     waiting = _waiting(project=rules.project_id, member=member.pk)
-    if waiting and waiting[0].stage in (Stage.LEASED, Stage.RETURNED):
+    is_begun = waiting and waiting[0].stage in (Stage.LEASED, Stage.RETURNED)
+    if is_begun and not why_barred(member, labeler, waiting[0].purpose):
         if waiting[0].guidelines_id != labeler.quality.guidelines_id:
             waiting[0].guidelines_id = labeler.quality.guidelines_id
             save(waiting[0], "guidelines")

@@ -114,7 +114,11 @@ def _skipped_by_everyone(rules: Rules, trace: Trace, stages: dict[int, str]) -> 
     if trace.team_id:
         people = people.filter(team_places__team_id=trace.team_id)
     everyone = people.filter(role=Role.LABELER) or people.filter(pk__in=began.values("member"))
-    return all(stages.get(person.pk, Stage.EXPIRED) != Stage.EXPIRED for person in everyone)
+    # An imported vote has no assignment.
+    votes = trace.annotations.filter(kind=Kind.HUMAN, counts=True)
+    voters = set(votes.values_list("source__member", flat=True))
+    others = (person.pk for person in everyone if person.pk not in voters)
+    return all(stages.get(pk, Stage.EXPIRED) != Stage.EXPIRED for pk in others)
 
 
 def _save(traces: Sequence[Trace]) -> None:

@@ -35,9 +35,10 @@ class ProjectChangeSerializer(serializers.ModelSerializer):
 
 class ProjectPatchSerializer(ProjectChangeSerializer):
     expected = ExpectedField()
+    effects = serializers.ListField(read_only=True)  # so that an answer may be sent back
 
     class Meta(ProjectChangeSerializer.Meta):
-        fields = (*ProjectChangeSerializer.Meta.fields, "expected")
+        fields = (*ProjectChangeSerializer.Meta.fields, "expected", "effects")
 
 
 class NewProjectSerializer(ProjectChangeSerializer):
@@ -64,7 +65,7 @@ class ProjectSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Rules
-        fields = (
+        fields: tuple[str, ...] = (
             *("slug", "name", "archived_at", "config", "scheme_version", "ignored", "traces"),
             *services.RULE_FIELDS,
         )
@@ -114,6 +115,15 @@ class EffectsSerializer(serializers.Serializer):
     )
 
 
+class ChangedProjectSerializer(ProjectSerializer):
+    effects = EffectSerializer(
+        many=True, read_only=True, help_text="What the new `config` did to the existing answers."
+    )
+
+    class Meta(ProjectSerializer.Meta):
+        fields = (*ProjectSerializer.Meta.fields, "effects")
+
+
 class SourceSerializer(serializers.ModelSerializer):
     name = serializers.SerializerMethodField()
 
@@ -147,7 +157,7 @@ class ProjectDetail(ProjectAPI):
     def get(self, request: Request) -> Response:
         return Response(self.get_serializer(self.rules).data)
 
-    @extend_schema(request=ProjectPatchSerializer)
+    @extend_schema(request=ProjectPatchSerializer, responses=ChangedProjectSerializer)
     def patch(self, request: Request) -> Response:
         """A new `config` makes a new version. New rules apply to the existing traces too."""
         body = self.valid(ProjectPatchSerializer, partial=True)
@@ -156,10 +166,14 @@ class ProjectDetail(ProjectAPI):
         refuse_if_changed(current, body.pop("expected", {}))
         if "name" in body:
             rename_project(self.member, self.project, body.pop("name"))
+        effects = []
         if "config" in body:
-            services.change_config(self.member, self.project, body.pop("config"))
+            text = services.checked(body.pop("config"), version)
+            effects = effects_of(version, text).items
+            services.change_config(self.member, self.project, text)
         services.change_rules(self.member, self.project, **body)
-        return self.get(request)
+        changed = self.get(request).data
+        return Response(changed | {"effects": EffectSerializer(effects, many=True).data})
 
 
 class ConfigEffects(ProjectAPI):

@@ -38,7 +38,8 @@ class Effect:
             "renamed": _("%(thing)s is renamed to “%(to)s”. Earlier answers get the new name."),
             "guessed": _(
                 "%(thing)s seems to be renamed to “%(to)s”, so earlier answers get the new name. "
-                "If “%(to)s” is something new, remove “%(name)s” and save before you add it."
+                "If that is wrong, add renamed_from to “%(to)s” in the YAML, with its earlier "
+                'name, or with "" if it is new.'
             ),
             "rescored": _("%(thing)s gets a new score (%(to)s), in earlier answers too."),
             "restored": _("%(thing)s comes back as “%(to)s”, with its earlier answers."),

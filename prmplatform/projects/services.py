@@ -12,7 +12,7 @@ from annotations.models import Assignment, Consensus, Purpose, Rules, SchemeVers
 from annotations.progress import progress_of
 from annotations.rules import rules_of
 from annotations.schemes import PRESETS, ConfigError, parse_config
-from annotations.work.grading import regrade
+from annotations.work.grading import lift_unfounded_verdicts, regrade
 from annotations.work.settle import settle_ids
 from jobs.models import Job
 from jobs.runner import Run
@@ -139,6 +139,9 @@ def resettle(run: Run) -> dict[str, int]:
                 for trace in Trace.objects.filter(pk__in=pks).exclude(purpose=Purpose.WORK):
                     regrade(rules, trace)
             run.progress(done / max(total, done))
+    if job.params.get("regrade"):
+        with tenant(job.org_id):
+            lift_unfounded_verdicts(rules_of(job.project))
     return {"traces": done}
 
 

@@ -80,7 +80,7 @@ def test_no_change_of_configuration_ends_a_dispute_or_strips_a_final(world, vote
         page = world.browser(world.reviewer).get(
             f"/o/acme/p/p/disputes/{world.trace(voted, id).pk}/"
         )
-        assert "They differ" in page.text
+        assert "The answers differ" in page.text
 
 
 def test_a_merged_final_keeps_the_labels_of_a_removed_scheme(world):
@@ -251,6 +251,74 @@ def test_an_upgrade_grades_gold_again(world):
     GoldResult.objects.update(score=0.5)  # the release matched only the unchanged scores
     upgrade(world)
     assert GoldResult.objects.get().score == 1
+
+
+def test_an_upgrade_lifts_only_the_pauses_that_wrong_grades_caused(world):
+    project = answer_gold(world, *GOLD_CHANGES["a new score"][:2])
+    world.label(project, world.labeler2, rated(*GOOD, outcome="success"))
+    GoldResult.objects.update(score=0.25)
+    Labeler.objects.update(pause="accuracy")
+    upgrade(world)
+    paused = Labeler.objects.exclude(pause="").values_list("member", flat=True)
+    assert list(paused) == [world.labeler2.pk]
+
+
+def test_an_upgrade_passes_someone_whom_wrong_grades_failed(world):
+    project = world.project("ternary", traces=1)
+    answer = rated(*BAD, outcome="failure")
+    known(world, project, "test", answer=answer)
+    configure(world, project, require_test=True)
+    change_config(world.lead, project, GOLD_CHANGES["a new score"][0])
+    world.label(project, world.labeler, answer)
+    GoldResult.objects.update(score=0.5)
+    Labeler.objects.update(qualification="failed", test_score=0.5)
+    upgrade(world)
+    assert list(Labeler.objects.values_list("qualification", "test_score")) == [("passed", 1)]
+
+
+def test_gold_compares_one_scheme_after_another_is_put_first(world):
+    def text(*names):
+        schemes = [{"name": name, "annotation_type": "process_reward"} for name in names]
+        return json.dumps({"annotation_schemes": schemes})
+
+    answer = {"logic": {"first_error_step": 1}, "style": {"first_error_step": None}}
+    project = world.project(traces=1)
+    change_config(world.lead, project, text("logic", "style"))
+    known(world, project, "gold", answer=answer)
+    configure(world, project, gold_rate=1)
+    change_config(world.lead, project, text("style", "logic"))
+    assert world.label(project, world.labeler, answer).purpose == "gold"
+    assert GoldResult.objects.get().score == 1
+
+
+def test_a_patch_tells_which_rename_it_guessed_and_the_guess_can_be_undone(world):
+    def patch(*labels):
+        scheme = {"name": "tone", "annotation_type": "radio", "labels": labels}
+        body = {"config": json.dumps({"annotation_schemes": [scheme]})}
+        found = api.send("PATCH", "projects/p/", body).json()
+        assert api.send("PATCH", "projects/p/", {"effects": found["effects"]}).status_code == 200
+        return [(e["name"], e["action"], e["to"], e["guessed"]) for e in found["effects"]]
+
+    project, api = world.project(traces=1), world.api(world.lead)
+    assert patch("polite", "rude") == []
+    world.label(project, world.labeler, {"tone": {"label": "rude"}})
+    assert patch("polite", "wordy") == [("rude", "renamed", "wordy", True)]
+    patch("polite", "rude")
+    assert patch("polite", {"name": "wordy", "renamed_from": ""}) == [
+        ("rude", "removed", "", False)
+    ]
+
+
+def test_the_editor_asks_before_it_takes_two_labels_for_swapped(world):
+    def text(*values):
+        labels = [{"value": v, "score": s} for v, s in zip(values, (1, -1), strict=True)]
+        scheme = {"annotation_type": "process_reward", "per_step": {"labels": labels}}
+        return json.dumps({"annotation_schemes": [scheme]})
+
+    project = world.project(traces=1)
+    change_config(world.lead, project, text("a", "b"))
+    world.label(project, world.labeler, rated("a", "a", "a"))
+    assert effects(world.api(world.lead), text("b", "a")) == ([("a", "renamed", "b", 1)], True)
 
 
 def effects(api, text):

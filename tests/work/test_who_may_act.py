@@ -12,6 +12,7 @@ from annotations.work.purposes import set_purpose
 from annotations.work.queue import NoWork
 from annotations.work.submit import skip_or_flag, submit, take_back
 from tenants.errors import Conflict
+from tests.exports.helpers import say
 from tests.quality.helpers import RIGHT, WRONG, configure, known, run_out
 
 
@@ -117,3 +118,19 @@ def test_a_labeler_can_tell_whether_their_work_still_counts(world):
     assert state() == WorkState.LOST
     assert submit(rules, world.labeler, held.pk, RIGHT).assignment.stage == Stage.SUBMITTED
     assert state() == WorkState.LATE
+
+
+def test_nothing_is_assigned_to_someone_who_is_paused(world):
+    project = world.project(traces=1)
+    pause(world.lead, rules_of(project), world.labeler)
+    body = {"action": "assign", "traces": [world.trace(project).pk], "member": "labeler@acme.test"}
+    refused = world.api(world.lead).post("projects/p/traces/bulk/", body)
+    assert (refused.status_code, "paused" in refused.json()["detail"]) == (409, True)
+    assert world.take(project, world.labeler2).trace_id == world.trace(project).pk
+
+
+def test_a_trace_waits_for_nobody_whose_vote_was_imported(world):
+    project = world.project(traces=1, overlap=2)
+    say(world, project, "t0", world.labeler, RIGHT)
+    skip_or_flag(rules_of(project), world.labeler2, world.take(project, world.labeler2).pk, "")
+    assert world.trace(project).flag == Flag.SKIPPED
