@@ -4,10 +4,10 @@ from datetime import datetime, timedelta
 
 from django.conf import settings
 from django.db import connection
-from django.db.models import F
+from django.db.models import F, Q
 from django.utils import timezone
 
-from jobs.models import Job, State
+from jobs.models import HOLDS_A_SLOT, Job, State
 from tenants.rls import current_org
 
 LOCK_CLASS = 0x6A6F62  # "job"
@@ -38,6 +38,22 @@ def claim(job_id: int) -> Job | None:
     return Job.objects.select_related("org", "project", "created_by__user").get(pk=job_id)
 
 
+def has_backlog(kind: str) -> bool:
+    """Whether a new job should wait in the table, and not in the broker before others' jobs.
+
+    Each job that ends sends the next to the back of the broker's queue, so organizations take turns.
+    """
+    waiting = Job.objects.filter(state=State.QUEUED, kind=kind)
+    return waiting[settings.PRM_JOBS_PER_ORG - 1 :].exists()
+
+
+def let_through_if_idle() -> list[int]:
+    """The held-back jobs to try now, if no job is under way whose end would let them through."""
+    _take_turns()
+    under_way = Job.objects.filter(HOLDS_A_SLOT | Q(state=State.QUEUED, held_back=False))
+    return [] if under_way.exists() else let_through()
+
+
 def let_through() -> list[int]:
     """After a job has ended: the oldest held-back job of each kind, to be tried again."""
     _take_turns()
@@ -49,7 +65,7 @@ def let_through() -> list[int]:
 
 def _has_room(kind: str) -> bool:
     # Overdue ones count too: a job that waits for a lock can miss heartbeats, yet holds a thread.
-    kinds = list(Job.objects.filter(state=State.RUNNING).values_list("kind", flat=True))
+    kinds = list(Job.objects.filter(HOLDS_A_SLOT).values_list("kind", flat=True))
     share = settings.PRM_JOBS_PER_ORG
     return len(kinds) < share and kinds.count(kind) < max(1, share // 2)
 

@@ -15,6 +15,7 @@ class State(models.TextChoices):
 
 
 UNFINISHED = (State.QUEUED, State.RUNNING)
+HOLDS_A_SLOT = models.Q(state=State.RUNNING) | models.Q(stopping=True)
 
 
 class Job(TenantModel):
@@ -32,6 +33,7 @@ class Job(TenantModel):
     attempts = models.PositiveSmallIntegerField(default=0)  # also tells which attempt owns it
     crashes = models.PositiveSmallIntegerField(default=0)  # attempts that ended without a word
     held_back = models.BooleanField(default=False)  # behind its organization's other jobs
+    stopping = models.BooleanField(db_default=False)  # cancelled, and its worker is still at it
     # Queued: when to wake a worker again. Running: when its worker is taken for dead.
     lease_until = models.DateTimeField(default=timezone.now)
     created_at = models.DateTimeField(auto_now_add=True)
@@ -44,7 +46,8 @@ class Job(TenantModel):
                 fields=["org", "lease_until"],
                 condition=models.Q(state__in=UNFINISHED),
                 name="unfinished_jobs",
-            )
+            ),
+            models.Index(fields=["org"], condition=HOLDS_A_SLOT, name="jobs_in_slots"),
         ]
 
     @property

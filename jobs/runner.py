@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from botocore.exceptions import BotoCoreError, ClientError
@@ -15,7 +16,9 @@ from django.utils import timezone
 from django.utils.module_loading import import_string
 
 from jobs.claims import claim, let_through, new_lease
-from jobs.models import Job, State
+from jobs.models import HOLDS_A_SLOT, Job, State
+from jobs.processes import Processes, ProcessLost
+from jobs.processes import Stopped as Stopped
 from jobs.webhooks.events import announce_job
 from tenants.errors import Refused
 from tenants.fields import printable
@@ -24,12 +27,11 @@ from tenants.rls import tenant
 log = logging.getLogger(__name__)
 
 
-class Stopped(Exception):
-    """The job was cancelled, or has been given to another worker."""
-
-
 class Run:
-    """What a handler gets. It runs outside any transaction, and opens short ones itself."""
+    """What a handler gets. It runs outside any transaction, and opens short ones itself.
+
+    A cancel raises `Stopped` in the handler, wherever it is. A second later its process is killed.
+    """
 
     def __init__(self, job: Job) -> None:
         self.job = job
@@ -38,6 +40,11 @@ class Run:
     def row(self) -> QuerySet[Job]:
         """The job's row, for as long as this attempt owns it."""
         return Job.objects.filter(pk=self.job.pk, state=State.RUNNING, attempts=self.job.attempts)
+
+    @property
+    def slot(self) -> QuerySet[Job]:
+        """The job's row, for as long as this attempt counts towards its organization's share."""
+        return Job.objects.filter(HOLDS_A_SLOT, pk=self.job.pk, attempts=self.job.attempts)
 
     def progress(self, share: float, checkpoint: Any = None) -> None:
         """Report progress from 0 to 1. Raises `Stopped`.
@@ -53,6 +60,14 @@ class Run:
 
 
 _running: set[Run] = set()
+_processes: Processes | None = None
+
+
+def use_processes() -> Processes:
+    """From here on, each job runs in a process of its own, and not in the caller's thread."""
+    global _processes
+    _processes = Processes()
+    return _processes
 
 
 def run(org_id: int, job_id: int) -> list[int]:
@@ -66,11 +81,13 @@ def run(org_id: int, job_id: int) -> list[int]:
         return []
     attempt, started = Run(job), time.monotonic()
     with _heartbeat(attempt):
-        end = _outcome(attempt)
+        end = _outcome_in(_processes, attempt) if _processes else _outcome(attempt)
         with tenant(org_id):
             following = let_through()
             if end and attempt.row.update(finished_at=timezone.now(), **end):
                 announce_job(job_id)
+            else:
+                attempt.slot.update(stopping=False)
     fields = {"job": job_id, "org": org_id, "kind": job.kind, "attempt": job.attempts}
     fields |= {"state": end.get("state", "stopped"), "seconds": time.monotonic() - started}
     log.info("job", extra={"fields": fields})
@@ -82,6 +99,35 @@ def hand_back() -> None:
     for attempt in list(_running):
         with tenant(attempt.job.org_id):
             attempt.row.update(state=State.QUEUED, lease_until=timezone.now())
+            attempt.slot.update(stopping=False)
+
+
+def _outcome_in(processes: Processes, attempt: Run) -> dict[str, Any]:
+    connection.close()
+    try:
+        return processes.call(_outcome_and_close, attempt, partial(_is_wanted, attempt))
+    except Stopped:
+        return {}
+    except ProcessLost:
+        log.error("Job %s lost its process", attempt.job.pk)
+        return {}  # The lease runs out, and the job is tried again.
+
+
+def _outcome_and_close(attempt: Run) -> dict[str, Any]:
+    try:
+        return _outcome(attempt)
+    finally:
+        connection.close()  # The process's next job then starts with a checked connection.
+
+
+def _is_wanted(attempt: Run) -> bool:
+    try:
+        with tenant(attempt.job.org_id):
+            return attempt.row.exists()
+    except Error:
+        return True
+    finally:
+        connection.close()
 
 
 def _outcome(attempt: Run) -> dict[str, Any]:
@@ -120,7 +166,7 @@ def _heartbeat(attempt: Run) -> Iterator[None]:
         while not done.wait(settings.PRM_JOB_LEASE_SECONDS / 4):
             try:
                 with tenant(attempt.job.org_id):
-                    attempt.row.update(lease_until=new_lease())
+                    attempt.slot.update(lease_until=new_lease())
             except Error:
                 log.warning("Job %s could not renew its lease", attempt.job.pk)
             finally:

@@ -5,9 +5,11 @@ from datetime import timedelta
 
 import httpx
 from celery import shared_task
+from django.conf import settings
 from django.utils import timezone
 from standardwebhooks import Webhook as Signer
 
+from jobs.webhooks.lanes import Lanes
 from jobs.webhooks.models import LEASE, Delivery, DeliveryOutcome, Webhook
 from tenants.commits import after_commit
 from tenants.errors import Refused
@@ -32,8 +34,16 @@ def retry_deliveries() -> None:
     Delivery.objects.filter(created_at__lt=now - KEPT, next_attempt_at=None).delete()
 
 
+_lanes = Lanes()
+
+
 @shared_task
 def deliver(org_id: int, delivery_id: int) -> None:
+    """A receiver that is slow to answer holds only its organization's share of the threads."""
+    _lanes.work(org_id, delivery_id, _attempt, width=settings.PRM_JOBS_PER_ORG)
+
+
+def _attempt(org_id: int, delivery_id: int) -> None:
     """Safe to call twice: only the call that moves the due time makes the attempt."""
     now = timezone.now()
     row = Delivery.objects.filter(pk=delivery_id)

@@ -10,8 +10,10 @@ from pathlib import Path
 
 from django.conf import settings
 from django.db import connection
+from django.urls import get_resolver
 
-from jobs.runner import hand_back
+from jobs.processes import Processes
+from jobs.runner import hand_back, use_processes
 from prmplatform.celery import app
 from prmplatform.ops.memory import settle_in
 from prmplatform.tasks import sweep
@@ -20,11 +22,26 @@ logger = logging.getLogger(__name__)
 
 
 def run_worker(alive_file: Path | None = None) -> None:
-    """Threads, not processes: jobs wait on Postgres, files and models, and share one memory."""
-    # A small job gives up the interpreter at each query, and by default would then wait 5 ms
-    # for a large one to give it back.
+    _serve(_prepare_processes(), alive_file)
+
+
+def run_worker_and_scheduler() -> None:
+    processes = _prepare_processes()
+    threading.Thread(target=run_scheduler, daemon=True).start()
+    _serve(processes)
+
+
+def _prepare_processes() -> Processes:
+    # An import's storing thread gives up the interpreter at each query, and by default would then
+    # wait 5 ms for its reading thread to give it back.
     sys.setswitchinterval(0.001)
-    os.nice(10)  # Where they share cores with the web server, labelers come first.
+    get_resolver().reverse_dict  # noqa: B018 (loads the code, which the processes then share)
+    settle_in()
+    return use_processes()
+
+
+def _serve(processes: Processes, alive_file: Path | None = None) -> None:
+    """Celery's threads send webhooks, and watch over the processes that run the jobs."""
     os.environ["CELERY_SKIP_CHECKS"] = "1"
     worker = app.WorkController(
         pool_cls="threads",
@@ -38,17 +55,23 @@ def run_worker(alive_file: Path | None = None) -> None:
         worker.timer.call_repeatedly(10, alive_file.touch)  # type: ignore[union-attr]
     signal.signal(signal.SIGTERM, _leave)
     signal.signal(signal.SIGINT, _leave)
-    settle_in()
+    threading.Thread(target=_leave_after, args=(processes,), daemon=True).start()
     worker.start()
     sys.exit("The worker stopped by itself.")
 
 
-def _leave(number: int, frame: object) -> None:
+def _leave_after(processes: Processes) -> None:
+    processes.wait()
+    logger.error("The worker can start no more processes, so it stops")
+    _leave(status=1)
+
+
+def _leave(*signalled: object, status: int = 0) -> None:
     """A job may take hours and is safe to run again, so it is handed back, not waited for."""
     try:
         hand_back()
     finally:
-        os._exit(0)
+        os._exit(status)
 
 
 def run_scheduler(alive_file: Path | None = None) -> None:
@@ -63,8 +86,3 @@ def run_scheduler(alive_file: Path | None = None) -> None:
         finally:
             connection.close()
         time.sleep(settings.PRM_SWEEP_SECONDS)
-
-
-def run_worker_and_scheduler() -> None:
-    threading.Thread(target=run_scheduler, daemon=True).start()
-    run_worker()

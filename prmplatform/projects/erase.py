@@ -11,9 +11,9 @@ from annotations.models import Trace
 from annotations.progress import progress_of
 from annotations.traces.removal import delete_traces
 from exports.store import delete_folder
-from jobs.models import UNFINISHED, Job, State
+from jobs.models import UNFINISHED, Job
 from jobs.runner import Run
-from jobs.services import start_job
+from jobs.services import cancel_jobs, start_job
 from tenants import audit
 from tenants.bulk import batches
 from tenants.errors import Invalid
@@ -28,7 +28,7 @@ def erase_project(by: Membership, project: Project, confirm: str) -> Job:
         raise Invalid({"confirm": _("Type %(slug)s to confirm.") % {"slug": project.slug}})
     now = timezone.now()
     Project.objects.filter(pk=project.pk).update(erasing=True, archived_at=now)
-    project.jobs.filter(state__in=UNFINISHED).update(state=State.CANCELLED, finished_at=now)
+    cancel_jobs(project.jobs.all())
     audit.record(by, "project.erased", project, name=project.name)
     # The job belongs to no project, since it outlives this one.
     return start_job("erase", None, by, {"project": project.pk})

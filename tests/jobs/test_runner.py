@@ -13,6 +13,7 @@ from jobs.claims import claim
 from jobs.models import Job
 from jobs.services import MAX_CRASHES, cancel_job, rescue_jobs, start_job
 from jobs.tasks import run_job
+from jobs.webhooks.lanes import Lanes
 from tenants.errors import Refused
 from tenants.rls import tenant
 from tests.processes import wait_for
@@ -184,3 +185,70 @@ def test_held_back_jobs_run_in_order_as_soon_as_there_is_room(world, handle, set
     handle(handler)
     deliver(first)
     assert order == jobs
+
+
+def test_a_cancelled_job_holds_its_slot_until_it_has_stopped(world, handle, settings):
+    settings.PRM_JOBS_PER_ORG = 1
+    first, second = queued(), queued()
+
+    def handler(run):
+        if run.job == first:
+            cancel_job(run.job)
+            assert deliver(second).state == "queued"
+
+    handle(handler)
+    assert (deliver(first).state, fresh(second).state) == ("cancelled", "succeeded")
+
+
+def test_the_slot_of_a_cancelled_job_whose_worker_died_is_freed(world, handle, settings, sweep):
+    settings.PRM_JOBS_PER_ORG = 1
+    handle(lambda run: {})
+    cancel_job(claim(queued().pk))
+    waiting = deliver(queued())
+    sweep()
+    assert (waiting.state, fresh(waiting).state) == ("queued", "succeeded")
+
+
+@pytest.fixture
+def broker(monkeypatch):
+    """The messages that wait for a worker, oldest first."""
+    messages = []
+    monkeypatch.setattr(run_job, "delay", lambda *message: messages.append(message))
+    return messages
+
+
+def test_organizations_take_turns(
+    world, handle, settings, broker, django_capture_on_commit_callbacks
+):
+    settings.PRM_JOBS_PER_ORG, order = 1, []
+    handle(lambda run: order.append(run.job.params["name"]))
+    for member, name, count in ((world.lead, "a", 5), (world.stranger, "b", 2)):
+        with django_capture_on_commit_callbacks(execute=True), tenant(member.org_id):
+            for _ in range(count):
+                start_job("import", None, member, {"name": name})
+    while broker:
+        run_job(*broker.pop(0))
+    assert "".join(order) == "ababaaa"
+
+
+def test_a_backlog_goes_on_when_its_first_job_is_cancelled(
+    world, settings, broker, django_capture_on_commit_callbacks
+):
+    settings.PRM_JOBS_PER_ORG = 1
+    first, second = (start_job("import", None, world.lead, {}) for _ in range(2))
+    with django_capture_on_commit_callbacks(execute=True):
+        cancel_job(first)
+    assert broker == [(second.org_id, second.pk)]
+
+
+def test_slow_deliveries_hold_only_their_organizations_share_of_threads():
+    lanes, sent = Lanes(), []
+
+    def send(org, pk):
+        if pk == 1:  # while it waits for its receiver
+            for other in ((7, 2), (7, 3), (7, 2), (8, 4)):
+                lanes.work(*other, send, width=1)
+        sent.append(pk)
+
+    lanes.work(7, 1, send, width=1)
+    assert sent == [4, 1, 2, 3]

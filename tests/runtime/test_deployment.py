@@ -104,6 +104,17 @@ def test_one_organizations_stuck_backlog_does_not_hold_up_another(deployment):
         assert [large.result(job)["created"] for job in backlog] == [5] * 6
 
 
+def test_a_cancel_stops_a_job_in_the_middle_of_a_query(deployment):
+    waiting = "SELECT 1 FROM pg_stat_activity WHERE wait_event_type = 'Lock'"
+    with project_in(deployment, "small", "cancel") as api, deployment.admin() as admin:
+        admin.execute("BEGIN; LOCK annotations_tracebody IN SHARE MODE")
+        started = api.upload("cancel", records(5))
+        wait_for(lambda: deployment.query(waiting), "the import")
+        assert api.post(f"jobs/{started.json()['id']}/cancel/").json()["state"] == "cancelled"
+        wait_for(lambda: not deployment.query("SELECT 1 FROM jobs_job WHERE stopping"), "the stop")
+        wait_for(lambda: not deployment.query(waiting), "the query's end")
+
+
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM], ids=["killed", "stopped"])
 def test_a_job_whose_worker_ends_gets_one_result(deployment, number):
     (worker,), slug = deployment.workers, number.name.lower()
