@@ -15,7 +15,7 @@ from judges.endpoint import Endpoint, JudgeRequest
 from judges.models import JudgeRun, Reply
 from judges.replies import Judgement, ReplyStatus, stored_content
 from judges.selectors import reply_counts, step_scheme
-from tenants.bulk import batches
+from tenants.bulk import sized_batches, stored_bytes
 from tenants.errors import Refused
 from tenants.outbound import check_url
 from tenants.rls import tenant
@@ -82,7 +82,8 @@ class Session:
         }
 
     def _questions(self) -> Iterator[tuple[Trace, JudgeRequest]]:
-        for batch in batches(self.run.org_id, self.left().select_related("body"), 50):
+        left, size = self.left().select_related("body"), stored_bytes("body__data")
+        for batch in sized_batches(self.run.org_id, left, size, 50, 2_000_000):
             for trace in batch:
                 question = self.endpoint.question(trace.content)
                 if unasked := self.endpoint.too_long(question):

@@ -1,10 +1,10 @@
 """Fast writes and bounded reads under row-level security, which refuses `COPY FROM`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
 import msgspec
-from django.db.models import Model, QuerySet
+from django.db.models import BigIntegerField, Expression, Func, Model, QuerySet
 
 from tenants.prepared import run
 from tenants.rls import current_org, tenant
@@ -46,4 +46,52 @@ def batches(org_id: int, rows: QuerySet[M], size: int = 500) -> Iterator[list[M]
         if not batch:
             return
         last = batch[-1].pk
+        yield batch
+
+
+def stored_bytes(field: str) -> Func:
+    """The size of a text or binary column, which Postgres knows without reading the value."""
+    return Func(field, function="octet_length", output_field=BigIntegerField())
+
+
+def weighed(rows: QuerySet[M], weight: Expression, most: int | None = None) -> list[Any]:
+    """The first rows' primary keys, each with its weight in bytes."""
+    return list(rows.order_by("pk").values_list("pk", weight)[:most])
+
+
+def cut(sizes: Iterable[tuple[int, int]], most_rows: int, most_bytes: int) -> Iterator[list[int]]:
+    """Groups of keys within both limits. A row that is too large for any group is one itself."""
+    group: list[int] = []
+    total = 0
+    for pk, size in sizes:
+        if group and (len(group) == most_rows or total + size > most_bytes):
+            yield group
+            group, total = [], 0
+        group.append(pk)
+        total += size
+    if group:
+        yield group
+
+
+def key_batches(
+    org_id: int, rows: QuerySet[M], weight: Expression, most_rows: int, most_bytes: int
+) -> Iterator[list[int]]:
+    """As `batches`, but of primary keys, and bounded in bytes too."""
+    last = 0
+    while True:
+        with tenant(org_id):
+            sizes = weighed(rows.filter(pk__gt=last), weight, most_rows)
+        if not sizes:
+            return
+        last = sizes[-1][0]
+        yield from cut(sizes, most_rows, most_bytes)
+
+
+def sized_batches(
+    org_id: int, rows: QuerySet[M], weight: Expression, most_rows: int, most_bytes: int
+) -> Iterator[list[M]]:
+    """As `batches`, for rows that bring large values along."""
+    for pks in key_batches(org_id, rows, weight, most_rows, most_bytes):
+        with tenant(org_id):
+            batch = list(rows.filter(pk__in=pks).order_by("pk"))
         yield batch

@@ -14,6 +14,7 @@ from annotations.models.traces import MAX_PRIORITY
 from annotations.progress import Progress, progress_by_batch
 from annotations.traces.serializers import CountsSerializer
 from jobs.api import JobSerializer, accepted
+from jobs.selectors import get_job
 from tenants.errors import Invalid
 from tenants.rest.pagination import NewestFirst
 from tenants.roles import BROWSE, MANAGE, RESULTS
@@ -112,13 +113,19 @@ class BulkPreview(BulkAPI):
 class Bulk(BulkAPI):
     @extend_schema(request=BulkSerializer, responses={200: ChangedSerializer, 202: JobSerializer})
     def post(self, request: Request) -> Response:
-        """Act on `traces` at once, or on all that match `filter` as a job with the same result."""
+        """Act on `traces` at once, or on all that match `filter` as a job with the same result.
+
+        `traces` that would take more than a moment are also finished by a job.
+        """
         body = self.body()
         action = body["action"]
         if "filter" in body:
             job = bulk.apply_to_matching(self.project, self.member, action, body["filter"], body)
             return accepted(request, job)
-        return Response(bulk.apply_to_chosen(self.rules, self.member, action, body["traces"], body))
+        done = bulk.apply_to_chosen(self.rules, self.member, action, body["traces"], body)
+        if "job" in done:
+            return accepted(request, get_job(self.member, done["job"]))
+        return Response(done)
 
 
 class Batches(ProjectAPI):

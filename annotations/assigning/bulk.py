@@ -1,15 +1,16 @@
-"""Running an action on chosen traces at once, or on all that match a filter as a job."""
+"""Running an action on chosen traces at once, or on many or large ones as a job."""
 
 from collections.abc import Sequence
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Expression, QuerySet
 from django.utils.translation import gettext as _
 
 from annotations.assigning.actions import ACTIONS, Selection
 from annotations.assigning.effects import Effects
 from annotations.models import Batch, Rules, Trace
 from annotations.rules import rules_of
+from annotations.traces.budget import act_in_request, answer_bytes, job_batches, removal_bytes
 from annotations.traces.filters import filter_traces
 from annotations.visibility import traces_of
 from annotations.work.settle import lock_traces
@@ -62,6 +63,10 @@ def _apply(rules: Rules, by: Membership, action: str, pks: Sequence[int], args: 
     return ACTIONS[action].apply(Selection(rules, by, lock_traces(rules.project_id, pks)), **args)
 
 
+def _weight(action: str) -> Expression:
+    return removal_bytes() if action == "remove" else answer_bytes()
+
+
 def chosen_traces(
     project: Project, by: Membership, pks: Sequence[int] | None, filters: dict[str, Any]
 ) -> QuerySet[Trace]:
@@ -79,10 +84,25 @@ def effects_of(
 def apply_to_chosen(
     rules: Rules, by: Membership, action: str, pks: Sequence[int], given: dict[str, Any]
 ) -> dict[str, int]:
-    arguments = _arguments(rules.project, action, given)
-    changed = _apply(rules, by, action, pks, arguments)
-    audit.record(by, f"traces.{action}", rules.project, traces=changed, **arguments)
-    return {"changed": changed, "left_out": len(set(pks)) - changed}
+    """Past a request's budget, `job` in the result does the rest, and its counts cover all."""
+    project, arguments = rules.project, _arguments(rules.project, action, given)
+    counts: list[int] = []
+    rest = act_in_request(
+        project.pk,
+        Trace.objects.filter(project=project, pk__in=pks),
+        _weight(action),
+        lambda traces: counts.append(
+            ACTIONS[action].apply(Selection(rules, by, traces), **arguments)
+        ),
+    )
+    seen, changed = len(set(pks)) - len(rest), sum(counts)
+    done = {"changed": changed, "left_out": seen - changed}
+    later = {"more_in_job": len(rest)} if rest else {}
+    audit.record(by, f"traces.{action}", project, traces=changed, **later, **arguments)
+    if rest:
+        params = {"action": action, "filters": {}, "args": arguments, "traces": rest}
+        done["job"] = start_job("bulk", project, by, params | {"start": [0, seen, changed]}).pk
+    return done
 
 
 def apply_to_matching(
@@ -99,19 +119,17 @@ def run(run: Run) -> dict[str, int]:
     job, params = run.job, run.job.params
     assert job.project and job.created_by
     by = job.created_by
-    matching = filter_traces(by, traces_of(by, job.project), params["filters"])
+    matching = chosen_traces(job.project, by, params.get("traces"), params["filters"])
     # The lead did not mean traces that were imported after they saw the count.
     if params.get("up_to") is not None:
         matching = matching.filter(pk__lte=params["up_to"])
-    pks = matching.order_by("pk").values_list("pk", flat=True)
-    last, seen, changed = job.checkpoint or (0, 0, 0)
+    last, seen, changed = job.checkpoint or params.get("start", (0, 0, 0))
     with tenant(job.org_id):
-        total = seen + pks.filter(pk__gt=last).count()
-    while True:
+        total = seen + matching.filter(pk__gt=last).count()
+    for pks in job_batches(job.org_id, matching, _weight(params["action"]), after=last):
         with tenant(job.org_id):
-            batch = list(pks.filter(pk__gt=last)[:MAX_CHOSEN])
-            if not batch:
-                return {"changed": changed, "left_out": seen - changed}
+            batch = list(matching.filter(pk__in=pks).values_list("pk", flat=True))  # still match
             changed += _apply(rules_of(job.project), by, params["action"], batch, params["args"])
-            last, seen = batch[-1], seen + len(batch)
-            run.progress(seen / max(total, seen), [last, seen, changed])
+            seen += len(batch)
+            run.progress(seen / max(total, seen, 1), [pks[-1], seen, changed])
+    return {"changed": changed, "left_out": seen - changed}

@@ -127,6 +127,8 @@ def _act(request: PageRequest, given: dict[str, Any]) -> HttpResponse:
         messages.warning(request, _("Select some traces first."))
         return _to_table(request)
     done = bulk.apply_to_chosen(rules_of(project), member, action, given["traces"], given)
+    if "job" in done:
+        return _to_table(request, job=done["job"])
     if n := done["changed"]:
         messages.success(request, ngettext("Done for %d trace.", "Done for %d traces.", n) % n)
     if n := done["left_out"]:

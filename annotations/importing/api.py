@@ -151,11 +151,14 @@ class ImportUndo(ImportAPI):
         """What an undo would do."""
         return Response(UndoPlanSerializer(plan_undo(get_import(self.project, pk, "import"))).data)
 
-    @extend_schema(request=None)
+    @extend_schema(request=None, responses={200: serializers.ImportSerializer, 202: JobSerializer})
     def post(self, request: Request, pk: int) -> Response:
-        """Remove the traces that only this import brought. 409 once someone has worked on one."""
+        """Remove the traces that only this import brought. 409 once someone has worked on one.
+
+        A large import is undone by a job.
+        """
         job = undo_import(get_import(self.project, pk, "import"), self.member)
-        return Response(self.get_serializer(job).data)
+        return Response(self.get_serializer(job).data) if job.pk == pk else accepted(request, job)
 
 
 class LabelImports(ImportAPI):

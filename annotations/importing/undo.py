@@ -8,12 +8,16 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from annotations.models import Reimport, Rules, Trace
+from annotations.traces.budget import fits_in_request, removal_bytes
 from annotations.traces.removal import delete_traces
 from annotations.work.human_work import has_human_work
 from jobs.models import Job
+from jobs.runner import Run
+from jobs.services import start_job
 from tenants import audit
 from tenants.errors import Conflict
 from tenants.models import Membership
+from tenants.rls import tenant
 
 
 @dataclass
@@ -47,12 +51,7 @@ def plan_undo(job: Job) -> UndoPlan:
     return UndoPlan(removes, stay, _worked_on(job).count())
 
 
-def remove_traces(job: Job) -> int:
-    """Deletes the traces that only this job brought. Raises `Conflict` if work would be lost."""
-    # Imports take the first lock and submits the second, so neither can slip in after the check.
-    Rules.objects.select_for_update(no_key=True).only("pk").get(project=job.project)
-    traces = Trace.objects.filter(imported_by=job)
-    list(traces.select_for_update().order_by("pk").values_list("pk", flat=True))
+def _refuse_if_worked_on(job: Job) -> None:
     if count := _worked_on(job).count():
         text = ngettext(
             "Someone has worked on %(n)s trace of this import, so it cannot be undone.",
@@ -60,6 +59,15 @@ def remove_traces(job: Job) -> int:
             count,
         )
         raise Conflict(text % {"n": count})
+
+
+def remove_traces(job: Job) -> int:
+    """Deletes the traces that only this job brought. Raises `Conflict` if work would be lost."""
+    # Imports take the first lock and submits the second, so neither can slip in after the check.
+    Rules.objects.select_for_update(no_key=True).only("pk").get(project=job.project)
+    traces = Trace.objects.filter(imported_by=job)
+    list(traces.select_for_update().order_by("pk").values_list("pk", flat=True))
+    _refuse_if_worked_on(job)
     removed = delete_traces(list(_only_here(job).values_list("pk", flat=True)))
     Reimport.objects.filter(job=job).delete()
     # The rest now belong to the next import that held them.
@@ -69,11 +77,45 @@ def remove_traces(job: Job) -> int:
 
 
 def undo_import(job: Job, by: Membership) -> Job:
-    job = Job.objects.select_for_update(no_key=True, of=["self"]).get(pk=job.pk)
+    """Returns the import once it is undone or, if it is large, the job that will undo it."""
+    if (started := undo_job_of(job)) and not started.finished:
+        return started  # without waiting for the lock that it holds
+    job = _locked(job.pk)
     if not job.finished:
         raise Conflict(_("This import is still running. Cancel it first."))
-    if "undone" not in job.params:
-        job.params |= {"undone": remove_traces(job)}
-        job.save(update_fields=["params"])
-        audit.record(by, "import.undone", job.project, job=job.pk, traces=job.params["undone"])
-    return job
+    if "undone" in job.params:
+        return job
+    if (started := undo_job_of(job)) and not started.finished:
+        return started
+    if fits_in_request(Trace.objects.filter(imported_by=job), removal_bytes()):
+        _undo(job, by)
+        return job
+    _refuse_if_worked_on(job)
+    started = start_job("undo", job.project, by, {"import": job.pk})
+    job.params |= {"undo_job": started.pk}
+    job.save(update_fields=["params"])
+    return started
+
+
+def undo_job_of(job: Job) -> Job | None:
+    return Job.objects.get(pk=job.params["undo_job"]) if "undo_job" in job.params else None
+
+
+def run(run: Run) -> dict[str, int]:
+    """One transaction, so that a cancel or a refusal leaves the import whole."""
+    with tenant(run.job.org_id):
+        job = _locked(run.job.params["import"])
+        if "undone" not in job.params:
+            _undo(job, run.job.created_by)
+        run.progress(1)
+    return {"undone": job.params["undone"]}
+
+
+def _locked(pk: int) -> Job:
+    return Job.objects.select_for_update(no_key=True, of=["self"]).get(pk=pk)
+
+
+def _undo(job: Job, by: Membership | None) -> None:
+    job.params |= {"undone": remove_traces(job)}
+    job.save(update_fields=["params"])
+    audit.record(by, "import.undone", job.project, job=job.pk, traces=job.params["undone"])

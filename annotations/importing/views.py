@@ -19,7 +19,7 @@ from annotations.importing.services import (
     start_import,
     start_label_import,
 )
-from annotations.importing.undo import plan_undo, undo_import
+from annotations.importing.undo import plan_undo, undo_import, undo_job_of
 from annotations.importing.uploads import discard_upload, get_upload, save_upload
 from annotations.models import Rules
 from annotations.rules import rules_of
@@ -111,6 +111,7 @@ def detail(request: PageRequest, pk: int) -> HttpResponse:
         "format": ", ".join(filter(None, map(_title, names))),
         "files": [file | {"title": _title(file["format"])} for file in counts.get("files", [])],
         "most_listed": MOST_LISTED,
+        "undoing": undo_job_of(job),
         "undo": job.kind == "import" and job.finished and plan_undo(job),
     }
     return render(request, "importing/import.html", context)

@@ -23,6 +23,7 @@ RECENT = timedelta(days=3)
 _JOB_PAGES = {
     "import": "imports",
     "label_import": "imports",
+    "undo": "imports",
     "export": "exports",
     "judge": "judges",
 }

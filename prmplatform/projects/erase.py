@@ -9,13 +9,13 @@ from django.utils.translation import gettext as _
 
 from annotations.models import Trace
 from annotations.progress import progress_of
+from annotations.traces.budget import job_batches, removal_bytes
 from annotations.traces.removal import delete_traces
 from exports.store import delete_folder
 from jobs.models import UNFINISHED, Job
 from jobs.runner import Run
 from jobs.services import cancel_jobs, start_job
 from tenants import audit
-from tenants.bulk import batches
 from tenants.errors import Invalid
 from tenants.models import Membership, Project
 from tenants.rls import tenant
@@ -49,9 +49,9 @@ def run(run: Run) -> dict[str, int]:
         if project is None:
             return {"traces": 0}
         total = progress_of(project).counts.total()
-    for batch in batches(org_pk, Trace.objects.filter(project=project).only("pk"), 1000):
+    for pks in job_batches(org_pk, Trace.objects.filter(project=project), removal_bytes()):
         with tenant(org_pk):
-            done += delete_traces([trace.pk for trace in batch])
+            done += delete_traces(pks)
             run.progress(0.9 * done / max(total, done, 1))
     delete_folder(project.path())
     with tenant(org_pk), connection.cursor() as db:

@@ -1,6 +1,7 @@
 """Creating a project, and changing its schemes and rules."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -12,14 +13,14 @@ from annotations.models import Assignment, Consensus, Purpose, Rules, SchemeVers
 from annotations.progress import progress_of
 from annotations.rules import rules_of
 from annotations.schemes import PRESETS, ConfigError, parse_config
+from annotations.traces.budget import act_in_request, answer_bytes, job_batches
 from annotations.work.grading import lift_unfounded_verdicts, regrade
-from annotations.work.settle import settle_ids
+from annotations.work.settle import settle, settle_ids
 from jobs.models import Job
 from jobs.runner import Run
 from jobs.services import start_job
 from prmplatform.projects.effects import changes_from
 from tenants import audit
-from tenants.bulk import batches
 from tenants.errors import Invalid
 from tenants.models import Membership, Project, ProjectAccess
 from tenants.rls import tenant
@@ -104,7 +105,7 @@ def change_config(by: Membership, project: Project, text: str) -> SchemeVersion:
 
 
 def change_rules(by: Membership, project: Project, **settings: Any) -> Job | None:
-    """Apply new rules to all traces: at once, or in a large project through the returned job."""
+    """Apply new rules to all traces: at once, or past a request's budget through the returned job."""
     rules = locked_rules(project)
     changes = {name: value for name, value in settings.items() if getattr(rules, name) != value}
     if not changes:
@@ -115,9 +116,11 @@ def change_rules(by: Membership, project: Project, **settings: Any) -> Job | Non
     audit.record(by, "project.rules_changed", project, **changes)
     if changes.keys().isdisjoint(SETTLING):
         return None
-    if progress_of(project).total > SETTLED_AT_ONCE:
+    traces = Trace.objects.filter(project=project)
+    if progress_of(project).total > SETTLED_AT_ONCE or act_in_request(
+        project.pk, traces, answer_bytes(), partial(settle, rules)
+    ):
         return start_job("resettle", project, by, {})
-    settle_ids(rules, Trace.objects.filter(project=project).values_list("pk", flat=True))
     if Assignment.objects.filter(project=project, stage=Stage.LEASED).exists():
         # A submit that waits for one of these locks has read the old rules, and will apply them.
         start_job("resettle", project, by, {})
@@ -130,10 +133,10 @@ def resettle(run: Run) -> dict[str, int]:
     assert job.project
     with tenant(job.org_id):
         total = progress_of(job.project).counts.total()
-    for batch in batches(job.org_id, Trace.objects.filter(project=job.project).only("pk"), 1000):
-        done += len(batch)
+    for pks in job_batches(job.org_id, Trace.objects.filter(project=job.project), answer_bytes()):
+        done += len(pks)
         with tenant(job.org_id):
-            rules, pks = rules_of(job.project), [trace.pk for trace in batch]
+            rules = rules_of(job.project)
             settle_ids(rules, pks)
             if job.params.get("regrade"):
                 for trace in Trace.objects.filter(pk__in=pks).exclude(purpose=Purpose.WORK):

@@ -90,6 +90,7 @@ CONTENT_SECURITY_POLICY = {
 JOB_KINDS = {
     "import": "annotations.importing.traces.run",
     "label_import": "annotations.importing.labels.run",
+    "undo": "annotations.importing.undo.run",
     "resettle": "prmplatform.projects.services.resettle",
     "bulk": "annotations.assigning.bulk.run",
     "export": "exports.build.run",
