@@ -13,7 +13,7 @@ def print_accounts(org: str, labelers: int) -> None:
     """The lead first, as one line of JSON."""
     accounts = []
     for name in ("lead", *(f"labeler{number}" for number in range(labelers))):
-        member = add_member(f"{name}@example.com", org, name.rstrip("0123456789"))
+        member = add_member(f"{name}@{org}.example.com", org, name.rstrip("0123456789"))
         browser = Client()
         browser.force_login(member.user)
         cookies = {settings.SESSION_COOKIE_NAME: browser.session.session_key}

@@ -1,4 +1,4 @@
-"""Label Studio on Postgres, on the development server that its package starts."""
+"""Label Studio on Postgres, on its development server or behind gunicorn."""
 
 import json
 import os
@@ -13,7 +13,7 @@ from typing import Any
 
 import httpx
 
-from benchmarks.speed.meter import Cost, measure
+from benchmarks.speed.meter import Cost, drive, measure
 from benchmarks.speed.tool import Tool
 from benchmarks.speed.work import step_records
 from tests.processes import Process, accepts, clean_environment, free_port, wait_for
@@ -25,6 +25,7 @@ NO_OUTSIDE_CALLS = {
     "LATEST_VERSION_CHECK": "false",
     "FEATURE_FLAGS_OFFLINE": "true",
 }
+REQUIREMENTS = ("label-studio==1.23.2", "gunicorn")
 LAYOUT = """<View><Text name="task" value="$task_description"/>
 <Repeater on="$steps" indexFlag="{{idx}}">
   <Text name="action_{{idx}}" value="$steps[{{idx}}].action"/>
@@ -33,6 +34,10 @@ LAYOUT = """<View><Text name="task" value="$task_description"/>
     <Choice value="correct"/><Choice value="neutral"/><Choice value="incorrect"/>
   </Choices>
 </Repeater></View>"""
+
+
+def _package(programs: Path) -> Path:
+    return next(programs.parent.glob("lib/*/site-packages/label_studio"))
 
 
 class LabelStudio(Tool):
@@ -54,24 +59,43 @@ class LabelStudio(Tool):
         server = self.enter_context(subprocess.Popen([programs / "postgres", *options], **run))
         self.callback(server.send_signal, signal.SIGINT)
         self.pids.append(server.pid)
-        wait_for(Path(cluster, ".s.PGSQL.5432").exists, "Postgres")
+        ready = [programs / "pg_isready", "--quiet", "--host", cluster]
+        wait_for(lambda: not subprocess.run(ready, check=False).returncode, "Postgres")
         return cluster
 
+    def _command(self, programs: Path, port: int) -> list[Any]:
+        address = ["--internal-host", "127.0.0.1", "-p", str(port)]
+        return [programs / "label-studio", "start", "--no-browser", *address]
+
+    def _migrate(self, programs: Path, sockets: str, env: dict[str, str]) -> None:
+        """Its migrations take a minute, so their result is kept beside the program."""
+        kept, database = programs.parent / "migrated.sql", ["-h", sockets, "-U", "postgres"]
+        quietly: dict[str, Any] = {"env": env, "check": True, "stdout": subprocess.DEVNULL}
+        if kept.exists():
+            subprocess.run(["psql", *database, "-v", "ON_ERROR_STOP=1", "-f", kept], **quietly)
+        else:
+            subprocess.run(
+                [programs / "python", _package(programs) / "manage.py", "migrate"], **quietly
+            )
+            kept.write_bytes(subprocess.check_output(["pg_dump", *database], env=env))
+
     def _start(self) -> None:
-        program = self.install("label-studio", "label-studio==1.23.2") / "label-studio"
+        programs = self.install("label-studio", *REQUIREMENTS, program="gunicorn")
         sockets, port = self._start_postgres(), free_port()
         settings = NO_OUTSIDE_CALLS | {
             "PYTHONPATH": "",
+            "DEBUG": "false",
+            "SECRET_KEY": secrets.token_hex(32),
             "DJANGO_DB": "postgresql",
             "POSTGRE_HOST": sockets,
             "POSTGRE_USER": "postgres",
             "POSTGRE_NAME": "postgres",
             "LABEL_STUDIO_BASE_DATA_DIR": str(self.folder / "data"),
         }
+        env = clean_environment(**settings)
+        self._migrate(programs, sockets, env)
         server = Process(
-            [program, "start", "--no-browser", "--internal-host", "127.0.0.1", "-p", str(port)],
-            self.folder / "label-studio.log",
-            clean_environment(**settings),
+            self._command(programs, port), self.folder / "label-studio.log", env
         ).start()
         self.pids.append(server.popen.pid)
         self.callback(server.stop)
@@ -93,6 +117,8 @@ class LabelStudio(Tool):
         self.project = (
             self.lead.post("/api/projects", json=settings).raise_for_status().json()["id"]
         )
+        # No process may still be loading its code when the clock starts.
+        drive([lambda: self.lead.get("/api/projects").raise_for_status()] * 8, 3)
         body = json.dumps([{"data": record} for record in step_records(count)]).encode()
         path, headers = f"/api/projects/{self.project}/import", {"Content-Type": "application/json"}
         with measure(self.pids) as cost:
@@ -127,3 +153,15 @@ class LabelStudio(Tool):
         with measure(self.pids) as cost:
             self.lead.get(f"/api/projects/{self.project}/export", params=query).raise_for_status()
         return cost
+
+
+class LabelStudioInProduction(LabelStudio):
+    """Four processes, as in its own container image."""
+
+    def _command(self, programs: Path, port: int) -> list[Any]:
+        return [
+            *(programs / "gunicorn", "core.wsgi:application", "--pythonpath", _package(programs)),
+            *("--env", "DJANGO_SETTINGS_MODULE=core.settings.label_studio"),
+            *("--bind", f"127.0.0.1:{port}", "--workers", "4", "--timeout", "900"),
+            "--no-control-socket",
+        ]

@@ -1,5 +1,6 @@
 """Wall time, CPU time and peak memory of process families, Postgres included."""
 
+import statistics
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -14,6 +15,9 @@ class Cost:
     seconds: float = 0
     cpu_seconds: float = 0
     peak_mb: float = 0  # of the largest process that is not Postgres
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.1f} s, {self.cpu_seconds:.1f} CPU-s, {self.peak_mb:.0f} MB"
 
 
 def _family(pids: Sequence[int]) -> Iterator[psutil.Process]:
@@ -63,6 +67,15 @@ def measure(pids: Sequence[int]) -> Iterator[Cost]:
 class Load:
     latencies: list[float] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
+
+    @property
+    def median(self) -> float:
+        return statistics.median(self.latencies)
+
+    @property
+    def high(self) -> float:
+        """The 95th percentile."""
+        return statistics.quantiles(self.latencies, n=20, method="inclusive")[-1]
 
 
 def drive(labelers: Sequence[Callable[[], object]], seconds: float, pause: float = 0) -> Load:

@@ -10,10 +10,13 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 import httpx
+import psycopg
 
 from benchmarks.speed.meter import Cost, measure
 from benchmarks.speed.tool import Tool
 from benchmarks.speed.work import Record, chat_records, write_lines
+from prmplatform.embedded import postgres
+from prmplatform.embedded.folder import DATABASE, DataFolder
 from tests.processes import CHECKOUT, Server
 
 ORG, LONGEST_JOB = "bench", 3600
@@ -26,12 +29,29 @@ def all_correct(steps: int) -> dict[str, Any]:
 
 
 class Ours(Tool):
+    org = ORG
+
     def start(self, labelers: int) -> None:
         self.server = Server(self.folder).start()
         self.callback(self.server.stop)
-        self.url = self.server.url
         self.pids.append(self.server.popen.pid)
-        script = f"from benchmarks.speed.accounts import *; print_accounts({ORG!r}, {labelers})"
+        self._join(labelers)
+
+    def neighbour(self) -> "Ours":
+        """Another organization on the same server, with one labeler."""
+        other = self.enter_context(Ours(self.folder / "neighbour", self.environments))
+        other.server, other.pids, other.org = self.server, self.pids, "neighbour"
+        other._join(1)
+        return other
+
+    def database(self) -> psycopg.Connection[Any]:
+        return postgres.connect_as_admin(DataFolder(self.server.data_dir), DATABASE)
+
+    def _join(self, labelers: int) -> None:
+        self.url = self.server.url
+        script = (
+            f"from benchmarks.speed.accounts import *; print_accounts({self.org!r}, {labelers})"
+        )
         made = subprocess.check_output(
             [sys.executable, CHECKOUT / "manage.py", "shell", "--no-imports", "--command", script],
             env=self.server.env | {"PRM_DATA_DIR": str(self.server.data_dir)},
@@ -40,7 +60,7 @@ class Ours(Tool):
         self.api = self.rest(self.lead)
 
     def rest(self, account: dict[str, Any]) -> Any:
-        api = self.enter_context(self.server.api(ORG, account["token"]))
+        api = self.enter_context(self.server.api(self.org, account["token"]))
         api.timeout = httpx.Timeout(900)
         return api
 
@@ -50,12 +70,18 @@ class Ours(Tool):
         web.headers["X-CSRFToken"] = csrf
         return web
 
-    def fill(self, slug: str, records: Iterable[Record]) -> Cost:
-        """Make a project, which later calls then use, and import into it."""
+    def create(self, slug: str) -> None:
+        """Make a project, which later calls then use."""
         self.slug = slug
         project = {"slug": slug, "name": slug, "preset": "ternary", "overlap": 2}
         members = [account["email"] for account in self.labelers]
         self.api.post("projects/", json=project | {"members": members}).raise_for_status()
+
+    def fill(self, slug: str, records: Iterable[Record]) -> Cost:
+        self.create(slug)
+        return self.add(records)
+
+    def add(self, records: Iterable[Record]) -> Cost:
         path = write_lines(self.folder / "traces.jsonl", records)
         with path.open("rb") as file, measure(self.pids) as cost:
             result = self.job("imports/", files={"file": file})
@@ -64,7 +90,12 @@ class Ours(Tool):
         return cost
 
     def job(self, path: str, **request: Any) -> Any:
-        job = self.api.post(f"projects/{self.slug}/{path}", **request).raise_for_status().json()
+        return self.finish(self.post(path, **request))
+
+    def post(self, path: str, **request: Any) -> Any:
+        return self.api.post(f"projects/{self.slug}/{path}", **request).raise_for_status().json()
+
+    def finish(self, job: dict[str, Any]) -> Any:
         deadline = time.monotonic() + LONGEST_JOB
         while job["state"] in ("queued", "running") and time.monotonic() < deadline:
             time.sleep(0.1)
@@ -84,7 +115,7 @@ class Ours(Tool):
         return cost
 
     def page(self, path: str = "") -> str:
-        return f"/o/{ORG}/p/{self.slug}/{path}"
+        return f"/o/{self.org}/p/{self.slug}/{path}"
 
     def labeler(self, number: int) -> Callable[[], object]:
         web = self.browser(self.labelers[number])

@@ -7,8 +7,6 @@ from typing import Any
 
 from benchmarks.speed.ours import Ours, all_correct
 from benchmarks.speed.work import small_records
-from prmplatform.embedded import postgres
-from prmplatform.embedded.folder import DATABASE, DataFolder
 
 _PAGES = {"Dashboard": "", "Trace table": "traces/", "Dispute list": "disputes/"}
 # Labeling 200,000 traces one by one would take an hour, so one real submit is copied in SQL.
@@ -26,7 +24,7 @@ _LINKS = {
 
 def _run_ahead(ours: Ours, seen: int) -> None:
     """The first labeler has voted on `seen` traces. One in twenty of them is disputed."""
-    with postgres.connect_as_admin(DataFolder(ours.server.data_dir), DATABASE) as db:
+    with ours.database() as db:
         with db.transaction():
             db.execute(
                 """CREATE TEMP TABLE seen AS SELECT t.id FROM annotations_trace t

@@ -2,13 +2,30 @@
 
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
+from dataclasses import dataclass
 from pathlib import Path
 
 import httpx
 
 from benchmarks.speed.meter import Cost
+
+Rows = Iterator[
+    list[str]
+]  # of Markdown tables: each begins with its header, and ends at an empty row
+
+
+@dataclass
+class Setup:
+    folder: Path
+    environments: Path
+    runs: int
+    quick: bool
+
+
+def verdict(met: bool) -> str:
+    return "Met" if met else "**Short**"
 
 
 class Tool(ExitStack):
@@ -37,10 +54,10 @@ class Tool(ExitStack):
             httpx.Client(base_url=self.url, timeout=900, trust_env=False, verify=False)
         )
 
-    def install(self, name: str, requirement: str) -> Path:
+    def install(self, name: str, *requirements: str, program: str = "") -> Path:
         """A peer's `bin` folder, in an environment of its own that later runs keep."""
         programs = self.environments / name / "bin"
-        if not (programs / name).exists():
+        if not (programs / (program or name)).exists():
             subprocess.run([sys.executable, "-m", "venv", programs.parent], check=True)
-            subprocess.run([programs / "pip", "install", "--quiet", requirement], check=True)
+            subprocess.run([programs / "pip", "install", "--quiet", *requirements], check=True)
         return programs

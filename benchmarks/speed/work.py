@@ -1,6 +1,7 @@
 """The traces that every tool gets: AgentProcessBench's HotpotQA part, repeated with fresh ids."""
 
 import json
+import random
 from collections.abc import Iterable, Iterator
 from itertools import cycle, islice
 from pathlib import Path
@@ -11,6 +12,7 @@ from traceformats.steptext import content_text, observation_text
 
 Record = dict[str, Any]
 SOURCE = Path(__file__).resolve().parents[3] / "shared/data/agentprocessbench/hotpotqa.jsonl"
+_RESULT = 7500  # characters
 
 
 def _originals() -> list[Record]:
@@ -40,6 +42,32 @@ def small_records(count: int) -> Iterator[Record]:
     for index in range(count):
         steps = [f"Step {step} of sum {index}." for step in range(3)]
         yield {"id": f"s{index}", "task_description": f"Add up list {index}.", "steps": steps}
+
+
+def long_records(numbers: Iterable[int], steps: int) -> Iterator[Record]:
+    """Chats of as many tool calls. Each result is 8 KB of the real ones, from a random place."""
+    originals = _originals()
+    messages = [message for record in originals for message in record["messages"]]
+    text = "\n".join(message["content"] for message in messages if message["role"] == "tool")
+    for number in numbers:
+        draw = random.Random(number)
+        chat: list[Record] = [{"role": "user", "content": originals[number // 5 % 250]["question"]}]
+        for step in range(steps):
+            start, call = draw.randrange(len(text) - _RESULT), f"call_{step}"
+            result = text[start : start + _RESULT]
+            search = {"name": "search", "arguments": json.dumps({"query": result[100:160]})}
+            calls = [{"id": call, "type": "function", "function": search}]
+            chat.append({"role": "assistant", "content": result[-200:], "tool_calls": calls})
+            chat.append({"role": "tool", "tool_call_id": call, "content": result})
+        yield {"id": f"long{number}", "messages": chat}
+
+
+def long_labels(numbers: Iterable[int], steps: int, *, dissent: bool) -> Iterator[Record]:
+    """Simulated. With `dissent`, every tenth trace, from the second on, gets other labels."""
+    for number in numbers:
+        wrong = steps // 2 + (dissent and number % 10 == 1)
+        labels = {2 * step + 1: -1 if step == wrong else 1 for step in range(steps)}
+        yield {"record_id": f"long{number}", "step_labels": labels, "final_label": 1}
 
 
 def write_lines(path: Path, records: Iterable[Record]) -> Path:

@@ -1,0 +1,116 @@
+"""What one organization's heavy use does to another's, and what a push and a cancel cost."""
+
+import json
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import cycle
+
+from benchmarks.speed.long_traces import STEPS, change_rules, import_long, import_votes
+from benchmarks.speed.meter import Load, drive, measure
+from benchmarks.speed.ours import Ours
+from benchmarks.speed.tool import Rows, Setup, verdict
+from benchmarks.speed.work import Record, chat_records, small_records
+from tests.processes import wait_for
+
+TRACES, PUSHES = 250, 2000
+SUBMIT_PAUSE, IMPORT_PAUSE, LEAD_PAUSE = 0.1, 2, 0.5  # seconds
+
+
+def _push(ours: Ours, records: list[Record]) -> None:
+    """One request each, without a pause. Returns when all are stored."""
+    jobs = [ours.post("imports/", json=[record]) for record in records]
+    for job in jobs:
+        assert ours.finish(job)["created"] == 1
+
+
+def _cancel_an_export(ours: Ours) -> float:
+    """Seconds from the request until its worker has stopped."""
+    job = ours.post("exports/", json={"format": "trl_kto"})
+    with ours.database() as db:
+
+        def holds(condition: str) -> bool:
+            query = f"SELECT 1 FROM jobs_job WHERE id = %s AND {condition}"
+            return bool(db.execute(query.encode(), [job["id"]]).fetchone())
+
+        wait_for(lambda: holds("state <> 'queued'"), "the export")
+        time.sleep(LEAD_PAUSE)
+        started = time.monotonic()
+        ours.api.post(f"jobs/{job['id']}/cancel/")
+        wait_for(lambda: holds("state <> 'running' AND NOT stopping"), "the stop")
+        return time.monotonic() - started
+
+
+def _lead(ours: Ours, pushing: Future[None]) -> list[float]:
+    """Previews, exports, cancels and changes rules until the pushes end. Returns the stop times."""
+    stops: list[float] = []
+    rules = cycle(("majority", "unanimous"))
+    export = None
+    while not (stops and pushing.done()):
+        if not export or ours.api.get(export["url"]).json()["finished_at"]:
+            export = ours.post("exports/", json={"format": "annotations"})
+        ours.post("exports/preview/", json={"format": "trl_kto"})
+        stops.append(_cancel_an_export(ours))
+        change_rules(ours, next(rules))
+        time.sleep(LEAD_PAUSE)
+    return stops
+
+
+def _until(done: Callable[[], bool], action: Callable[[], object], pause: float) -> Load:
+    total = Load()
+    while not done():
+        started, load = time.monotonic(), drive([action], IMPORT_PAUSE, pause)
+        total.latencies += load.latencies
+        total.errors += load.errors
+        time.sleep(max(0, started + IMPORT_PAUSE - time.monotonic()))
+    return total
+
+
+def _longest_wait(ours: Ours) -> float:
+    with ours.database() as db:
+        [(wait,)] = db.execute(
+            """SELECT max(started_at - j.created_at) FROM jobs_job j
+               JOIN tenants_organization o ON o.id = j.org_id WHERE o.slug = %s""",
+            [ours.org],
+        )
+    return float(wait.total_seconds())
+
+
+def neighbours(setup: Setup) -> Rows:
+    traces, pushes = (10, 100) if setup.quick else (TRACES, PUSHES)
+    yield ["", "Measured", "Target", ""]
+    with Ours(setup.folder / "ours", setup.environments) as ours:
+        ours.start(1)
+        other = ours.neighbour()
+        other.import_traces(pushes * 3 // 2)
+        import_long(ours, "long", traces, STEPS)
+        import_votes(ours, traces, STEPS)
+        records, alone = list(chat_records(pushes + pushes // 4)), pushes // 4
+        with measure(ours.pids) as cost:
+            _push(ours, records[:alone])
+        each = cost.cpu_seconds / alone * 1000
+        yield ["CPU of a push of one trace", f"{each:.0f} ms", "25 ms", verdict(each <= 25)]
+
+        submit = other.labeler(0)
+        drive([submit], 1, SUBMIT_PAUSE)
+        idle = drive([submit], 5, SUBMIT_PAUSE)
+        file = ("small.jsonl", "\n".join(map(json.dumps, small_records(10))))
+        with ThreadPoolExecutor() as threads:
+            pushing = threads.submit(_push, ours, records[alone:])
+            leading = threads.submit(_lead, ours, pushing)
+            importing = threads.submit(
+                _until,
+                leading.done,
+                lambda: other.job("imports/", files={"file": file}),
+                IMPORT_PAUSE,
+            )
+            busy = _until(leading.done, submit, SUBMIT_PAUSE)
+        pushing.result()
+        stop, wait, ratio = max(leading.result()), _longest_wait(other), busy.high / idle.median
+        errors = len(busy.errors + importing.result().errors)
+    times = f"{busy.high * 1000:.0f} ms, {ratio:.1f} times the idle median"
+    name = f"The neighbour's {len(busy.latencies)} submits, 95th percentile"
+    yield [name, times, "3 times", verdict(ratio <= 3)]
+    yield ["Its imports' longest wait to start", f"{wait:.2f} s", "2 s", verdict(wait <= 2)]
+    yield ["Its errors", str(errors), "0", verdict(not errors)]
+    yield ["Longest time from a cancel to the stop", f"{stop:.2f} s", "2 s", verdict(stop <= 2)]
