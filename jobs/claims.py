@@ -41,7 +41,7 @@ def claim(job_id: int) -> Job | None:
 def has_backlog(kind: str) -> bool:
     """Whether a new job should wait in the table, and not in the broker before others' jobs.
 
-    Each job that ends sends the next to the back of the broker's queue, so organizations take turns.
+    A job that ends sends the next to the back of the broker's queue, so organizations take turns.
     """
     waiting = Job.objects.filter(state=State.QUEUED, kind=kind)
     return waiting[settings.PRM_JOBS_PER_ORG - 1 :].exists()

@@ -48,6 +48,9 @@ class Job(TenantModel):
                 name="unfinished_jobs",
             ),
             models.Index(fields=["org"], condition=HOLDS_A_SLOT, name="jobs_in_slots"),
+            models.Index(
+                fields=["project", "id"], condition=models.Q(kind="import"), name="imports"
+            ),
         ]
 
     @property

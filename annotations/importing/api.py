@@ -12,6 +12,7 @@ from rest_framework.serializers import IntegerField, Serializer
 from annotations.base_view import ProjectAPI
 from annotations.importing import serializers
 from annotations.importing.preview import preview_files
+from annotations.importing.pushes import import_at_once
 from annotations.importing.saved_mapping import mapper_for, save_mapping, saved_mapping
 from annotations.importing.selectors import get_import, imports_of
 from annotations.importing.services import (
@@ -86,14 +87,17 @@ class Imports(ImportAPI):
         """Import traces. The job's result has the counts, and names each bad record by its line."""
         body = self.trace_files()
         options = read_options(self.rules, body.get("options"))
-        upload = save_upload(self.project, body["file"])
-        job = start_import(
+        format, saved = body.get("format"), body.get("use_saved_mapping") is not False
+        job = None
+        if not body["replace"]:
+            job = import_at_once(self.rules, self.member, body["file"], format, options, saved)
+        job = job or start_import(
             self.rules,
             self.member,
-            upload,
-            body.get("format"),
+            save_upload(self.project, body["file"]),
+            format,
             options,
-            use_saved_mapping=body.get("use_saved_mapping") is not False,
+            use_saved_mapping=saved,
             replace=body["replace"],
         )
         return accepted(request, job)

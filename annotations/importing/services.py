@@ -15,6 +15,7 @@ from tenants import audit
 from tenants.errors import Conflict, Invalid
 from tenants.models import Membership, Project
 from traceformats.limits import Refusal
+from traceformats.mapping.mapper import Mapper
 from traceformats.mapping.options import Names, parse_names
 
 LABEL_KINDS = [(kind.value, kind.label) for kind in (Kind.HUMAN, Kind.MODEL, Kind.REFERENCE)]
@@ -43,17 +44,21 @@ def start_import(
     replace: bool = False,
 ) -> Job:
     """`options` come from `read_options`. With `replace`, misread traces give way to these."""
-    mapper = mapper_for(rules, options, use_saved_mapping)
-    params = {
+    params = import_params(upload, format, options, mapper_for(rules, options, use_saved_mapping))
+    return _start(rules.project, by, params | {"replace": replace})
+
+
+def import_params(
+    upload: Upload, format: str | None, options: Names, mapper: Mapper
+) -> dict[str, Any]:
+    return {
         "upload": upload.key,
         "files": [file.name for file in upload.files],
         "fingerprints": [file.fingerprint for file in upload.files if file.fingerprint],
         "format": format or None,
         # As they are now, so that a second attempt reads what the first one read.
         **{"options": options, "saved": mapper.saved, "usual": mapper.usual},
-        "replace": replace,
     }
-    return _start(rules.project, by, params)
 
 
 def _start(project: Project, by: Membership, params: dict[str, Any]) -> Job:

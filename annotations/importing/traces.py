@@ -20,8 +20,10 @@ from annotations.importing.upload_reader import UploadReader
 from annotations.importing.uploads import Upload
 from annotations.models import Rules
 from annotations.rules import rules_of
+from annotations.schemes import Config
 from annotations.traces.replacing import remove_unworked, replace_differing
 from annotations.traces.store import Packed, pack, store_packed
+from jobs.models import Job
 from jobs.runner import Run
 from tenants.errors import Conflict, Refused
 from tenants.models import Project
@@ -44,13 +46,10 @@ def run(run: Run) -> dict[str, Any]:
 
 
 def _import(run: Run, project: Project, upload: Upload) -> dict[str, Any]:
-    params, counts = run.job.params, Counts.of(run)
+    counts = Counts.of(run)
     with tenant(project.org_id):
         config = rules_of(project).config
-    mapper = Mapper(
-        params["options"], params.get("saved"), params.get("usual", config.read_options)
-    )
-    reader = UploadReader(upload, params["format"], mapper)
+    reader = reader_for(run.job.params, upload, config)
     batches = (
         (pack(config, _only(Parsed, batch)), _only(Problem, batch))
         for batch in batched(islice(reader, counts.read, None), _size)
@@ -58,17 +57,30 @@ def _import(run: Run, project: Project, upload: Upload) -> dict[str, Any]:
     try:
         for packed, problems in read_ahead(batches):
             with tenant(project.org_id):
-                _store(run, rules_of(project), packed, problems, counts)
+                store_batch(run.job, rules_of(project), packed, problems, counts)
                 counts.save(run, reader.share)
     except Refusal as refusal:
         raise Refused(f"{refusal} {_take_back(run, counts)}") from None
     misread = _deal_with_misread(run, upload, counts)
-    if mapper.given and (counts.created or counts.unchanged):
-        with tenant(project.org_id):
-            save_mapping(project, mapper.given)
+    refresh_statistics(counts.created)
+    return conclude(run.job, reader, counts, misread)
+
+
+def reader_for(params: dict[str, Any], upload: Upload, config: Config) -> UploadReader:
+    usual = params.get("usual", config.read_options)
+    return UploadReader(
+        upload, params["format"], Mapper(params["options"], params.get("saved"), usual)
+    )
+
+
+def conclude(job: Job, reader: UploadReader, counts: Counts, misread: Misread) -> dict[str, Any]:
+    """Keeps a mapping that worked, and returns the import's result."""
+    assert job.project
+    if reader.mapper.given and (counts.created or counts.unchanged):
+        with tenant(job.org_id):
+            save_mapping(job.project, reader.mapper.given)
     for skipped in reader.skipped:
         counts.warn(skipped)
-    refresh_statistics(counts.created)
     return counts.result(*_COUNTED) | {
         "format": ", ".join(reader.formats),
         "files": reader.files(counts.problems, counts.warnings),
@@ -85,14 +97,14 @@ def _only(kind: type[T], batch: list[Parsed | Problem]) -> list[T]:
     return [item for item in batch if isinstance(item, kind)]
 
 
-def _store(
-    run: Run, rules: Rules, found: list[Packed], problems: list[Problem], counts: Counts
+def store_batch(
+    job: Job, rules: Rules, found: list[Packed], problems: list[Problem], counts: Counts
 ) -> None:
-    if run.job.params.get("replace"):
-        stored, replaced = replace_differing(rules, found, run.job)
+    if job.params.get("replace"):
+        stored, replaced = replace_differing(rules, found, job)
         counts.replaced += replaced
     else:
-        stored = store_packed(rules, found, run.job)
+        stored = store_packed(rules, found, job)
     counts.read += len(found) + len(problems)
     counts.created += stored.created
     counts.unchanged += stored.unchanged
@@ -103,8 +115,8 @@ def _store(
         for message in item.warnings:
             counts.warn(Problem(file=item.file, line=item.line, message=message))
     answers = [from_export(item, said) for item in stored.accepted for said in item.annotations]
-    counts.reject(store_answers(rules, answers, run.job.created_by).problems)
-    restore_status(rules, stored.accepted, run.job)
+    counts.reject(store_answers(rules, answers, job.created_by).problems)
+    restore_status(rules, stored.accepted, job)
 
 
 def _deal_with_misread(run: Run, upload: Upload, counts: Counts) -> Misread:

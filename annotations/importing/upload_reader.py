@@ -23,7 +23,7 @@ class UploadReader:
         self, upload: Upload, format: str | None, options: dict[str, Any] | Mapper
     ) -> None:
         self._files, self._format = upload.files, format
-        self._mapper = options if isinstance(options, Mapper) else Mapper(options)
+        self.mapper = options if isinstance(options, Mapper) else Mapper(options)
         self.formats: dict[str, None] = {}
         self.skipped: list[Problem] = []
         self.share = 0.0
@@ -44,7 +44,7 @@ class UploadReader:
                         file.name,
                         format=self._format,
                         limits=settings.IMPORT_LIMITS,
-                        mapper=self._mapper,
+                        mapper=self.mapper,
                     )
                 except Refusal as refusal:
                     refusals.append(refusal)
@@ -60,7 +60,7 @@ class UploadReader:
                     yield item
             self._note(reading, file, name)
             done += file.size
-        self.skipped += [Problem(line=1, message=text) for text in self._mapper.check()]
+        self.skipped += [Problem(line=1, message=text) for text in self.mapper.check()]
 
     def files(self, problems: list[Note], warnings: list[Note]) -> list[Note]:
         """Each file with its format, how many traces it holds, and its share of the notes."""

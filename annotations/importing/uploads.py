@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import IO, Any
 
 from django.conf import settings
+from django.core.cache import caches
 from django.core.files.base import ContentFile, File
 from django.core.files.storage import default_storage
 from django.http import Http404
@@ -25,6 +26,7 @@ KEPT_SECONDS = 24 * 3600
 _KEY = re.compile(r"[0-9]{10}-[0-9a-f]{16}")
 _INDEX = "files.json"
 _PIECES = 16
+_SWEEP_SECONDS = 600
 
 
 def check_size(size: int, limit: int | None = None) -> None:
@@ -59,7 +61,7 @@ def save_upload(project: Project, files: Sequence[File]) -> Upload:
         {
             "name": printable(file.name or ""),
             "size": file.size,
-            "fingerprint": _fingerprint(file),
+            "fingerprint": fingerprint_of(file),
             "path": default_storage.save(project.path("uploads", key, str(number)), file),
         }
         for number, file in enumerate(files)
@@ -70,7 +72,7 @@ def save_upload(project: Project, files: Sequence[File]) -> Upload:
     return Upload(key, [StoredFile(**entry) for entry in index])
 
 
-def _fingerprint(file: File) -> str:
+def fingerprint_of(file: File) -> str:
     """From its size and from pieces all over it: hashing all of a large file would slow imports."""
     digest = hashlib.sha256(str(file.size).encode())
     for place in range(0, file.size, max(MB, file.size // _PIECES)):
@@ -96,6 +98,9 @@ def discard_upload(project: Project, key: str) -> None:
 
 
 def _discard_forgotten(project: Project) -> None:
+    # Not at every upload: with a backlog, each would list all those before it.
+    if not caches["local"].add(f"uploads-swept:{project.pk}", True, _SWEEP_SECONDS):
+        return
     with suppress(FileNotFoundError):
         for key in default_storage.listdir(project.path("uploads"))[0]:
             if _KEY.fullmatch(key) and int(key[:10]) < time.time() - KEPT_SECONDS:

@@ -16,4 +16,10 @@ class Migration(migrations.Migration):
                 name="jobs_in_slots",
             ),
         ),
+        migrations.AddIndex(
+            model_name="job",
+            index=models.Index(
+                condition=models.Q(("kind", "import")), fields=["project", "id"], name="imports"
+            ),
+        ),
     ]

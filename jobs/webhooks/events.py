@@ -38,7 +38,10 @@ def queue(webhook: Webhook, project: Project | None, event: str, data: dict[str,
 
 def announce_job(job_pk: int) -> None:
     """Call once, after a job's end has been stored."""
-    job = Job.objects.select_related("org", "project").get(pk=job_pk)
+    announce(Job.objects.select_related("org", "project").get(pk=job_pk))
+
+
+def announce(job: Job) -> None:
     events: dict[str, str | None] = {
         State.FAILED: Event.JOB_FAILED,
         State.SUCCEEDED: _ON_SUCCESS.get(job.kind),

@@ -105,7 +105,7 @@ def change_config(by: Membership, project: Project, text: str) -> SchemeVersion:
 
 
 def change_rules(by: Membership, project: Project, **settings: Any) -> Job | None:
-    """Apply new rules to all traces: at once, or past a request's budget through the returned job."""
+    """Apply new rules to all traces: at once, or if that takes long through the returned job."""
     rules = locked_rules(project)
     changes = {name: value for name, value in settings.items() if getattr(rules, name) != value}
     if not changes:

@@ -108,7 +108,7 @@ def test_a_cancel_stops_a_job_in_the_middle_of_a_query(deployment):
     waiting = "SELECT 1 FROM pg_stat_activity WHERE wait_event_type = 'Lock'"
     with project_in(deployment, "small", "cancel") as api, deployment.admin() as admin:
         admin.execute("BEGIN; LOCK annotations_tracebody IN SHARE MODE")
-        started = api.upload("cancel", records(5))
+        started = api.upload("cancel", records(1))  # A push that has to wait becomes a job.
         wait_for(lambda: deployment.query(waiting), "the import")
         assert api.post(f"jobs/{started.json()['id']}/cancel/").json()["state"] == "cancelled"
         wait_for(lambda: not deployment.query("SELECT 1 FROM jobs_job WHERE stopping"), "the stop")
