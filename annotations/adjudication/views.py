@@ -15,7 +15,7 @@ from annotations.display.comparison import agreed_answer, answers_under, places
 from annotations.display.opinions import Opinion, opinions_on
 from annotations.display.render import Footer
 from annotations.display.stored import render_stored, renderer_for
-from annotations.labeling.editor import editor_data
+from annotations.labeling.editor import editor_data, names_in
 from annotations.labeling.moving_on import moving_on
 from annotations.labeling.workspace import address
 from annotations.models import Annotation, Kind
@@ -101,6 +101,8 @@ def adjudicate(request: PageRequest, pk: int) -> HttpResponse:
         "data": {
             "edition": edition,
             "draft_key": f"decision:{member.pk}:{trace.pk}:{trace.digest}",
+            "basis": edition,
+            "names": names_in(rules.version),
             "votes": [answers_under(config, content) for content in contents],
             "suggestion": suggestion_on(rules, trace),
             "urls": {

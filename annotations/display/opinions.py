@@ -110,6 +110,10 @@ def opinions_on(member: Membership, rules: Rules, trace: Trace) -> list[Opinion]
 def step_footers(opinions: list[Opinion], total_steps: int) -> dict[int, Footer]:
     """A card's edge takes the colour of the final label, or of the only one."""
     leading = [o for o in opinions if o.is_final or len(opinions) == 1]
+    edits_at = defaultdict(list)
+    for opinion in opinions:
+        for edit in opinion.edits:
+            edits_at[edit["step_index"]].append(edit)
     footers = {}
     for index in range(total_steps):
         names: dict[tuple[str, str], list[str]] = defaultdict(list)
@@ -123,7 +127,7 @@ def step_footers(opinions: list[Opinion], total_steps: int) -> dict[int, Footer]
             if detail.keys() & {"notes", "error_category", "caused_by"}:
                 remark = {**detail, "name": opinion.name, "notes": reveal(detail.get("notes", ""))}
                 remarks[opinion.annotation.kind == Kind.MODEL].append(remark)
-        edits = [edit for o in opinions for edit in o.edits if edit["step_index"] == index]
+        edits = edits_at[index]
         if names or edits or any(remarks.values()):
             context = {
                 "labels": names.items(),

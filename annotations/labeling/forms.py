@@ -18,6 +18,7 @@ class WorkForm(forms.Form):
     discard = forms.BooleanField(required=False)
     edition = forms.IntegerField(required=False, min_value=0)
     writer = forms.CharField(required=False, max_length=64)
+    version = forms.IntegerField(required=False, min_value=0, max_value=2**63 - 1)
     guidelines = forms.IntegerField(required=False, min_value=0, max_value=2**31 - 1)
 
     def clean_annotations(self) -> dict[str, Any] | None:

@@ -52,6 +52,13 @@ def _explain(refusal: Invalid | Stale) -> HttpResponse:
     return JsonResponse({"errors": refusal.errors}, status=refusal.status)
 
 
+def _has_old_names(request: PageRequest, rules: Rules, pk: int, shown: int | None) -> bool:
+    """An untouched trace moves to a newer configuration when it is opened in another tab."""
+    if shown in (None, rules.version_id):
+        return False
+    return get_assignment(request.member, request.project, pk).version_id != shown
+
+
 @page(LABEL)
 def label(request: PageRequest) -> HttpResponse:
     if request.project.archived_at:
@@ -69,6 +76,8 @@ def assignment(request: PageRequest, pk: int) -> HttpResponse:
 def submit(request: PageRequest, pk: int) -> HttpResponse:
     """Stores the answer and brings the next trace, in one request."""
     rules, sent = rules_of(request.project), posted(request)
+    if _has_old_names(request, rules, pk, sent["version"]):
+        return JsonResponse({"outdated": True}, status=409)
     answers, seconds = sent["annotations"], sent["active_seconds"]
     shown = {"seen": sent["seen"], "guidelines": sent["guidelines"]}
     try:
@@ -99,6 +108,8 @@ def _warning_about(done: work.Submitted) -> str:
 def draft(request: PageRequest, pk: int) -> HttpResponse:
     """Saves whatever is there. Says whether it still counts, and what is wrong with its edits."""
     rules, sent, member = rules_of(request.project), posted(request), request.member
+    if _has_old_names(request, rules, pk, sent["version"]):
+        return JsonResponse({"outdated": True}, status=409)
     answers, seen = sent["annotations"], sent["seen"]
     try:
         saved = work.save_draft(rules, member, pk, answers, sent["active_seconds"], seen=seen)

@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 from django_htmx.http import replace_url
 
 from annotations.display.stored import render_stored
-from annotations.labeling.editor import editor_data, json_text
+from annotations.labeling.editor import editor_data, json_text, names_in
 from annotations.labeling.reviewed import step_feedback
 from annotations.labeling.status import status_of
 from annotations.models import Assignment, Labeler, Purpose, Rules, Stage
@@ -89,6 +89,8 @@ def show_work(
         "draft": None if is_submitted and read_only else assignment.draft,
         # With the time, since a restored database can hand out the same number again.
         "draft_key": f"{assignment.pk}:{_milliseconds(assignment.created_at)}",
+        "version": assignment.version_id,
+        "names": names_in(assignment.version),
         "most_bytes": settings.DATA_UPLOAD_MAX_MEMORY_SIZE,
         "feedback": feedback,
         "opens_at_feedback": bool(feedback and review and not review.comment),

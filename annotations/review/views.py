@@ -14,7 +14,7 @@ from annotations.display.comparison import answers_under, places
 from annotations.display.opinions import Opinion
 from annotations.display.render import Footer
 from annotations.display.stored import render_stored, renderer_for
-from annotations.labeling.editor import editor_data
+from annotations.labeling.editor import editor_data, names_in
 from annotations.labeling.moving_on import moving_on
 from annotations.labeling.workspace import address
 from annotations.models import Annotation, Decision, Revision, Rules
@@ -92,6 +92,8 @@ def review(request: PageRequest, pk: int) -> HttpResponse:
             "revision": revision.pk,
             "decision": decision and decision.pk,
             "draft_key": f"review:{request.member.pk}:{pk}:{trace.digest}",
+            "basis": f"{revision.pk}:{version.pk}",
+            "names": names_in(version),
             "is_open": is_open,
             "earlier_comments": earlier.step_comments if earlier else {},
         },

@@ -1,6 +1,8 @@
 from playwright.sync_api import expect
 
 from annotations.models import Trace
+from annotations.schemes import PRESETS
+from prmplatform.projects.services import change_config
 from tests.world import first_error, rated
 
 
@@ -58,19 +60,32 @@ def test_a_reviewer_settles_steps_and_outcome_by_keyboard(
     expect(page.locator(".compare.differs")).to_have_count(1)
 
 
-def test_a_disputed_step_after_an_error_needs_the_reviewers_own_choice(
+def test_a_disputed_step_needs_a_choice_and_unsent_work_is_offered_after_a_rename(
     live_world, live_server, page, sign_in
 ):
     first = rated("incorrect", "correct", "correct", outcome="failure")
     second = rated("incorrect", "incorrect", "correct", outcome="failure")
-    dispute(live_world, "ternary", first, second)
+    project = dispute(live_world, "ternary", first, second)
     sign_in(page, live_world.reviewer.user)
     start(page, live_server)
     press(page, "1", "u", "Enter")
     expect(page.get_by_text("Step 2 has no label yet.")).to_be_visible()
-    press(page, "q", "Enter")
+    press(page, "q")
+    second_step = page.locator(".rail").get_by_role("button", name="Step 2:")
+    page.reload()
+    expect(second_step).to_have_accessible_name("Step 2: +1 Helps. Disagreement")
+
+    with live_world.tenant():
+        renamed = (
+            PRESETS["ternary"].replace(" correct", " helps").replace("process_reward", "steps", 1)
+        )
+        change_config(live_world.lead, project, renamed)
+    page.reload()
+    expect(second_step).to_have_accessible_name("Step 2: not labeled. Disagreement")
+    page.get_by_role("button", name="Use my earlier work").click()
+    press(page, "Enter")
     expect(page.get_by_text("No dispute is waiting for you.")).to_be_visible()
-    assert final(live_world).labels == ["incorrect", "correct", "correct"]
+    assert final(live_world).labels == ["incorrect", "helps", "helps"]
 
 
 def test_deciding_a_first_error_brings_the_next_dispute(live_world, live_server, page, sign_in):

@@ -84,6 +84,16 @@ def test_a_tab_that_is_out_of_date_keeps_its_work_and_offers_both_versions(desk,
     assert desk.stored()["process_reward"]["labels"] == [-0.5, -1, -1]
     expect(desk.page.get_by_role("button", name="Unwanted").first).to_be_visible()
 
+    # A trace that is assigned again moves to the newest configuration, here in the other tab.
+    with desk.world.tenant():
+        Assignment.objects.filter(stage=Stage.LEASED).update(stage=Stage.ASSIGNED, expires_at=None)
+        change_config(desk.world.lead, desk.project, renamed.replace("nwanted", "nneeded"))
+    other.visit()
+    desk.leave_by("4")
+    desk.shows("Unneeded", "", "")
+    desk.is_saved()
+    assert desk.assignment("t1").draft["process_reward"]["step_details"]["0"]["label"] == "unneeded"
+
 
 def test_first_error_progress_is_kept_and_undo_never_leaves_the_trace(desk):
     page = desk.open("first_error", traces=[plain(f"t{n}", steps=4) for n in range(3)])

@@ -34,6 +34,11 @@ def test_a_reviewer_sends_back_corrects_and_accepts_by_keyboard(
     expect(reviewer.locator(".editor-message")).to_contain_text("Say what to change")
     press(reviewer, "Escape j i")
     reviewer.keyboard.type("It reads <b>the</b> wrong page")
+    reviewer.reload()
+    expect(reviewer.locator(".rail [aria-current]")).to_have_accessible_name(
+        "Step 2: Correct. Comment"
+    )
+    expect(reviewer.get_by_text("This shows your earlier changes")).to_be_in_viewport()
     assert_accessible(reviewer)
     press(reviewer, "Escape s")
     reviewing("t1")

@@ -1,11 +1,12 @@
 // The adjudication page: the editor, with the labelers' answers on each card and keys to take one.
 import { kbd } from "../labeling/dom.js";
 import { mount } from "../labeling/editor.js";
-import { keptWork, startSession } from "../review/session.js";
+import { startSession } from "../review/session.js";
 import { take } from "./take.js";
 
 const TAKE_KEYS = [..."qwsfgh"];
-const { votes, urls, suggestion, edition, draft_key: draftKey } = JSON.parse(document.querySelector("#adjudication").textContent);
+const data = JSON.parse(document.querySelector("#adjudication").textContent);
+const { votes, urls, suggestion, edition } = data;
 const places = new Map([...document.querySelectorAll("[data-place]")].map((place) => [place.dataset.place, place]));
 const reason = document.querySelector("#reason");
 const nextForm = document.querySelector("#next-dispute");
@@ -17,14 +18,14 @@ const editor = mount(document.querySelector(".editor"), {
   onChange: () => session?.keep(),
   onSubmit: (answer) => save(urls.adjudication, answer, () => nextForm.submit()),
   keys: [
-    { key: "]", label: gettext("Next disagreement"), run: () => jump(1) },
-    { key: "[", label: gettext("Previous disagreement"), run: () => jump(-1) },
+    { key: "]", label: gettext("Next disagreement"), anywhere: true, run: () => jump(1) },
+    { key: "[", label: gettext("Previous disagreement"), anywhere: true, run: () => jump(-1) },
     ...votes.map((_, voter) => ({
       key: TAKE_KEYS[voter],
       label: interpolate(gettext("Take answer %s here"), [voter + 1]),
       run: () => takeFrom(voter),
     })),
-    { key: "r", label: gettext("Write the reason"), run: () => reason.focus() },
+    { key: "r", label: gettext("Write the reason"), anywhere: true, run: () => reason.focus() },
   ],
 });
 
@@ -34,6 +35,7 @@ if (places.has("trace")) editor.stops[afterSteps]?.append(places.get("trace"));
 const disputed = [...places]
   .filter(([, place]) => place.classList.contains("differs"))
   .map(([name]) => (name === "trace" ? afterSteps : Number(name)));
+editor.setMarks("disagreement", disputed);
 
 function jump(direction) {
   const ahead = direction > 0 ? disputed.find((stop) => stop > editor.cursor) : disputed.findLast((stop) => stop < editor.cursor);
@@ -68,13 +70,6 @@ reason.addEventListener("keydown", ({ key, isComposing }) => {
 });
 document.querySelector("#as-reference")?.addEventListener("click", () => save(urls.reference, editor.get(), () => location.assign(urls.trace)));
 
-const shown = () => ({ answer: editor.get(), reason: reason.value });
-const original = JSON.stringify(shown());
-const kept = keptWork(draftKey);
-if (kept) {
-  reason.value = kept.reason;
-  editor.set(kept.answer);
-}
-const work = () => (JSON.stringify(shown()) === original ? null : shown());
-session = startSession({ editor, draftKey, holdUrl: urls.hearing, releases: true, nextForm, work });
 if (disputed[0]) editor.goTo(disputed[0]);
+const texts = { get: () => ({ reason: reason.value }), set: (kept) => (reason.value = kept.reason) };
+session = startSession({ editor, data, texts, holdUrl: urls.hearing, releases: true, nextForm });

@@ -12,7 +12,7 @@ const mayPass = (status) => status === 0 || status === 429 || status >= 500 || S
 // Calls `onReply(reply)` after each request. A draft of null means that the server is to have none.
 export function createDrafts(work, onReply) {
   const writer = crypto.getRandomValues(new Uint32Array(2)).join("-");
-  const copy = localCopy(work.draft_key, writer);
+  const copy = localCopy(work, writer);
   const listeners = new AbortController();
   // What this page's next write builds on. The server refuses it if someone else wrote meanwhile.
   let seen = { edition: work.status.edition, writer };
@@ -29,7 +29,7 @@ export function createDrafts(work, onReply) {
 
   async function deliver(sending) {
     const change = sending && (sending.draft ? { annotations: JSON.stringify(sending.draft) } : { discard: true });
-    const reply = await post(`${work.url}draft/`, { ...change, ...seen }, work.most_bytes);
+    const reply = await post(`${work.url}draft/`, { ...change, ...seen, version: work.version }, work.most_bytes);
     if (closed) return;
     if (reply.json?.status) {
       seen = { edition: reply.json.status.edition, writer };
@@ -38,8 +38,8 @@ export function createDrafts(work, onReply) {
       else copy.remove();
       if (unsent) schedule(0);
     } else if (mayPass(reply.status)) schedule(RETRY_MS);
-    // Asking again cannot help with these two.
-    else if (reply.json?.conflict || reply.status === 404) held = true;
+    // Asking again cannot help with these.
+    else if (reply.json?.conflict || reply.json?.outdated || reply.status === 404) held = true;
     onReply({ ...reply, isLatest: Boolean(sending) && !unsent });
   }
 

@@ -4,7 +4,7 @@ const PLACES = "places";
 const MOST_PLACES = 30;
 
 // Storage can be full or forbidden. The server's copy then has to do.
-function inStorage(use) {
+export function inStorage(use) {
   try {
     return use(localStorage);
   } catch {
@@ -13,11 +13,11 @@ function inStorage(use) {
 }
 
 // Each tab has a copy of its own, so that one tab's save does not remove another's work.
-export function localCopy(draftKey, writer) {
+export function localCopy({ draft_key: draftKey, version, names }, writer) {
   const prefix = `draft:${draftKey}`;
   const key = `${prefix}:${writer}`;
   return {
-    // Takes over the newest copy that an earlier page left behind: { answer, seen }.
+    // Takes over the newest copy that an earlier page left behind: { answer, seen, version, names }.
     take: () =>
       inStorage((storage) => {
         const copies = Object.keys(storage).filter((name) => name.startsWith(prefix)).map((name) => [name, JSON.parse(storage.getItem(name))]);
@@ -25,7 +25,7 @@ export function localCopy(draftKey, writer) {
         if (name) storage.removeItem(name);
         return newest;
       }),
-    keep: (answer, seen) => inStorage((storage) => storage.removeItem(key) ?? storage.setItem(key, JSON.stringify({ answer, seen, at: Date.now() }))),
+    keep: (answer, seen) => inStorage((storage) => storage.removeItem(key) ?? storage.setItem(key, JSON.stringify({ answer, seen, version, names, at: Date.now() }))),
     exists: () => Boolean(inStorage((storage) => storage.getItem(key))),
     remove: () => inStorage((storage) => storage.removeItem(key)),
   };

@@ -41,8 +41,12 @@ function showProblem(reply, headline) {
   showFailure([headline, explain(reply)].filter(Boolean).join(" "), signInLink(reply, workspace.dataset.signIn), onward);
 }
 
+// The trace was opened elsewhere under a newer configuration. The work here comes back under the new names.
+const reopen = () => leave(() => get(work.data.url));
+
 function onDraftReply(reply) {
-  if (!reply.json?.status) showProblem(reply, refused?.headline);
+  if (reply.json?.outdated) reopen();
+  else if (!reply.json?.status) showProblem(reply, refused?.headline);
   else if (!refused?.headline) showFailure("");
   else if (!refused.reply.refusal) showFailure(`${refused.headline} ${gettext("Your draft is saved. Please try again.")}`);
 }
@@ -82,6 +86,7 @@ async function leave(request, options = {}) {
     retry = { now: () => leave(request, options), timer: setTimeout(() => retry.now(), RETRY_MS) };
     return showFailure(gettext("The server has not answered, so it is not known yet whether this arrived. Your work is kept in this browser. Trying again…"));
   }
+  if (reply.json?.outdated) return reopen();
   work?.drafts?.resume();
   refused = reply.json ? null : { headline, reply };
   if (!reply.json?.errors) return showProblem(reply, headline);
@@ -138,7 +143,7 @@ function start({ followsAnother = false } = {}) {
     },
     onSubmit(answer) {
       if (followsAnother && !work.editor.canUndo && performance.now() - shownAt < BOUNCE_MS) return;
-      const fields = { annotations: JSON.stringify(answer), guidelines: guidelinesShown() };
+      const fields = { annotations: JSON.stringify(answer), guidelines: guidelinesShown(), version: data.version };
       act("submit", fields, { headline: gettext("Not submitted."), forget: true, submitted: true });
     },
   });

@@ -1,9 +1,11 @@
 // One trace on the labeling page: its editor, its drafts, and the state that the work is in.
+import { toast } from "../app.js";
 import { choose, showAlert } from "./alerts.js";
 import { el } from "./dom.js";
 import { createDrafts } from "./drafts.js";
 import { mount } from "./editor.js";
 import { keepPlace, placeIn } from "./local.js";
+import { renamed } from "./renames.js";
 
 // In a draft, beside the answers of the schemes.
 const PROGRESS = "$progress";
@@ -98,7 +100,8 @@ export function openWork(root, data, page) {
   }
 
   const recovered = drafts?.recover();
-  const unfinished = recovered ? recovered.answer : data.draft;
+  const unfinished = recovered ? renamed(recovered.answer, recovered.names, data.names) : data.draft;
+  if (recovered?.version < data.version) toast(gettext("The project's labels or questions have changed. Check your work before you submit it."));
   if (unfinished) editor.load(unfinished, unfinished[PROGRESS]);
   if (recovered) save(0);
   draw();

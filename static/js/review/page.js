@@ -1,13 +1,12 @@
 // The review page: the labeler's answer in the editor. Unchanged it is accepted, changed it is corrected.
 import { button, el, format, textOf } from "../labeling/dom.js";
 import { mount } from "../labeling/editor.js";
-import { keptWork, startSession } from "./session.js";
+import { startSession } from "./session.js";
 
 const find = (selector) => document.querySelector(selector);
 const review = JSON.parse(find("#review").textContent);
 const comment = find("#comment");
-const kept = review.is_open ? keptWork(review.draft_key) : null;
-const stepComments = { ...kept?.stepComments };
+let stepComments = {};
 const places = new Map([...document.querySelectorAll("[data-place]")].map((place) => [place.dataset.place, place]));
 const boxes = [];
 let session;
@@ -22,13 +21,19 @@ const editor = mount(find(".editor"), {
   keys: review.is_open
     ? [
         { key: "i", label: gettext("Comment on this step"), run: () => commentOn(editor.step) },
-        { key: "r", label: gettext("Comment on the whole trace"), run: () => comment.focus() },
-        { key: "s", label: gettext("Send back"), run: () => decide("send-back") },
+        { key: "r", label: gettext("Comment on the whole trace"), anywhere: true, run: () => comment.focus() },
+        { key: "s", label: gettext("Send back"), anywhere: true, run: () => decide("send-back") },
       ]
     : [],
 });
 const original = JSON.stringify(editor.get());
 if (places.has("trace")) editor.stops[editor.steps.length]?.append(places.get("trace"));
+editor.setMarks("disagreement", [...places.keys()].map((name) => (name === "trace" ? editor.steps.length : Number(name))));
+markComments();
+
+function markComments() {
+  editor.setMarks("comment", Object.keys({ ...review.earlier_comments, ...stepComments }).map(Number));
+}
 
 function isChanged() {
   return JSON.stringify(editor.get()) !== original;
@@ -41,17 +46,23 @@ function decorate(step, index) {
   if (earlier) controls.before(el("p", { className: "review-comment alert warn" }, el("b", {}, gettext("Reviewer:")), " ", el("bdi", {}, earlier)));
   if (!review.is_open) return;
   const ariaLabel = format(gettext("Comment on step %s, for the labeler, reviewers and leads"), index + 1);
-  const value = stepComments[index] ?? "";
-  const box = (boxes[index] = el("textarea", { hidden: !value, dir: "auto", maxLength: 5000, ariaLabel, placeholder: ariaLabel, value }));
-  box.addEventListener("input", () => (textOf(box).trim() ? (stepComments[index] = textOf(box)) : delete stepComments[index]));
-  controls.before(el("div", { className: "step-comment" }, value ? "" : button("ghost", () => commentOn(index), gettext("Comment"), "i"), box));
+  const box = (boxes[index] = el("textarea", { hidden: true, dir: "auto", maxLength: 5000, ariaLabel, placeholder: ariaLabel }));
+  box.addEventListener("input", () => {
+    if (textOf(box).trim()) stepComments[index] = textOf(box);
+    else delete stepComments[index];
+    markComments();
+  });
+  controls.before(el("div", { className: "step-comment" }, button("ghost", () => commentOn(index), gettext("Comment"), "i"), box));
+}
+
+function openBox(box, isOpen) {
+  box.hidden = !isOpen;
+  box.previousElementSibling.hidden = isOpen;
 }
 
 function commentOn(index) {
-  const box = boxes[index] ?? comment;
-  if (box.hidden) box.previousElementSibling.remove();
-  box.hidden = false;
-  box.focus();
+  if (boxes[index]) openBox(boxes[index], true);
+  (boxes[index] ?? comment).focus();
 }
 
 async function decide(action) {
@@ -69,15 +80,21 @@ async function decide(action) {
   if (await session.submit(`${review.url}${action}/`, body, showErrors)) find("#next-review").submit();
 }
 
-function unsentWork() {
-  const hasAny = isChanged() || comment.value || Object.keys(stepComments).length;
-  return hasAny ? { answer: isChanged() ? editor.get() : null, comment: comment.value, stepComments } : null;
-}
+const texts = {
+  get: () => ({ comment: comment.value, stepComments }),
+  set(kept) {
+    comment.value = kept.comment;
+    stepComments = { ...kept.stepComments };
+    boxes.forEach((box, index) => {
+      box.value = stepComments[index] ?? "";
+      openBox(box, index in stepComments);
+    });
+    markComments();
+  },
+};
 
 if (review.is_open) {
-  comment.value = kept?.comment ?? "";
-  if (kept?.answer) editor.set(kept.answer);
-  session = startSession({ editor, draftKey: review.draft_key, holdUrl: `${review.url}hold/`, nextForm: find("#next-review"), work: unsentWork });
+  session = startSession({ editor, data: review, texts, holdUrl: `${review.url}hold/`, nextForm: find("#next-review") });
   find("#send-back").addEventListener("click", () => decide("send-back"));
   comment.addEventListener("keydown", ({ key, isComposing }) => ["Escape", "Enter"].includes(key) && !isComposing && editor.focus());
 }

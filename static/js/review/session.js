@@ -1,6 +1,8 @@
 // What the review and adjudication pages share: the hold on the work, paid time, and unsent changes.
 import { csrfToken } from "../app.js";
 import { hasSeconds, returnSeconds, takeSeconds } from "../labeling/activity.js";
+import { keepPlace, placeIn } from "../labeling/local.js";
+import { keepWork } from "./kept.js";
 
 const RENEW_MS = 30_000;
 const find = (selector) => document.querySelector(selector);
@@ -18,27 +20,11 @@ export async function send(method, url, body = {}, { keepalive = false } = {}) {
   return response;
 }
 
-// Storage can be full or forbidden. The page then asks before it is left.
-function inStorage(use) {
-  try {
-    return use(localStorage);
-  } catch {
-    return null;
-  }
-}
-
-export const keptWork = (key) => inStorage((storage) => JSON.parse(storage.getItem(key)));
-
-// `work()` gives the unsent changes, or null if there are none.
-export function startSession({ editor, draftKey, holdUrl, releases, nextForm, work }) {
+// `data` is the page's own, with its draft_key, basis and names. For `texts`, see keepWork.
+export function startSession({ editor, data, texts, holdUrl, releases, nextForm }) {
+  const { keep, forget } = keepWork(editor, data, texts);
   let sending = false;
   let done = false;
-
-  function keep() {
-    const changes = done ? null : work();
-    const kept = inStorage((storage) => (changes ? storage.setItem(draftKey, JSON.stringify(changes)) : storage.removeItem(draftKey)) ?? true);
-    return kept || !changes;
-  }
 
   async function hold() {
     if (done) return;
@@ -50,7 +36,7 @@ export function startSession({ editor, draftKey, holdUrl, releases, nextForm, wo
 
   function showStale(detail) {
     find("#stale").hidden = false;
-    find("#stale span").textContent = detail;
+    find("#stale span span").textContent = detail;
     find("#stale button").focus();
   }
 
@@ -62,9 +48,13 @@ export function startSession({ editor, draftKey, holdUrl, releases, nextForm, wo
     const problem = response && !response.ok ? await response.json().catch(() => null) : null;
     sending = false;
     done = Boolean(response?.ok);
-    keep();
-    if (done) return true;
-    if (!problem) editor.say(gettext("The server did not answer, so this may not be saved. Your work is still here: try again."));
+    if (done) {
+      forget();
+      keepPlace(data.draft_key);
+      return true;
+    }
+    if (response?.status === 413) editor.say(gettext("Your answer is too large to send. Shorten or reset one of your longest edits or notes."));
+    else if (!problem) editor.say(gettext("The server did not answer, so this may not be saved. Your work is still here: try again."));
     else if (response.status === 401) editor.say(gettext("You are signed out. Sign in in another tab, then try again."));
     else if (problem.current) showStale(problem.detail);
     else {
@@ -75,17 +65,14 @@ export function startSession({ editor, draftKey, holdUrl, releases, nextForm, wo
     return false;
   }
 
-  find("#restored").hidden = !keptWork(draftKey);
-  find("#restored button").addEventListener("click", () => {
-    done = true;
-    keep();
-    location.reload();
-  });
+  const place = placeIn(data.draft_key);
+  if (place !== undefined) editor.goTo(place, { scroll: place > 0 });
+  editor.options.onMove = () => done || keepPlace(data.draft_key, editor.cursor);
   find("#stale button").addEventListener("click", () => location.reload());
   nextForm.addEventListener("submit", () => (nextForm.active_seconds.value = takeSeconds()));
-  document.addEventListener("input", keep);
   document.addEventListener("visibilitychange", () => document.hidden && hasSeconds() && hold());
-  addEventListener("beforeunload", (event) => keep() || event.preventDefault());
+  // Someone who comes back learns at once whether the work is still theirs.
+  addEventListener("focus", hold);
   addEventListener("pagehide", () => (releases ? send("DELETE", holdUrl, {}, { keepalive: true }) : hasSeconds() && hold()));
   setInterval(() => hasSeconds() && hold(), RENEW_MS);
   hold();
