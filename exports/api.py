@@ -19,6 +19,7 @@ from exports.models import Export
 from exports.preview import preview
 from exports.selectors import expires_at, exports_of, files_of, get_export
 from exports.services import check_options, delete_export, rebuild_export, start_export
+from exports.writing.notices import warnings_of
 from jobs.api import JobSerializer, accepted
 from tenants.rest.pagination import NewestFirst
 from tenants.rest.views import OrgAPI
@@ -32,6 +33,9 @@ def origin_of(request: HttpRequest | Request) -> str:
 class NewExportSerializer(serializers.Serializer):
     format = serializers.ChoiceField(list(FORMATS))
     options = serializers.DictField(default=dict, help_text="`export-formats/` lists them.")
+    dataset = serializers.CharField(
+        default="", allow_blank=True, help_text="A name. The export becomes its next version."
+    )
 
 
 class ExportFileSerializer(serializers.Serializer):
@@ -46,11 +50,17 @@ class ExportSerializer(serializers.Serializer):
     id = serializers.IntegerField()
     format = serializers.CharField()
     options = serializers.DictField()
+    dataset = serializers.CharField(source="dataset.name", allow_null=True)
+    version = serializers.IntegerField(allow_null=True)
     state = serializers.CharField(help_text="A job's state, or `expired`.")
     files = serializers.SerializerMethodField()
     stats = serializers.DictField(allow_null=True)
+    warnings = serializers.SerializerMethodField()
     created_at = serializers.DateTimeField()
     expires_at = serializers.SerializerMethodField()
+
+    def get_warnings(self, export: Export) -> list[str]:
+        return warnings_of(export.stats)
 
     @extend_schema_field(ExportFileSerializer(many=True))
     def get_files(self, export: Export) -> list[dict[str, Any]]:
@@ -67,6 +77,9 @@ class ExportPreviewSerializer(serializers.Serializer):
     rows = serializers.ListField(child=serializers.DictField())
     stats = serializers.DictField()
     not_tried = serializers.IntegerField(help_text="Labeled traces that `stats` does not cover.")
+    stopped_early = serializers.BooleanField(help_text="`stats` lacks the last trace's later rows.")
+    rows_shortened = serializers.BooleanField(help_text="Long texts and lists in `rows` are cut.")
+    warnings = serializers.ListField(child=serializers.CharField())
 
 
 class ExportFormatSerializer(serializers.Serializer):
@@ -115,7 +128,12 @@ class Exports(ExportsAPI):
     def post(self, request: Request) -> Response:
         body = self.valid(NewExportSerializer)
         export = start_export(
-            self.member, self.project, body["format"], body["options"], origin_of(request)
+            self.member,
+            self.project,
+            body["format"],
+            body["options"],
+            origin_of(request),
+            body["dataset"],
         )
         return accepted(request, export.job)
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, cast
 
 import msgspec
+from msgspec.structs import replace
 
 from annotations.schemes import OUTCOME_SCORES, StoredAnswer
 from annotations.schemes.base import sign
@@ -69,6 +70,7 @@ _BOM = "\ufeff".encode()
 @dataclass(slots=True)
 class _Found:
     task: int
+    size: int
     places: list[Place] = field(default_factory=list)
 
 
@@ -82,9 +84,10 @@ def read_download(path: Path, options: Options, *, by_task: bool) -> Snapshot:
         raise Unreadable(f"{path} has no {LABELED}. Download an `annotations` export into it.")
     traces: dict[str, _Found] = {}
     tasks: dict[int, int] = {}
-    left_out: dict[str, set[str]] = {"gold": set(), "filtered": set()}
+    left_out: dict[str, set[str]] = {"gold": set(), "excluded": set(), "filtered": set()}
+    excluded = set(options.exclude_tasks)
     schemes = {}
-    for place, line in (item for file in files if file.exists() for item in _scan(file)):
+    for place, size, line in (item for file in files if file.exists() for item in _scan(file)):
         trace = line.trace
         if line.scheme and line.scheme_version:
             schemes[line.scheme_version] = line.scheme
@@ -92,22 +95,24 @@ def read_download(path: Path, options: Options, *, by_task: bool) -> Snapshot:
         task = tasks.setdefault(key, len(tasks))
         if line.purpose != "work" and not options.gold:
             left_out["gold"].add(line.id)
+        elif (trace.task_id or trace.task) in excluded:
+            left_out["excluded"].add(line.id)
         elif not _matches(trace, options):
             left_out["filtered"].add(line.id)
         else:
-            traces.setdefault(line.id, _Found(task)).places.append(place)
+            traces.setdefault(line.id, _Found(task, size)).places.append(place)
     found = sorted(traces.values(), key=lambda one: one.task if by_task else 0)
     counts = {reason: len(ids) for reason, ids in left_out.items()}
     return Snapshot(map(_case, found), schemes, _adjudicates_edits(files[0]), counts)
 
 
-def _scan(file: Path) -> Iterator[tuple[Place, _Line]]:
+def _scan(file: Path) -> Iterator[tuple[Place, int, _Line]]:
     with file.open("rb") as lines:
         start = 0
         for number, text in enumerate(lines, 1):
             if text.removeprefix(_BOM).strip():
                 try:
-                    yield (file, start), _decode(text)
+                    yield (file, start), len(text), _decode(text)
                 except (ValueError, msgspec.DecodeError) as error:
                     raise Unreadable(
                         f"Line {number} of {file} is not a line of an `annotations` export, "
@@ -177,7 +182,9 @@ def _images(place: Place, hashes: list[str]) -> dict[str, bytes]:
 
 
 def _case(found: _Found) -> ExportedTrace:
-    lines, first = [_line(place) for place in found.places], found.places[0]
+    # Each line repeats the trace, which is dropped at once.
+    lines = [replace(_line(place), trace=Trace(id="")) for place in found.places]
+    first = found.places[0]
     marks = [
         Mark(
             line.source or "",
@@ -197,5 +204,12 @@ def _case(found: _Found) -> ExportedTrace:
     ]
     read, images = partial(_body, first), partial(_images, first)
     return ExportedTrace(
-        lines[0].id, found.task, read, images, marks, lines[0].status, lines[0].purpose
+        lines[0].id,
+        found.task,
+        read,
+        images,
+        marks,
+        lines[0].status,
+        lines[0].purpose,
+        size=found.size,
     )

@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 
 from annotations.models import Kind, Rules
 from exports.formats import FORMATS
+from exports.models import Export
 from exports.selectors import exports_of
 from exports.snapshots import public_name
 from exports.wording import CHOICES
@@ -16,7 +17,19 @@ from judges.models import PANEL
 from tenants.models import Membership
 from tenants.roles import MANAGE
 
-FILTERS = ("trace_id", "task_id", "agent_model", "metadata", "labeler", "from", "to", "since")
+FILTERS = (
+    "trace_id",
+    "task_id",
+    "exclude_tasks",
+    "agent_model",
+    "metadata",
+    "labeler",
+    "from",
+    "to",
+    "since",
+)
+LENGTHS = ("max_result_chars", "max_history_bytes")
+SPLITS = ("validation", "split", "seed")
 FOR_LEADS = ("names", "gold")
 EARLIER_EXPORTS = 50
 
@@ -63,14 +76,41 @@ class ExportForm(forms.Form):
         for name, option in schema.items():
             if name not in hidden:
                 self.fields[name] = _field(option, choices.get(name))
+        if member.role in MANAGE:
+            self.fields["dataset"] = forms.CharField(
+                label=_("Dataset name"),
+                help_text=_(
+                    "Optional. Exports with the same name are numbered versions, "
+                    "in which each task keeps its split."
+                ),
+                required=False,
+            )
+
+    def start_from(self, export: Export) -> None:
+        """Fills the form with the options and the dataset of an earlier export."""
+        for name, value in export.options.items():
+            shown = [f"{k}={v}" for k, v in value.items()] if isinstance(value, dict) else value
+            self.initial[name] = "\n".join(shown) if isinstance(shown, list) else shown
+        self.initial["dataset"] = export.dataset and export.dataset.name
 
     @property
     def options(self) -> dict[str, Any]:
-        return {name: value for name, value in self.cleaned_data.items() if value not in ("", None)}
+        given = {name: v for name, v in self.cleaned_data.items() if v not in ("", None)}
+        given.pop("dataset", None)
+        return given
 
     @property
     def main(self) -> list[forms.BoundField]:
-        return [field for field in self if field.name not in (*FILTERS, *FOR_LEADS)]
+        grouped = (*FILTERS, *FOR_LEADS, *LENGTHS, *SPLITS, "dataset")
+        return [field for field in self if field.name not in grouped]
+
+    @property
+    def lengths(self) -> list[forms.BoundField]:
+        return [self[name] for name in LENGTHS if name in self.fields]
+
+    @property
+    def splits(self) -> list[forms.BoundField]:
+        return [self[name] for name in ("dataset", *SPLITS) if name in self.fields]
 
     @property
     def filters(self) -> list[forms.BoundField]:
@@ -111,7 +151,7 @@ def _field(option: dict[str, Any], choices: Any) -> forms.Field:
     if shape.get("format") == "date":
         return forms.DateField(widget=forms.DateInput(attrs={"type": "date"}), **common)
     if shape["type"] == "array":
-        common["help_text"] = _("One on each line.")
+        common["help_text"] = f"{common['help_text']} {_('One on each line.')}".strip()
         return Lines(**common)
     if shape["type"] == "object":
         common["help_text"] = _("One key=value on each line.")

@@ -8,6 +8,28 @@ from tenants.fields import JSONText
 from tenants.models import Membership, Project, TenantModel
 
 
+class NamedDataset(TenantModel):
+    """A name whose exports are its versions."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="datasets", db_index=False)
+    name = models.CharField(max_length=60)
+    last_version = models.PositiveIntegerField(default=0)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "name"], name="one_dataset_name")]
+
+
+class TaskSide(TenantModel):
+    """The split that a task went to first. It outlives versions, since a model remembers them."""
+
+    dataset = models.ForeignKey(NamedDataset, models.CASCADE, related_name="sides", db_index=False)
+    task_key = models.BigIntegerField()
+    side = models.CharField(max_length=16)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["dataset", "task_key"], name="one_side")]
+
+
 class Export(TenantModel):
     """Its id is that of the job that first built it, so that a script has one number to keep."""
 
@@ -20,6 +42,8 @@ class Export(TenantModel):
     options = JSONText()
     for_leads = models.BooleanField()  # it holds names or gold
     created_at = models.DateTimeField(auto_now_add=True)
+    dataset = models.ForeignKey(NamedDataset, models.CASCADE, null=True, related_name="versions")
+    version = models.PositiveIntegerField(null=True)
 
     frozen_at = models.DateTimeField(null=True)
     # What else the bytes depend on: time zone, sources' names, scheme versions, rules.
@@ -34,10 +58,24 @@ class Export(TenantModel):
         indexes = [models.Index(fields=["org", "built_at"], name="export_age")]
 
     @property
+    def rows(self) -> int | None:
+        """Of all splits, or else of the main file."""
+        if self.stats and "row_bytes" in self.stats:
+            return sum(file["rows"] for file in self.files)
+        return self.files[0]["rows"] if self.files else None
+
+    @property
     def state(self) -> str:
         if self.folder:
             return State.SUCCEEDED
         return "expired" if self.job.state == State.SUCCEEDED else self.job.state
+
+
+class Contents(TenantModel):
+    """A part of the list of what an export's files hold: see `exports.contents`."""
+
+    export = models.ForeignKey(Export, models.CASCADE, related_name="contents")
+    data = models.BinaryField()
 
 
 class Entry(TenantModel):

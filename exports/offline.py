@@ -13,9 +13,11 @@ from exports.downloaded import Unreadable, read_download
 from exports.formats import FORMATS
 from exports.formats.annotations import LABELED
 from exports.writing.format import MANIFEST, Written, write
+from exports.writing.notices import warnings_of
 from exports.writing.options import OptionError
 
 NEED_A_SERVER = ("since", "fill_confidence", "names")
+_CUTS = ("results_shortened", "histories_shortened")
 _SUFFIXES = (".jsonl", ".json", ".csv", ".parquet")
 
 
@@ -112,3 +114,7 @@ def _report(written: Written, targets: dict[str, Path]) -> None:
     stats = written.stats
     reasons = "".join(f", {count:,} {reason}" for reason, count in stats["left_out"].items())
     click.echo(f"Of {stats['traces']:,} traces: {stats['exported']:,} exported{reasons}.")
+    if cuts := [f"{stats[name]:,} {name.replace('_', ' ')}" for name in _CUTS if name in stats]:
+        click.echo(f"{', '.join(cuts)}.")
+    for warning in warnings_of(stats):
+        click.echo(f"Warning: {warning}", err=True)

@@ -1,8 +1,11 @@
 """What an export would hold, from a trial on its first traces."""
 
 import csv
+import threading
+import time
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,10 +19,20 @@ from exports.formats import FORMATS
 from exports.models import Entry
 from exports.snapshot_reader import SnapshotReader
 from exports.snapshots import entry_rows, left_out, removed_rows, setting_of
-from exports.writing.format import write
-from exports.writing.options import EVERYTHING, Options, Training
+from exports.wording import shortened
+from exports.writing.cases import ExportedTrace
+from exports.writing.format import try_out
+from exports.writing.notices import warnings_of
+from exports.writing.options import EVERYTHING, Options
+from traceformats.limits import MB
 
 SAMPLE, ROWS = 300, 3
+# A trial ends at the first of these: bytes read, bytes written, and seconds of CPU.
+MAX_READ, MAX_WRITTEN, MAX_SECONDS = 8 * MB, 8 * MB, 0.3
+MAX_ROW = MB // 4  # a longer row is shown with its texts and lists shortened
+
+# Threads gain nothing by trying formats side by side, and each would hold a trace in memory.
+_ONE_AT_A_TIME = threading.Lock()
 
 
 @dataclass
@@ -28,11 +41,31 @@ class ExportPreview:
     rows: list[Any]
     stats: dict[str, Any]
     not_tried: int  # labeled traces beyond the sample, which `stats` does not cover
+    stopped_early: bool = False  # within a trace, so `stats` lacks some of its rows
+    rows_shortened: bool = False
+    warnings: list[str] = field(default_factory=list)
+
+
+class _Budget:
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.deadline = folder, time.thread_time() + MAX_SECONDS
+        self.traces = 0
+
+    def is_spent(self) -> bool:
+        written = sum(file.stat().st_size for file in self.folder.iterdir())
+        return written >= MAX_WRITTEN or time.thread_time() >= self.deadline
+
+    def limit(self, cases: Iterable[ExportedTrace]) -> Iterator[ExportedTrace]:
+        read = 0
+        for case in cases:
+            self.traces += 1
+            yield case
+            read += case.size
+            if read >= MAX_READ or self.is_spent():
+                return
 
 
 def preview(rules: Rules, format: str, options: Options) -> ExportPreview:
-    if isinstance(options, Training):
-        options = options.model_copy(update={"container": "jsonl"})
     traces = Trace.objects.filter(project_id=rules.project_id).annotate(reason=left_out(options))
     counts = Counter(dict(traces.values_list("reason").annotate(Count("pk"))))
     wanted, candidates = counts.pop("", 0), traces.filter(reason="")
@@ -49,15 +82,35 @@ def preview(rules: Rules, format: str, options: Options) -> ExportPreview:
         thaw.removed += removed_rows(options.since, options).values_list(
             "entry_external_id", flat=True
         )
-    with TemporaryDirectory(prefix="preview-") as folder:
-        written = write(format, FORMATS[format], options, thaw.snapshot([entries]), Path(folder))
-        files = [file for file in written.files if file["name"].endswith((".jsonl", ".csv"))]
-        name = max(files, key=lambda file: bool(file["rows"]))["name"]
-        rows = _first_rows(Path(folder) / name)
-    return ExportPreview(name, rows, written.stats, wanted - counts["unlabeled"] - len(entries))
+    with _ONE_AT_A_TIME, TemporaryDirectory(prefix="preview-") as name:
+        folder, snapshot = Path(name), thaw.snapshot([entries])
+        budget = _Budget(folder)
+        snapshot.cases = budget.limit(snapshot.cases)
+        tried = try_out(FORMATS[format], options, snapshot, folder, budget.is_spent)
+        files = [file for file in tried.rows if file.endswith((".jsonl", ".csv", ".parquet"))]
+        main = max(files, key=lambda file: bool(tried.rows[file]))
+        rows = list(islice(_rows(folder / main), ROWS))
+    not_tried = wanted - counts["unlabeled"] - budget.traces
+    # That the first traces give no rows says nothing about the rest.
+    is_known = tried.stats["exported"] or not not_tried
+    return ExportPreview(
+        main,
+        [row for row, _is_cut in rows],
+        tried.stats,
+        not_tried,
+        stopped_early=not tried.whole,
+        rows_shortened=any(is_cut for _row, is_cut in rows),
+        warnings=warnings_of(tried.stats) if is_known else [],
+    )
 
 
-def _first_rows(path: Path) -> list[Any]:
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        rows = csv.DictReader(file) if path.suffix == ".csv" else map(msgspec.json.decode, file)
-        return list(islice(rows, ROWS))
+def _rows(path: Path) -> Iterator[tuple[Any, bool]]:
+    """Each with whether it was shortened. A trial writes Parquet's rows as JSON Lines."""
+    if path.suffix == ".csv":
+        with path.open(encoding="utf-8-sig", newline="") as table:
+            yield from ((row, False) for row in csv.DictReader(table))
+        return
+    with path.open("rb") as lines:
+        for line in lines:
+            row = msgspec.json.decode(line)
+            yield (shortened(row), True) if len(line) > MAX_ROW else (row, False)

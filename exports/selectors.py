@@ -8,18 +8,31 @@ from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 
+from exports.contents import contents_of
 from exports.models import Export
+from exports.writing.ledger import SIDES
 from tenants.models import Membership, Project
 from tenants.roles import MANAGE
 
 
 def exports_of(member: Membership, project: Project) -> QuerySet[Export]:
-    exports = Export.objects.filter(project=project).select_related("job", "project__org")
+    exports = Export.objects.filter(project=project).select_related(
+        "job", "project__org", "dataset"
+    )
     return exports if member.role in MANAGE else exports.filter(for_leads=False)
 
 
 def get_export(member: Membership, project: Project, pk: int) -> Export:
     return get_object_or_404(exports_of(member, project), pk=pk)
+
+
+def tasks_by_side(export: Export) -> dict[str, set[int]]:
+    """The `Trace.task_key`s that have rows in `train`, `validation` and `test`.
+
+    A format without splits has them all in `train`. Raises `Conflict` for an unfinished export.
+    """
+    held = contents_of(export)
+    return {side: set(held["task_key"][held["side"] == n].tolist()) for n, side in enumerate(SIDES)}
 
 
 def files_of(export: Export, origin: str) -> list[dict[str, Any]]:

@@ -10,6 +10,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from annotations.models import Kind, Source
+from exports.datasets import lock_idle, next_version
 from exports.formats import FORMATS
 from exports.models import Export
 from exports.selectors import exports_of
@@ -61,10 +62,19 @@ def _source_name(
 
 
 def start_export(
-    member: Membership, project: Project, format: str, given: dict[str, Any], origin: str = ""
+    member: Membership,
+    project: Project,
+    format: str,
+    given: dict[str, Any],
+    origin: str = "",
+    dataset: str = "",
 ) -> Export:
-    """`origin` is the scheme and host that the addresses in the job's result begin with."""
+    """`origin` is the scheme and host that the addresses in the job's result begin with.
+
+    With the name of a `dataset`, the export is its next version.
+    """
     options = check_options(member, project, format, given)
+    named = next_version(member, project, dataset, options) if dataset else None
     job = start_job("export", project, member, {"format": format, "origin": origin})
     export = Export.objects.create(
         pk=job.pk,
@@ -74,6 +84,8 @@ def start_export(
         format=format,
         options=options.model_dump(mode="json", exclude_defaults=True),
         for_leads=options.names or options.gold,
+        dataset=named,
+        version=named.last_version if named else None,
     )
     shown = {"names": options.names, "gold": options.gold}
     audit.record(member, "export.created", project, export=export.pk, format=format, **shown)
@@ -87,6 +99,8 @@ def rebuild_export(member: Membership, export: Export, origin: str = "") -> Expo
         raise Conflict(_("This export's files are still there. You can download them."))
     if not export.job.finished:
         raise Conflict(_("This export is being built."))
+    if export.dataset_id:
+        lock_idle(export.dataset_id)
     params = {"format": export.format, "origin": origin}
     export.job = start_job("export", export.project, member, params)
     export.save(update_fields=["job"])
@@ -120,7 +134,7 @@ def expire_exports() -> None:
             export.folder = ""
             export.save(update_fields=["folder"])
     if days := settings.PRM_EXPORT_SNAPSHOT_DAYS:
-        old = idle.filter(folder="", created_at__lt=now - timedelta(days=days))
+        old = idle.filter(folder="", dataset=None, created_at__lt=now - timedelta(days=days))
         for export in old[:EXPIRED_PER_SWEEP]:
             _delete_files(export)
             export.delete()

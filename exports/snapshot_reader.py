@@ -13,15 +13,20 @@ import psycopg
 import zstandard
 from django.core.files.storage import default_storage
 from django.db import connection
+from django.utils.translation import gettext as _
 
 from annotations.models import Kind, SchemeVersion, Source
+from annotations.traces.sizes import body_sizes, within
 from exports.models import Entry
 from exports.writing.cases import Earlier, ExportedLabels, ExportedTrace, Mark
 from exports.writing.changes import REMOVED
 from exports.writing.format import Snapshot
 from exports.writing.options import EVERYTHING, Options
+from tenants.errors import Conflict
 from tenants.models import Project
 from tenants.rls import tenant
+
+_MARK_BYTES_PER_STEP = 500  # in memory, for each annotation
 
 Reworded = set[tuple[int, int]]  # a revision, and a version under which it read differently
 
@@ -30,6 +35,7 @@ _TRACES = """
     SELECT id, external_id, task_key, (SELECT data FROM annotations_tracebody WHERE trace_id = t.id)
     FROM annotations_trace t WHERE id = ANY(%b::bigint[])
 """
+_STEPS = "SELECT id, total_steps FROM annotations_trace WHERE id = ANY(%b::bigint[])"
 _REVISIONS = """
     SELECT r.id, source_id, content, reason, suggestion_shown, created_at, version_id,
         nullif(outcome, ''), labels, scores, polarities
@@ -64,6 +70,7 @@ class SnapshotReader:
         self.with_reasons = options.names
         self.left_out: Counter[str] = Counter()
         self.removed: list[str] = []
+        self._bodies: dict[int, bytes] = {}  # of the traces at hand, compressed
         self._decompress = zstandard.ZstdDecompressor().decompress
 
     def snapshot(self, batches: Iterable[Sequence[Entry]]) -> Snapshot:
@@ -81,24 +88,51 @@ class SnapshotReader:
         if not entries:
             return
         with tenant(self.project.org_id):
-            traces = {pk: rest for pk, *rest in _fetch(_TRACES, [e.trace_pk for e in entries])}
+            pks = [entry.trace_pk for entry in entries]
+            sizes, steps = body_sizes(pks), dict(_fetch(_STEPS, pks))
+
+        def weight(entry: Entry) -> int:
+            marks = len(entry.revision_pks) + len(entry.earlier_revision_pks or ())
+            per_mark = steps.get(entry.trace_pk, 0) * _MARK_BYTES_PER_STEP
+            return sizes.get(entry.trace_pk, 0) + marks * per_mark
+
+        for group in within(entries, weight):
+            yield from self._read(group, sizes)
+
+    def _read(self, entries: list[Entry], sizes: dict[int, int]) -> Iterator[ExportedTrace]:
+        with tenant(self.project.org_id):
+            found = _fetch(_TRACES, [entry.trace_pk for entry in entries])
             marks, reworded = self._marks(entries)
+        traces = {pk: (id, task_key) for pk, id, task_key, _body in found}
+        self._bodies = {pk: body for pk, _id, _task_key, body in found}
         for entry in entries:
             if entry.trace_pk not in traces:
                 self.left_out["deleted"] += 1
                 continue
-            id, task_key, body = traces[entry.trace_pk]
+            id, task_key = traces[entry.trace_pk]
             case = ExportedTrace(
                 id,
                 task_key,
-                partial(self._decompress, body),
+                partial(self._body, entry.trace_pk),
                 self._images,
                 list(_as_frozen(entry, marks)),
                 entry.status,
                 entry.purpose,
+                pk=entry.trace_pk,
+                size=sizes[entry.trace_pk],
             )
             case.earlier = _earlier(entry, case, marks, reworded)
             yield case
+
+    def _body(self, pk: int) -> bytes:
+        """Pairs come back to a task's earlier traces, which are too many to keep."""
+        if pk in self._bodies:
+            return self._decompress(self._bodies[pk])
+        with tenant(self.project.org_id):
+            found = _fetch(_TRACES, [pk])
+        if not found:
+            raise Conflict(_("A trace was deleted while the export ran. Build it again."))
+        return self._decompress(found[0][-1])
 
     def _marks(self, entries: list[Entry]) -> tuple[dict[int, Mark], Reworded]:
         """By revision, and the revisions that read differently than in the `since` export."""

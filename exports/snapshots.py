@@ -23,6 +23,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from annotations.models import Annotation, Purpose, Rules, Source, Status, Trace
+from annotations.traces.store import task_key_of
 from exports.formats import FORMATS
 from exports.models import Entry, Export
 from exports.writing.changes import REMOVED
@@ -61,6 +62,9 @@ def left_out(options: Options) -> Case:
     if options.metadata:
         wanted &= Q(facets__contains=options.metadata)
     reasons = [] if options.gold else [When(~Q(purpose=Purpose.WORK), then=Value("gold"))]
+    if names := options.exclude_tasks:
+        keys = [key for name in names for key in (task_key_of(name), task_key_of("", name))]
+        reasons.append(When(task_key__in=keys, then=Value("excluded")))
     if wanted:
         reasons.append(When(~wanted, then=Value("filtered")))
     return Case(*reasons, default=Value(""))
@@ -94,7 +98,8 @@ def _earlier_entries(since: int, options: Options) -> QuerySet[Entry]:
     """Those of the export `since` that its readers may hold rows of."""
     entries = Entry.objects.filter(export_id=since)
     entries = entries.filter(
-        Q(left_out="") | Q(left_out="filtered", earlier_revision_pks__isnull=False)
+        Q(left_out="")
+        | Q(left_out__in=("filtered", "excluded"), earlier_revision_pks__isnull=False)
     )
     return entries if options.gold else entries.filter(purpose=Purpose.WORK)
 

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from exports import api, views
+from exports import api, dataset_api, dataset_views, views
 
 project_pages = [
     path("exports/", views.history, name="exports"),
@@ -10,6 +10,7 @@ project_pages = [
     path("exports/<int:pk>/zip/", views.archive, name="export-zip"),
     path("exports/<int:pk>/rebuild/", views.rebuild, name="export-rebuild"),
     path("exports/<int:pk>/delete/", views.delete, name="export-delete"),
+    path("exports/datasets/<str:name>/", dataset_views.dataset, name="dataset"),
 ]
 project_api = [
     path("exports/", api.Exports.as_view(), name="api-exports"),
@@ -17,5 +18,17 @@ project_api = [
     path("exports/<int:pk>/", api.ExportDetail.as_view(), name="api-export"),
     path("exports/<int:pk>/rebuild/", api.ExportRebuild.as_view(), name="api-export-rebuild"),
     path("exports/<int:pk>/files/<str:name>", api.ExportFile.as_view(), name="api-export-file"),
+    path("datasets/", dataset_api.Datasets.as_view(), name="api-datasets"),
+    path("datasets/<str:name>/", dataset_api.DatasetDetail.as_view(), name="api-dataset"),
+    path(
+        "datasets/<str:name>/versions/",
+        dataset_api.DatasetVersions.as_view(),
+        name="api-dataset-versions",
+    ),
+    path(
+        "datasets/<str:name>/changes/",
+        dataset_api.DatasetChanges.as_view(),
+        name="api-dataset-changes",
+    ),
 ]
 org_api = [path("export-formats/", api.ExportFormats.as_view(), name="api-export-formats")]

@@ -1,3 +1,4 @@
+import re
 from typing import Any
 
 from django.http import Http404, HttpResponse, StreamingHttpResponse
@@ -11,22 +12,34 @@ from exports.api import origin_of
 from exports.downloads import download_all
 from exports.formats import FORMATS
 from exports.forms import ExportForm
+from exports.models import Export
 from exports.preview import preview
 from exports.selectors import expires_at, exports_of, files_of, get_export
 from exports.services import check_options, delete_export, rebuild_export, start_export
-from tenants.errors import Invalid
+from exports.versions import latest_versions
+from tenants.errors import Conflict, Invalid
 from tenants.pages import PageRequest, page, to
 from tenants.paging import paginate
 from tenants.roles import MANAGE, RESULTS
+
+DATASETS = 30
 
 
 @page(RESULTS)
 def history(request: PageRequest) -> HttpResponse:
     exports = paginate(request, exports_of(request.member, request.project), newest_first=True)
-    rows = [(e, _(FORMATS[e.format].title), files_of(e, "")[:1]) for e in exports.rows]
+    rows = [(e, _(FORMATS[e.format].title), _main_file(e)) for e in exports.rows]
     running = any(not export.job.finished for export in exports.rows)
     context = {"exports": exports, "rows": rows, "running": running}
+    context["datasets"] = latest_versions(request.member, request.project).order_by("-pk")[
+        :DATASETS
+    ]
     return render(request, "exports/history.html", context)
+
+
+def _main_file(export: Export) -> list[dict[str, Any]]:
+    """As a list, which is empty while there are no files."""
+    return sorted(files_of(export, ""), key=lambda file: not file["rows"])[:1]
 
 
 def _form(request: PageRequest, rules: Rules) -> tuple[str, ExportForm]:
@@ -36,6 +49,8 @@ def _form(request: PageRequest, rules: Rules) -> tuple[str, ExportForm]:
         raise Http404
     data = request.POST if request.method == "POST" else None
     form = ExportForm(data, request.member, rules, format)
+    if re.fullmatch(r"[0-9]{1,18}", like := request.GET.get("like", "")):
+        form.start_from(get_export(request.member, request.project, int(like)))
     if "panel" in request.GET:
         form.initial["fill_confidence"] = 0
     return format, form
@@ -52,10 +67,13 @@ def new(request: PageRequest) -> HttpResponse:
     if form.is_valid():
         try:
             member, origin = request.member, origin_of(request)
-            export = start_export(member, request.project, name, form.options, origin)
+            dataset = form.cleaned_data.get("dataset", "")
+            export = start_export(member, request.project, name, form.options, origin, dataset)
             return to(request, "export", pk=export.pk)
         except Invalid as refusal:
             _place(form, refusal)
+        except Conflict as refusal:
+            form.add_error("dataset", refusal.detail)
     context = {"form": form, "name": name, "format": FORMATS[name], "formats": FORMATS}
     return render(request, "exports/new.html", context, status=422 if form.errors else 200)
 

@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from exports.writing.ledger import REASONS
+from exports.writing.notices import about_long_rows, why_empty
 
 SHOWN_TEXT, SHOWN_ITEMS = 240, 6
 CHANGES = {
@@ -20,7 +21,10 @@ CHANGES = {
     "images_dropped": gettext_lazy("Images, which this format cannot hold"),
     "edits_after_an_edited_call": gettext_lazy("Edits dropped because they follow an edited call"),
     "edits_without_effect": gettext_lazy("Edits to parts that this format does not include"),
-    "rows_too_long": gettext_lazy("Rows too long for JSON Lines"),
+    "rows_too_long": gettext_lazy("Rows left out as too long for JSON Lines"),
+    "rows_in_parquet": gettext_lazy("Rows written to Parquet as too long for JSON Lines"),
+    "results_shortened": gettext_lazy("Tool results shortened"),
+    "histories_shortened": gettext_lazy("Rows whose history was shortened"),
     "cells_cut": gettext_lazy("Cells shortened to fit a spreadsheet"),
 }
 ORIGINS = {
@@ -51,7 +55,8 @@ CHOICES = {
 def account(stats: dict[str, Any]) -> dict[str, Any]:
     return stats | {
         "left_out": [(_(REASONS[reason]), count) for reason, count in stats["left_out"].items()],
-        "needs_edits": not stats["exported"] and "unedited" in stats["left_out"],
+        "why_empty": why_empty(stats, _),
+        "long_rows": about_long_rows(stats, _),
         "left_out_total": stats["traces"] - stats["exported"],
         "labels": [
             (ORIGINS.get(origin, origin), count)
@@ -62,15 +67,29 @@ def account(stats: dict[str, Any]) -> dict[str, Any]:
     }
 
 
+def changes(found: dict[str, Any]) -> dict[str, Any]:
+    """Between two versions of a dataset."""
+    titles = {
+        "added": _("Traces added"),
+        "removed": _("Traces removed"),
+        "relabeled": _("Traces with changed labels"),
+        "unchanged": _("Traces unchanged"),
+    }
+    return found | {
+        "kinds": [(title, found[k], found["examples"].get(k)) for k, title in titles.items()],
+        "settings": [(name, *map(shown, pair)) for name, pair in found["settings"].items()],
+    }
+
+
 def shown(row: Any) -> str:
-    return json.dumps(_shortened(row), indent=2, ensure_ascii=False).replace("\\u0000", "␀")
+    return json.dumps(shortened(row), indent=2, ensure_ascii=False).replace("\\u0000", "␀")
 
 
-def _shortened(value: Any) -> Any:
+def shortened(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _shortened(item) for key, item in value.items()}
+        return {key: shortened(item) for key, item in value.items()}
     if isinstance(value, list):
         more = len(value) - SHOWN_ITEMS
         rest = [_("… %(count)d more") % {"count": more}] if more > 0 else []
-        return [*map(_shortened, value[:SHOWN_ITEMS]), *rest]
-    return value[:SHOWN_TEXT] + "…" if isinstance(value, str) and value[SHOWN_TEXT:] else value
+        return [*map(shortened, value[:SHOWN_ITEMS]), *rest]
+    return value[:SHOWN_TEXT] + "…" if isinstance(value, str) and len(value) > SHOWN_TEXT else value

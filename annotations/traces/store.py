@@ -196,14 +196,13 @@ def _row(rules: Rules, pk: int, packed: Packed, final: int | None) -> dict[str, 
     trace, digest = packed.item.trace, packed.digest
     draw = int(digest[:12], 16) / 16**12
     overlap = rules.overlap_for(draw)
-    # Traces with neither a task id nor a task text share no task.
-    task = f"id:{trace.task_id}" if trace.task_id else f"text:{trace.task or digest}"
     return {
         "id": pk,
         "external_id": trace.id,
         "task": printable(trace.task[:TASK_PREVIEW]),
         "task_id": printable(trace.task_id),
-        "task_key": int.from_bytes(hashlib.sha256(task.encode()).digest()[:8], signed=True),
+        # Traces with neither a task id nor a task text share no task.
+        "task_key": task_key_of(trace.task_id, trace.task or digest),
         "agent_model": printable(trace.agent_model),
         "total_steps": len(trace.steps),
         "facets": _facets(trace.metadata),
@@ -214,6 +213,11 @@ def _row(rules: Rules, pk: int, packed: Packed, final: int | None) -> dict[str, 
         "final_id": final,
         "origin": Origin.REFERENCE.value if final else "",
     }
+
+
+def task_key_of(task_id: str, text: str = "") -> int:
+    task = f"id:{task_id}" if task_id else f"text:{text}"
+    return int.from_bytes(hashlib.sha256(task.encode()).digest()[:8], signed=True)
 
 
 def _facets(metadata: dict[str, Any]) -> dict[str, str]:

@@ -85,9 +85,21 @@ def _imported(file: str, result: Imported) -> Iterator[str]:
 @click.argument("project")
 @click.option("-f", "--format", help="Such as trl_prm, trl_kto, trl_dpo, trl_sft or annotations.")
 @click.option("--export", "export_id", type=int, help="Download this earlier export instead.")
+@click.option(
+    "--dataset",
+    metavar="NAME",
+    help="Download this dataset's latest version. With --format, make its next version first.",
+)
+@click.option("--version", type=int, help="With --dataset: this version instead of the latest.")
 @click.option("-o", "--output", type=click.Path(file_okay=False, path_type=Path), help="A folder.")
 @click.option("--container", help="jsonl or parquet, for the trainers' formats.")
 @click.option("--split", type=float, help="The share of tasks for the test split.")
+@click.option("--validation", type=float, help="The share of tasks for the validation split.")
+@click.option(
+    "--exclude-tasks",
+    type=click.File(encoding="utf-8-sig"),
+    help="A file of task ids to leave out, one on each line.",
+)
 @click.option("--since", type=int, help="Only what changed after the export with this id.")
 @click.option("--fail-if-empty", is_flag=True, help=f"Exit with {NO_ROWS} if there are no rows.")
 @more_options
@@ -97,6 +109,9 @@ def pull(
     project: str,
     format: str | None,
     export_id: int | None,
+    dataset: str | None,
+    version: int | None,
+    exclude_tasks: Any,
     output: Path | None,
     fail_if_empty: bool,
     options: dict[str, Any],
@@ -104,12 +119,21 @@ def pull(
 ) -> Outcome:
     """Make an export and download it. Run again, it resumes a download that broke off."""
     options |= {name: value for name, value in named.items() if value is not None}
-    if format and export_id is None:
-        pulled = client.pull(project, format, output, **options)
-    elif export_id is not None and not (format or options):
+    if exclude_tasks:
+        try:
+            options["exclude_tasks"] = [line.strip() for line in exclude_tasks if line.strip()]
+        except UnicodeDecodeError:
+            raise click.UsageError(f"Save {exclude_tasks.name} as UTF-8.") from None
+    if format and export_id is None and version is None:
+        pulled = client.pull(project, format, output, **{"dataset": dataset} | options)
+    elif export_id is not None and not (format or options or dataset or version):
         pulled = client.download(project, export_id, output)
+    elif dataset and export_id is None and not (format or options):
+        pulled = client.pull_dataset(project, dataset, output, version)
     else:
-        raise click.UsageError("Give --format with its options, or --export alone.")
+        raise click.UsageError(
+            "Give --format with its options, or --export alone, or --dataset alone."
+        )
     stats = pulled.stats
     reasons = "".join(f"; {reason}: {count:,}" for reason, count in stats["left_out"].items())
     lines = [
@@ -118,6 +142,8 @@ def pull(
             for f in pulled.files
         ),
         f"Export {pulled.id} has {stats['exported']:,} of {stats['traces']:,} traces{reasons}.",
+        *([f"It is version {pulled.version} of {pulled.dataset}."] if pulled.dataset else []),
+        *(f"Warning: {warning}" for warning in pulled.warnings),
     ]
     return Outcome(pulled, lines, NO_ROWS if fail_if_empty and not stats["exported"] else 0)
 

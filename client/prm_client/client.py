@@ -115,14 +115,33 @@ class Client:
         return self._upload(_of(project, "label-imports/"), file, {"source": source, "kind": kind})
 
     def pull(
-        self, project: str, format: str, folder: File | None = None, **options: Any
+        self,
+        project: str,
+        format: str,
+        folder: File | None = None,
+        *,
+        dataset: str | None = None,
+        **options: Any,
     ) -> Download:
-        """Make an export and download its files, by default into PROJECT-FORMAT."""
-        body = {"format": format, "options": options}
+        """Make an export and download its files, by default into PROJECT-FORMAT.
+
+        With the name of a `dataset` it is that one's next version, and goes to PROJECT-DATASET.
+        """
+        body = {"format": format, "options": options} | ({"dataset": dataset} if dataset else {})
         export = self._run(_of(project, "exports/"), Export, json=body)
         # The changes alone must not take the place of the whole set.
         since = f"-since-{options['since']}" if options.get("since") else ""
-        return self._save(project, export, Path(folder or f"{project}-{format}{since}"))
+        return self._save(project, export, Path(folder or f"{project}-{dataset or format}{since}"))
+
+    def pull_dataset(
+        self, project: str, name: str, folder: File | None = None, version: int | None = None
+    ) -> Download:
+        """Download a named dataset's latest version, by default into PROJECT-NAME."""
+        path = _of(project, f"datasets/{quote(name, safe='')}/")
+        query = {} if version is None else {"version": version}
+        export = self._call("GET", path, Export, params=query)
+        suffix = "" if version is None else f"-{version}"
+        return self.download(project, export.id, folder or f"{project}-{name}{suffix}")
 
     def download(self, project: str, export_id: int, folder: File | None = None) -> Download:
         """Download an earlier export. One whose files have expired is rebuilt first."""
@@ -186,7 +205,15 @@ class Client:
         for file in export.files:
             path = _of(project, f"exports/{export.id}/files/{quote(file.name)}")
             download(self._transport, path, file, folder, self._progress)
-        return Download(export.id, folder, export.files, export.stats or {})
+        return Download(
+            export.id,
+            folder,
+            export.files,
+            export.stats or {},
+            export.dataset,
+            export.version,
+            tuple(export.warnings),
+        )
 
     def _pages(self, path: str, row: type[T], **query: Any) -> Iterator[T]:
         query = {"page_size": 1000, **query}

@@ -74,6 +74,9 @@ class Export(Struct):
     files: list[ExportFile]
     stats: dict[str, Any] | None
     state: str = "succeeded"
+    dataset: str | None = None
+    version: int | None = None
+    warnings: list[str] = []
 
 
 @dataclass(frozen=True)
@@ -84,6 +87,9 @@ class Download:
     folder: Path
     files: list[ExportFile]
     stats: dict[str, Any]
+    dataset: str | None = None
+    version: int | None = None
+    warnings: tuple[str, ...] = ()
 
     @property
     def path(self) -> Path:

@@ -22,10 +22,11 @@ class OpenAIOptions(Supervised):
 
 def _messages(lesson: TrainingExample) -> Iterator[Json]:
     polarities = dict(enumerate(lesson.row.verdict.polarities))
-    last = max(lesson.corrected, default=lesson.chat.last)
+    corrected = set(lesson.corrected)
+    last = max(corrected, default=lesson.chat.last)
     for index, turn in enumerate(lesson.chat.turns[: last + 1]):
         yield from (m | {"weight": 0} if m["role"] == "assistant" else m for m in turn.before)
-        bad = polarities.get(index) == -1 and index not in lesson.corrected
+        bad = polarities.get(index) == -1 and index not in corrected
         yield turn.message | {"weight": int(not bad)}
         if index < last:
             # The services refuse a conversation that goes on past an unanswered call.
@@ -56,5 +57,5 @@ FORMAT = Format(
     OpenAIOptions,
     otherwise="unedited",
     takes_edits=always,
-    version=2,
+    version=3,
 )

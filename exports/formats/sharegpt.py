@@ -5,11 +5,12 @@ from itertools import groupby
 
 from exports.writing import translatable as _
 from exports.writing.cases import Row
-from exports.writing.chat import Chat, Json
+from exports.writing.chat import Json
 from exports.writing.dataset import PROVENANCE, Dataset, provenance
 from exports.writing.examples import lessons
 from exports.writing.format import TRAINERS, Format, always
-from exports.writing.options import Reasoning, Supervised
+from exports.writing.histories import Histories
+from exports.writing.options import Reasoning, Stepwise, Supervised
 from exports.writing.output import Output, encode
 
 COLUMNS = PROVENANCE | {
@@ -22,7 +23,7 @@ A corrected step is its row's last turn: set `mask_history: true` to train on it
 A `function_call` turn holds reasoning and calls. Any other text beside a call is dropped."""
 
 
-class ShareGPTOptions(Supervised):
+class ShareGPTOptions(Stepwise, Supervised):
     reasoning: Reasoning = "inline"
 
 
@@ -45,12 +46,12 @@ def _turn(messages: list[Json]) -> dict[str, str]:
     return {"from": speaker, "value": text}
 
 
-def _conversation(chat: Chat, last: int, *, alone: bool) -> Json:
+def _conversation(history: list[Json], step: Json, *, alone: bool) -> Json:
     """With `alone`, an empty turn keeps the last step apart from an agent's turn just before it."""
-    messages = chat.history(last)
+    messages = list(history)
     if alone and messages[-1]["role"] == "assistant":
         messages.append({"role": "tool" if "tool_calls" in messages[-1] else "user", "content": ""})
-    messages.append(chat.turns[last].message)
+    messages.append(step)
     start = next(index for index, message in enumerate(messages) if message["role"] == "user")
     sides = groupby(messages[start:], lambda message: message["role"] == "assistant")
     return {
@@ -67,17 +68,19 @@ def _write(rows: Iterator[Row], out: Output, options: ShareGPTOptions) -> None:
             row, chat = lesson.row, lesson.chat
             functions = [tool.get("function", tool) for tool in row.trace.tools]
             tools = encode(functions).decode() if functions else ""
+            alone = bool(lesson.corrected)
+            histories = Histories(chat, options.max_history_bytes if alone else None, out.counts)
             for last in lesson.corrected or [chat.last]:
-                record = _conversation(chat, last, alone=bool(lesson.corrected))
-                before = lesson.corrected and _conversation(lesson.original, last, alone=True)
-                if before and before["conversations"][-1] == record["conversations"][-1]:
+                step, original = chat.turns[last].message, lesson.original.turns[last].message
+                if alone and _turn([step]) == _turn([original]):
                     out.counts["edits_without_effect"] += 1
                     continue
-                dataset.add(provenance(row) | record | {"tools": tools}, row)
-                said = (turn.message for turn in chat.turns[: last + 1])
+                history = histories.before(last)
                 out.counts["texts_beside_calls_dropped"] += sum(
-                    bool(message["content"] and message.get("tool_calls")) for message in said
+                    bool(said["content"] and said.get("tool_calls")) for said in (*history, step)
                 )
+                record = _conversation(history, step, alone=alone)
+                dataset.add(provenance(row) | record | {"tools": tools}, row)
     columns = {"messages": "conversations", "system": "system", "tools": "tools"}
     out.document(
         "dataset_info.json",
@@ -96,5 +99,5 @@ FORMAT = Format(
     ShareGPTOptions,
     otherwise="unedited",
     takes_edits=always,
-    version=2,
+    version=3,
 )

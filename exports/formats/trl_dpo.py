@@ -7,11 +7,12 @@ from pydantic import Field
 
 from exports.writing import translatable as _
 from exports.writing.cases import Row
-from exports.writing.chat import Chat, Json, context_message, opening, tools_text
+from exports.writing.chat import Json, context_message, opening, tools_text
 from exports.writing.dataset import PROVENANCE, Dataset, provenance
-from exports.writing.examples import corrections
+from exports.writing.examples import chat_of, corrections
 from exports.writing.format import TRAINERS, Format
-from exports.writing.options import Conversational, Paired
+from exports.writing.histories import Histories
+from exports.writing.options import Conversational, Paired, Stepwise
 from exports.writing.output import Output
 from exports.writing.pairs import pair_by_score
 
@@ -30,7 +31,7 @@ class _Choice(Conversational):
     )
 
 
-class DpoOptions(Paired, _Choice):
+class DpoOptions(Paired, Stepwise, _Choice):
     pass
 
 
@@ -39,10 +40,11 @@ def _by_edits(rows: Iterator[Row], out: Output, options: DpoOptions) -> None:
         for row in rows:
             if not (lesson := corrections(row, out, options)):
                 continue
+            histories = Histories(lesson.chat, options.max_history_bytes, out.counts)
             for index in lesson.corrected:
                 record = {
                     "step_index": index,
-                    "prompt": lesson.chat.history(index),
+                    "prompt": histories.before(index),
                     "chosen": [lesson.chat.turns[index].message],
                     "rejected": [lesson.original.turns[index].message],
                     "tools": tools_text(row.trace),
@@ -52,8 +54,9 @@ def _by_edits(rows: Iterator[Row], out: Output, options: DpoOptions) -> None:
 
 def _by_scores(rows: Iterator[Row], out: Output, options: DpoOptions) -> None:
     def render(row: Row) -> list[Json]:
-        chat = Chat(row.trace, options.reasoning)
-        out.counts.update(chat.losses)
+        chat = chat_of(row.trace, options)
+        if not row.was_rendered:
+            out.counts.update(chat.losses)
         return chat.after_opening()
 
     with Dataset(out, options, BY_SCORES, "Better and worse traces", USAGE + WHOLE) as dataset:
@@ -83,5 +86,5 @@ FORMAT = Format(
     otherwise="unedited",
     takes_edits=lambda options: options.pairs == "edits",
     pairs_traces=lambda options: options.pairs == "scores",
-    version=2,
+    version=3,
 )

@@ -1,5 +1,6 @@
 """`trl_prm`: a trace as plain text, cut into labeled steps."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from exports.writing import translatable as _
@@ -9,6 +10,7 @@ from exports.writing.dataset import PROVENANCE, Dataset, provenance
 from exports.writing.format import TRAINERS, Format
 from exports.writing.options import Binary, Training
 from exports.writing.output import Output
+from exports.writing.shortening import with_short_results
 from traceformats.trace import Message, Trace
 
 COLUMNS = PROVENANCE | {
@@ -45,7 +47,9 @@ def _texts(trace: Trace) -> Iterator[str]:
 def _write(rows: Iterator[Row], out: Output, options: PrmOptions) -> None:
     with Dataset(out, options, COLUMNS, "Process rewards", USAGE) as dataset:
         for row in rows:
-            trace, verdict = row.trace, row.verdict
+            cuts: Counter[str] = Counter()
+            trace = with_short_results(row.trace, options.max_result_chars, cuts)
+            verdict = row.verdict
             if steps := options.labeled_steps(verdict.polarities, list(_texts(trace))):
                 record = {
                     "prompt": "\n".join(_said(opening(trace))) + "\n",
@@ -54,6 +58,7 @@ def _write(rows: Iterator[Row], out: Output, options: PrmOptions) -> None:
                     "scores": [verdict.scores[step.number] for step in steps],
                 }
                 dataset.add(provenance(row) | record, row)
+                out.counts.update(cuts)
                 out.counts["steps_without_label"] += len(trace.steps) - len(steps)
 
 
@@ -63,5 +68,5 @@ FORMAT = Format(
     _("A row per trace, with true or false for each step. For TRL up to 1.13, and Axolotl."),
     _write,
     PrmOptions,
-    version=2,
+    version=3,
 )

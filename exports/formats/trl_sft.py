@@ -8,7 +8,8 @@ from exports.writing.chat import tools_text
 from exports.writing.dataset import PROVENANCE, Dataset, provenance
 from exports.writing.examples import lessons
 from exports.writing.format import TRAINERS, Format, always
-from exports.writing.options import Supervised
+from exports.writing.histories import Histories
+from exports.writing.options import Stepwise, Supervised
 from exports.writing.output import Output
 
 COLUMNS = PROVENANCE | {
@@ -21,15 +22,20 @@ USAGE = """For `trl.SFTTrainer`. The completion is one corrected step, or all of
 error. Set `assistant_only_loss=True` to keep the tool results of whole traces out of the loss."""
 
 
-def _write(rows: Iterator[Row], out: Output, options: Supervised) -> None:
+class SftOptions(Stepwise, Supervised):
+    pass
+
+
+def _write(rows: Iterator[Row], out: Output, options: SftOptions) -> None:
     with Dataset(out, options, COLUMNS, "Steps to imitate", USAGE) as dataset:
         for lesson in lessons(rows, out, options):
             row, chat = lesson.row, lesson.chat
+            histories = Histories(chat, options.max_history_bytes, out.counts)
             completions = {index: [chat.turns[index].message] for index in lesson.corrected}
             for index, completion in (completions or {0: chat.after_opening()}).items():
                 record = {
                     "step_index": index,
-                    "prompt": chat.history(index),
+                    "prompt": histories.before(index),
                     "completion": completion,
                     "tools": tools_text(row.trace),
                 }
@@ -41,8 +47,8 @@ FORMAT = Format(
     _("TRL: SFT"),
     _("Corrected steps with their history, and on request whole traces without an error."),
     _write,
-    Supervised,
+    SftOptions,
     otherwise="unedited",
     takes_edits=always,
-    version=2,
+    version=3,
 )

@@ -69,7 +69,7 @@ class ExportedTrace:
     """A trace with its annotations, oldest first."""
 
     id: str
-    task_key: int | str
+    task_key: int
     # The trace as JSON. Bodies stay compressed, or on disk, until a format needs them.
     read: Callable[[], bytes]
     read_images: Callable[[list[str]], dict[str, bytes]]
@@ -78,10 +78,16 @@ class ExportedTrace:
     purpose: str = "work"
     earlier: "Earlier | None" = None
     fate: str = ""  # kept by the ledger
+    pk: int = 0  # in the database, if it comes from there
+    size: int = 0  # about how many bytes `read` gives
 
     @cached_property
     def trace(self) -> Trace:
         return _TRACE.decode(self.read())
+
+    def forget(self) -> None:
+        """Frees the memory of `trace`, which is read again if it is needed."""
+        vars(self).pop("trace", None)
 
 
 @dataclass
@@ -102,6 +108,7 @@ class Row:
     is_new: bool = True
     counted: bool = False  # kept by the ledger
     is_final: bool = False  # it stands for the trace, and not for one source
+    was_rendered: bool = False  # as a side of a pair, so what it loses has been counted
 
     @property
     def trace(self) -> Trace:

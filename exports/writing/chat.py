@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 
 from exports.writing.output import encode
+from exports.writing.shortening import with_short_results
 from traceformats.steptext import calls_text
 from traceformats.trace import Call, Message, Step, Trace
 
@@ -77,9 +78,17 @@ class Chat:
     a call whose arguments cannot be one is written into the message as `name(arguments)`.
     """
 
-    def __init__(self, trace: Trace, reasoning: str, *, verbatim: bool = False) -> None:
-        self.trace, self.reasoning, self.verbatim = trace, reasoning, verbatim
+    def __init__(
+        self,
+        trace: Trace,
+        reasoning: str,
+        *,
+        verbatim: bool = False,
+        max_result_chars: int | None = None,
+    ) -> None:
         self.losses: Counter[str] = Counter()
+        trace = with_short_results(trace, max_result_chars, self.losses)
+        self.trace, self.reasoning, self.verbatim = trace, reasoning, verbatim
         self._calls = 0
         self.turns = [
             self._turn(step, step.context if index else opening(trace))

@@ -8,6 +8,7 @@ from exports.writing.cases import Row
 from exports.writing.chat import Chat
 from exports.writing.options import Conversational, Supervised
 from exports.writing.output import Output
+from traceformats.trace import Trace
 
 
 @dataclass
@@ -19,6 +20,11 @@ class TrainingExample:
     corrected: list[int]
 
 
+def chat_of(trace: Trace, options: Conversational, *, verbatim: bool = False) -> Chat:
+    limit = options.max_result_chars
+    return Chat(trace, options.reasoning, verbatim=verbatim, max_result_chars=limit)
+
+
 def corrections(
     row: Row, out: Output, options: Conversational, *, verbatim: bool = False
 ) -> TrainingExample | None:
@@ -26,20 +32,21 @@ def corrections(
     trace, edits = row.trace, row.mark.edits
     if not edits:
         return None
-    original = Chat(trace, options.reasoning, verbatim=verbatim)
+    original = chat_of(trace, options, verbatim=verbatim)
     final_answer = len(original.turns) - 1
     turns = [final_answer if edit["step_index"] is None else edit["step_index"] for edit in edits]
     end = first_edited_call(trace, edits)
     usable = [turn for turn in turns if end is None or turn <= end]
     out.counts["edits_after_an_edited_call"] += len(turns) - len(usable)
-    chat = Chat(apply_edits(trace, edits), options.reasoning, verbatim=verbatim)
+    chat = chat_of(apply_edits(trace, edits), options, verbatim=verbatim)
     corrected = [
         turn
         for turn in sorted(set(usable))
         if chat.turns[turn].message != original.turns[turn].message
         and not chat.turns[turn].is_blank
     ]
-    out.counts["edits_without_effect"] += sum(turn not in corrected for turn in usable)
+    changed = set(corrected)
+    out.counts["edits_without_effect"] += sum(turn not in changed for turn in usable)
     out.ledger.leave(row.case, "no_usable_edit")
     if not corrected:
         return None
@@ -55,7 +62,7 @@ def lessons(
             yield lesson
         elif options.whole_traces and not row.mark.edits:
             if _is_faultless(row):
-                chat = Chat(row.trace, options.reasoning, verbatim=verbatim)
+                chat = chat_of(row.trace, options, verbatim=verbatim)
                 out.counts.update(chat.losses)
                 yield TrainingExample(row, chat, chat, [])
             else:

@@ -1,6 +1,8 @@
 """What a format is, and how one is run."""
 
+from array import array
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -52,6 +54,13 @@ class Format:
 
 
 @dataclass
+class DatasetVersion:
+    name: str
+    number: int
+    sides: dict[int, str]  # by task, from earlier versions. Writing adds the new tasks.
+
+
+@dataclass
 class Snapshot:
     """The cases come task by task where a format pairs traces."""
 
@@ -62,37 +71,76 @@ class Snapshot:
     left_out: Mapping[str, int] = field(default_factory=dict)
     # The ids of traces that an earlier export held, and that this one cannot. Complete likewise.
     removed: Iterable[str] = ()
+    version: DatasetVersion | None = None
 
 
 @dataclass
 class Written:
     files: list[File]
     stats: dict[str, Any]
+    held: "array[int]" = field(default_factory=lambda: array("q"))  # see `ledger.HELD`
+
+
+class _Enough(Exception):
+    pass
 
 
 def write(name: str, format: Format, options: Options, snapshot: Snapshot, folder: Path) -> Written:
     """Write the files and their manifest, which hold nothing of the time or place of the run."""
-    with Output(folder, snapshot.schemes) as out:
+    out, named = Output(folder, snapshot.schemes), {}
+    if version := snapshot.version:
+        out.sides, out.ledger.takes_digests = version.sides, True
+        named = {"dataset": version.name, "version": version.number}
+    with out:
         format.write(_rows(format, options, snapshot, out), out, options)
-    out.ledger.fates.update(snapshot.left_out)
-    out.withdrawn += [
-        Withdrawal(trace_id=id, source=None, reason=REMOVED) for id in snapshot.removed
-    ]
-    out.counts["withdrawals"] = len(out.withdrawn)
-    stats = out.ledger.summary() | out.stats | dict(sorted((+out.counts).items()))
+    stats = _stats(out, snapshot)
     files = [out.describe(file) for file in out.rows]
     versions = sorted(out.ledger.versions | set(sorted(snapshot.schemes)[-1:]))
     manifest = {
         "format": name,
         "format_version": format.version,
-        "options": options.model_dump(mode="json"),
+        **named,
+        "options": options.listed,
         "files": files,
         **stats,
         "adjudicate_edits": snapshot.adjudicate_edits,
         "scheme_versions": [{"number": n, "config": snapshot.schemes.get(n)} for n in versions],
     }
     out.document(MANIFEST, manifest | ({"withdrawn": out.withdrawn} if out.withdrawn else {}))
-    return Written([*files, out.describe(MANIFEST)], stats)
+    return Written([*files, out.describe(MANIFEST)], stats, out.ledger.held)
+
+
+@dataclass
+class Tried:
+    rows: dict[str, int]  # by file
+    stats: dict[str, Any]
+    whole: bool  # false if it stopped within a trace
+
+
+def try_out(
+    format: Format, options: Options, snapshot: Snapshot, folder: Path, enough: Callable[[], bool]
+) -> Tried:
+    """Like `write`, without a manifest. It stops within a trace once it has `enough`."""
+
+    def check() -> None:
+        if enough():
+            raise _Enough
+
+    out, whole = Output(folder, snapshot.schemes, trial=True), False
+    out.ledger.on_further_row = check
+    with suppress(_Enough), out:
+        format.write(_rows(format, options, snapshot, out), out, options)
+        whole = True
+    return Tried(out.rows, _stats(out, snapshot), whole)
+
+
+def _stats(out: Output, snapshot: Snapshot) -> dict[str, Any]:
+    out.ledger.fates.update(snapshot.left_out)
+    out.withdrawn += [
+        Withdrawal(trace_id=id, source=None, reason=REMOVED) for id in snapshot.removed
+    ]
+    out.counts["withdrawals"] = len(out.withdrawn)
+    return out.ledger.summary() | out.stats | dict(sorted((+out.counts).items()))
 
 
 def _rows(format: Format, options: Options, snapshot: Snapshot, out: Output) -> Iterator[Row]:

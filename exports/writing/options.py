@@ -1,7 +1,6 @@
 """The options of exports. Their titles and descriptions are also the export page's form."""
 
 from datetime import date
-from importlib.util import find_spec
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import (
@@ -12,7 +11,6 @@ from pydantic import (
     Field,
     StringConstraints,
     ValidationError,
-    field_validator,
     model_validator,
 )
 
@@ -21,6 +19,13 @@ from traceformats.steptext import as_text
 
 FINAL, ALL, EVERYTHING = "final", "all", "everything"
 MAX_PAIRS_PER_TASK = 10_000
+# A manifest lists any other option only where it is set, so that an export from before that
+# option existed is still rebuilt to the same bytes.
+_ALWAYS_LISTED = {
+    *("labels", "trace_id", "task_id", "agent_model", "metadata", "labeler", "from", "to", "since"),
+    *("fill_confidence", "names", "gold", "neutral", "min_score_gap", "score", "pairs", "seed"),
+    *("max_pairs_per_task", "container", "split", "reasoning", "whole_traces"),
+}
 
 Name = Annotated[str, StringConstraints(max_length=500, pattern=r"^[^\x00]*$")]
 Names = Annotated[
@@ -46,6 +51,11 @@ class Options(BaseModel):
         [], title=_("Trace ids"), validation_alias=AliasChoices("trace_id", "id")
     )
     task_id: Names = Field([], title=_("Task ids"))
+    exclude_tasks: Names = Field(
+        [],
+        title=_("Tasks to exclude"),
+        description=_("Task ids, such as a benchmark's. For a task without an id, give its text."),
+    )
     agent_model: Names = Field([], title=_("Agent models"))
     metadata: dict[Name, Annotated[Name, BeforeValidator(as_text)]] = Field({}, title=_("Metadata"))
     labeler: Name | None = Field(None, title=_("Labeler"))
@@ -91,6 +101,12 @@ class Options(BaseModel):
         if self.fill_confidence is not None and self.labels != FINAL:
             raise ValueError("The panel's labels can be added only to an export of final labels")
         return self
+
+    @property
+    def listed(self) -> dict[str, Any]:
+        """As the manifest has them."""
+        given = _ALWAYS_LISTED | set(self.model_dump(exclude_defaults=True))
+        return {name: v for name, v in self.model_dump(mode="json").items() if name in given}
 
     @property
     def narrowing(self) -> dict[str, Any]:
@@ -162,14 +178,36 @@ class Training(Options):
         ge=0,
         lt=1,
     )
+    validation: float = Field(0, title=_("Share for the validation split"), ge=0, lt=1)
     seed: int = Field(0, title=_("Random seed for the split"), ge=0, lt=2**63)
+    max_result_chars: int | None = Field(
+        None,
+        title=_("Longest tool result, in characters"),
+        description=_("A longer result keeps its start and end, with a mark where it was cut."),
+        ge=100,
+        lt=2**31,
+    )
 
-    @field_validator("container")
-    @classmethod
-    def _installed(cls, container: str) -> str:
-        if container == "parquet" and not find_spec("pyarrow"):
-            raise ValueError("Parquet needs pyarrow: install the platform's `parquet` extra")
-        return container
+    @model_validator(mode="after")
+    def _leaves_some_to_train_on(self) -> Self:
+        if self.split + self.validation >= 1:
+            raise ValueError("The shares for validation and test must add up to less than 1")
+        return self
+
+
+class Stepwise(Options):
+    """For formats whose row is one step with its history."""
+
+    max_history_bytes: int | None = Field(
+        None,
+        title=_("Longest history, in bytes"),
+        description=_(
+            "A longer history keeps the task and the latest steps that fit, with a mark where it "
+            "was cut. A token is about 4 bytes."
+        ),
+        ge=1000,
+        lt=2**31,
+    )
 
 
 Reasoning = Annotated[

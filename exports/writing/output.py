@@ -53,7 +53,8 @@ class Stream:
         self.encoded_line(encode(record))
 
     def encoded_line(self, line: bytes) -> None:
-        self.file.write(line + b"\n")
+        self.file.write(line)
+        self.file.write(b"\n")
         self.out.rows[self.name] += 1
 
     def open_list(self, key: str) -> None:
@@ -69,8 +70,10 @@ class Stream:
 
 
 class Output(ExitStack):
-    def __init__(self, folder: Path, schemes: dict[int, str]) -> None:
+    def __init__(self, folder: Path, schemes: dict[int, str], *, trial: bool = False) -> None:
         super().__init__()
+        self.trial = trial  # a preview: its files are all text, and need not reach the disk
+        self.sides: dict[int, str] | None = None  # by task, in a named dataset
         self.folder = folder
         self.schemes = schemes  # YAML by version
         self.ledger = Ledger()
@@ -84,9 +87,9 @@ class Output(ExitStack):
         return self.folder / name
 
     def stream(self, name: str) -> Stream:
-        return Stream(
-            self, name, self.enter_context(open(self.path(name), "wb", _PIECE, opener=_synced))
-        )
+        opener = None if self.trial else _synced
+        file = self.enter_context(open(self.path(name), "wb", _PIECE, opener=opener))  # noqa: SIM115
+        return Stream(self, name, file)
 
     def document(self, name: str, value: Any) -> None:
         self.path(name).write_bytes(msgspec.json.format(encode(value)) + b"\n")

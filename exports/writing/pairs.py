@@ -15,6 +15,8 @@ Scored = tuple[float, Row]
 
 # Kept at each end of a huge task beyond the most pairs, for rows of one trace, which are no pair.
 _SPARE = 50
+# How much of a task's traces stays rendered in memory. Beyond it they are read again.
+_RENDERED_BYTES = 16 << 20
 
 
 class Pair(NamedTuple, Generic[T]):
@@ -59,10 +61,14 @@ def _extremes(scored: Iterable[Scored], keep: int) -> list[Scored]:
 
 def _pairs(ranked: list[Scored], options: Paired, render: Callable[[Row], T]) -> Iterator[Pair[T]]:
     rendered: dict[int, T] = {}
+    size = 0
 
     def side(place: int) -> T:
+        nonlocal size
         if place not in rendered:
-            rendered[place] = render(ranked[place][1])
+            row = ranked[place][1]
+            rendered[place], row.was_rendered = render(row), True
+            size += row.case.size
         return rendered[place]
 
     def against_worse(high: int) -> Iterator[tuple[float, int, int]]:
@@ -75,5 +81,11 @@ def _pairs(ranked: list[Scored], options: Paired, render: Callable[[Row], T]) ->
 
     for _, high, low in heapq.merge(*map(against_worse, range(len(ranked)))):
         chosen, rejected = ranked[high][1], ranked[-low][1]
+        if size > _RENDERED_BYTES:
+            for place in rendered.keys() - {high, -low}:
+                case = ranked[place][1].case
+                case.forget()
+                size -= case.size
+                del rendered[place]
         if chosen.case is not rejected.case:
             yield Pair(chosen, rejected, (side(high), side(-low)))

@@ -13,7 +13,7 @@ ROW_GROUP_BYTES = 2 << 20
 
 class ParquetFile:
     def __init__(self, path: Path, columns: Columns) -> None:
-        # An extra, whose memory other exports do without.
+        # Only here, so that other exports do without its memory.
         import pyarrow.parquet
 
         # Arrow's own allocator keeps what it has freed.

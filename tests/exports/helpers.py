@@ -32,6 +32,7 @@ class Pulled:
 
     def __init__(self, api, result):
         self.id, self.stats, self.files = result["id"], result["stats"], {}
+        self.version, self.warnings = result["version"], result["warnings"]
         self.listed = {file["name"]: file for file in result["files"]}
         for name, file in self.listed.items():
             data = self.files[name] = content(api.get(file["url"]))
@@ -55,8 +56,9 @@ class Pulled:
         return folder
 
 
-def ask(api, format, slug="p", **options):
-    return api.post(f"projects/{slug}/exports/", {"format": format, "options": options})
+def ask(api, format, slug="p", dataset="", **options):
+    body = {"format": format, "options": options, "dataset": dataset}
+    return api.post(f"projects/{slug}/exports/", body)
 
 
 def pull(api, format, slug="p", **options):

@@ -165,7 +165,7 @@ def test_a_split_keeps_each_task_on_one_side_and_follows_its_seed(world, api, tm
     assert "`max_length`" in Path(tmp_path / "kto" / "README.md").read_text()
 
 
-def test_a_line_that_would_fail_the_whole_file_goes_only_into_parquet(world, api):
+def test_a_step_that_would_fail_the_whole_file_goes_only_into_parquet(world, api):
     project = world.project(traces=[plain("t0", 1), chat("long", answer="word " * 200_000)])
     for id in ("t0", "long"):
         say(world, project, id, world.labeler, first_error(None))

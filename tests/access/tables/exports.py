@@ -13,7 +13,19 @@ def file(scene, member):
     return export(scene, member) | {"name": "manifest.json"}
 
 
+def dataset(scene, member):
+    for _ in range(2):
+        made = start_export(scene.world.lead, scene.project, "prm", {}, dataset="steps")
+        runner.run(made.org_id, made.pk)
+    return {"name": "steps"}
+
+
 ROUTES = {
+    "dataset": route(dataset, GET=RESULTS),
+    "api-datasets": route(GET=RESULTS),
+    "api-dataset": route(dataset, GET=RESULTS),
+    "api-dataset-versions": route(dataset, GET=RESULTS),
+    "api-dataset-changes": route(dataset, GET=RESULTS),
     "exports": route(GET=RESULTS),
     "export-new": route(GET=RESULTS, POST=RESULTS),
     "export-preview": route(POST=RESULTS),
