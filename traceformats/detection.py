@@ -20,7 +20,10 @@ _SAMPLE = 200  # records: session logs can open with many lines of bookkeeping
 _SAMPLE_SIZE = 32 * MB
 _WRAPPERS = ("traces", "data", "records", "items", "results", "rows", "examples")
 # Told by a few common field names, which a file with named steps may have by chance.
-_NAMED_STEPS_WIN = (None, "plain", "trl-stepwise", "trl-completion", "trl-preference")
+_NAMED_STEPS_WIN = (
+    *(None, "plain", "langfuse-traces"),
+    *("trl-stepwise", "trl-completion", "trl-preference"),
+)
 
 
 class UnknownFormat(Refusal):
@@ -122,11 +125,25 @@ def _sample(items: Items) -> Items:
 def _unwrapped(record: Record, options: Options) -> list[Record]:
     """The records of a file like {"traces": [...]}."""
     if isinstance(record.value, dict):
+        if rows := _data_frame_rows(record.value, options):
+            return list(parts_of(record, rows))
         for key in _WRAPPERS:
             inner = record.value.get(key)
             if isinstance(inner, list) and inner and format_of(inner[0], options):
                 return [] if format_of(record.value, options) else list(parts_of(record, inner))
     return []
+
+
+def _data_frame_rows(frame: Json, options: Options) -> list[Any]:
+    """Unless told otherwise, pandas writes JSON by column, with each cell under its row's name."""
+    columns = list(frame.values())
+    if len(columns) < 2 or not all(
+        isinstance(column, dict) and column and column.keys() == columns[0].keys()
+        for column in columns
+    ):
+        return []
+    rows = [{name: column[row] for name, column in frame.items()} for row in columns[0]]
+    return rows if format_of(rows[0], options) else []
 
 
 def _unknown(seen: list[Record | Problem], name: str) -> UnknownFormat:

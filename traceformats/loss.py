@@ -14,7 +14,7 @@ _BASE64 = re.compile(r"(?=.*[a-z])(?=.*[A-Z])(?=.*\d)[A-Za-z0-9+/_-]+", re.ASCII
 # An agent may well answer in JSON. These fields mark a message or a call that was not unpacked.
 _MESSAGE_FIELDS = frozenset({
     "role", "parts", "tool_calls", "toolCalls", "toolCallId", "tool_call_id", "function_call",
-    "functionCall", "toolUse", "choices", "candidates", "kwargs",
+    "functionCall", "toolUse", "choices", "candidates", "kwargs", "block_type", "$type",
 })  # fmt: skip
 _PRINTED_OBJECT = re.compile(
     r"\[?(?=[A-Z])\w{0,40}(Message|Response|Completion|Call)\w{0,40}\(\w+=|\[?\{'role': "

@@ -16,7 +16,7 @@ _SPEECH = frozenset({
     "analysis", "answer", "completion", "content", "errorText", "instructions", "message",
     "observation", "output", "prompt", "reasoning", "reasoning_content", "refusal", "response",
     "result", "stderr", "stdout", "system", "system_instruction", "text", "thinking", "thought",
-    "value",
+    "page_content", "value",
 })  # fmt: skip
 # Fields, and values of `type`, that hold settings, definitions, or a program's own notes and
 # second copies of a message. None of it passed between the agent and its world.

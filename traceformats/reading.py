@@ -15,7 +15,7 @@ from traceformats.detection import Items, Start, UnknownFormat, detect, format_o
 from traceformats.grouping import with_broken
 from traceformats.jsonstream import Record
 from traceformats.limits import BadRecord, Limits, Refusal, check_steps
-from traceformats.mapping.advice import advice, own_export_advice
+from traceformats.mapping.advice import advice, wrong_file_advice
 from traceformats.mapping.applying import parts_of_log, read_run
 from traceformats.mapping.mapper import Choice, Mapper
 from traceformats.mapping.options import LAYOUT_KEYS, Names
@@ -120,7 +120,7 @@ class FileReader:
     def start(self, *, advises: bool = True) -> tuple[str, Iterator[Parsed | Problem]]:
         """The file's format, and its traces and problems. Raises `UnknownFormat`."""
         name, limits = self._member.name, self._limits
-        if text := own_export_advice(name, next(iter(self.first), {})):
+        if text := wrong_file_advice(name, next(iter(self.first), {})):
             raise UnknownFormat(text)
         self.choice = self._mapper.choose(self.first, self.records.is_table, self._chosen, limits)
         items = self.first.items()

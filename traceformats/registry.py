@@ -79,6 +79,7 @@ FORMATS: dict[str, Format] = {
     "plain": plain.FORMAT,
     # These have no field of steps, but a file with one may have their fields too.
     "agent-state": agent_state.FORMAT,
+    "langfuse-traces": langfuse.OVERVIEW,
     "verifiers": verifiers.FORMAT,
     "verl": verl.FORMAT,
     "math-shepherd": math_shepherd.FORMAT,

@@ -138,6 +138,44 @@ FRAMEWORK_SAMPLES = {
     "langfuse with a tool as a plain span": ("langfuse", lines(
         generation(1, [USER], ASKS), generation(2, PORT, RESULT) | {"type": "SPAN", "name": "tool.tides"},
         generation(3, None, ANSWER))),
+    "langfuse with koog's calls as content": ("langfuse", lines(
+        generation(1, [USER], [{"role": "assistant", "content": [CALL]}]),
+        generation(2, [USER, {"role": "tool", "content": [CALL]}, {"role": "tool", "content": RESULT}], ANSWER))),
+    "langfuse with semantic kernel's events": ("langfuse", lines(*(
+        generation(n, CHAT[:n], {"gen_ai.event.content": json.dumps({"message": CHAT[n], "tool_calls": []})})
+        for n in (1, 3)))),
+    "langfuse with a whole loop in one call": ("langfuse", lines(generation(1, [USER], CHAT[1:]))),
+    "langfuse with gemini running the tools": ("langfuse", lines(generation(1, {"contents": TASK},
+        {"candidates": [{"content": CONTENTS[3]}], "automatic_function_calling_history": CONTENTS[:3]}))),
+    "llamaindex blocks": ("message-list", lines([
+        {"role": "user", "blocks": [{"block_type": "text", "text": TASK}]},
+        {"role": "assistant", "blocks": [{"block_type": "thinking", "content": "Look it up."},
+            {"block_type": "tool_call", "tool_name": "tides", "tool_kwargs": PORT}]},
+        *CHAT[2:]])),
+    "dotnet contents": ("message-list", lines([
+        USER, {"role": "assistant", "contents": [{"$type": "functionCall", "name": "tides", "callId": "c1"},
+            {"type": "Microsoft.Extensions.AI.TextReasoningContent", "content": {"text": "", "protectedData": "c2ln"}}]},
+        {"role": "tool", "contents": [{"$type": "functionResult", "callId": "c1", "result": RESULT}]}, ANSWERS])),
+    "gemini history": ("agent-state", lines({"history": [USER, *CONTENTS[1:]]})),
+    "adk eval set": ("agent-state", lines({"eval_cases": [{"conversation": [{
+        "user_content": CONTENTS[0], "final_response": CONTENTS[3], "intermediate_data": {
+            "tool_uses": [{"name": "tides", "args": PORT}], "tool_responses": [{"name": "tides", "response": RESULT}]}}]}]})),
+    "agent executor": ("agent-state", lines({"input": TASK, "output": ANSWER,
+        "intermediate_steps": [[{"tool": "tides", "tool_input": PORT, "log": "Look it up."}, RESULT]]})),
+    "autogen chat from its proxy's side": ("multi-agent", lines({"chat_history": [
+        USER | {"role": "assistant", "name": "user_proxy"}, ASKS | {"name": "pilot"}, CHAT[2],
+        ANSWERS | {"role": "user", "name": "pilot"}]})),
+    "spans of javascript": ("otel", lines(*(
+        {"_spanContext": {"traceId": "a", "spanId": str(n)}, "startTime": [9, n * 1000], "attributes": {OPERATION: "chat", **said}}
+        for n, said in ((2, ANSWERED), (1, ASKED))))),
+    "spans in clickhouse": ("otel", lines(*(
+        {"TraceId": "a", "SpanId": str(n), "Timestamp": n, "SpanAttributes": {OPERATION: "chat", **said}}
+        for n, said in ((2, ANSWERED), (1, ASKED))))),
+    "a data frame by column": ("langfuse", lines({
+        key: {"0": generation(1, [USER], ASKS)[key], "1": generation(2, CHAT[:3], ANSWER)[key]}
+        for key in generation(1, [], "")})),
+    "elided events inside a call": ("otel", lines(chat(1, ASKED), chat(3, ANSWERED),
+        chat(2, {}, parent_id="0x1", events=[{"name": "gen_ai.choice", "attributes": {"content": "<elided>"}}]))),
     "langsmith with a wrapped client": ("langsmith", lines(run(0, "chain", {"input": TASK}, {}, child_runs=[
         run(1, "llm", {"messages": [USER]}, ASKS), run(2, "llm", {"messages": [USER]}, ASKS, parent_run_id="1"),
         run(3, "llm", {"messages": CHAT[:3]}, ANSWERS)]))),
@@ -182,6 +220,8 @@ FRAMEWORK_SAMPLES = {
 
 # These are read with a warning, as no model call tells what the agent saw.
 WITHOUT_MODEL_CALLS = {
+    "langfuse's table of traces": lines(
+        {"id": "a", "timestamp": "", "bookmarked": False, "input": TASK, "output": {"messages": CHAT}}),
     "tool runs": lines(
         span(1, {"openinference.span.kind": "AGENT", "input.value": TASK, "output.value": ANSWER}),
         span(2, {OPERATION: "execute_tool", "gen_ai.output": RESULT}, name="execute_tool tides")),

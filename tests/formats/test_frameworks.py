@@ -82,7 +82,8 @@ def test_small_files_of_each_framework_give_the_same_two_steps(pattern):
 def test_spans_without_model_calls_give_steps_and_say_so(name):
     [item] = read(WITHOUT_MODEL_CALLS[name])
     assert is_the_run(item.trace)
-    assert [warning[:31] for warning in item.warnings] == ["The spans include no model call"]
+    [warning] = item.warnings
+    assert warning.startswith(("The spans include no model call", "This trace has no observations"))
 
 
 def test_spans_that_say_nothing_are_refused_with_their_kinds():

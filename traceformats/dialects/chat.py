@@ -50,7 +50,7 @@ def role_of(message: Json) -> Role | None:
 def is_message(value: Json) -> bool:
     """Whether this is a message in any dialect."""
     if "role" in value:
-        return not value.keys().isdisjoint(("content", "parts", "tool_calls"))
+        return not value.keys().isdisjoint(("content", "parts", "tool_calls", "blocks", "contents"))
     if respelled(value) is not None:
         return True
     message = unwrapped(value)

@@ -14,10 +14,17 @@ _TEXT = {"text", "input_text", "output_text", "summary_text", "reasoning_text", 
 _REASONING = {"thinking", "reasoning", "redacted_thinking", "redacted-reasoning"}
 _CALL = {
     "tool_use", "server_tool_use", "mcp_tool_use", "tool_call", "tool-call", "function_call",
-    "server_tool_call",
+    "server_tool_call", "functionCall",
 }  # fmt: skip
 ANSWER_KEYS = ("function_response", "functionResponse", "toolResult")
-_RESULT = ("tool_result", "tool-result", "tool-error", "tool_call_response", "function_result")
+_RESULT = (
+    "tool_result", "tool-result", "tool-error", "tool_call_response", "function_result",
+    "functionResult",
+)  # fmt: skip
+_KIND_KEYS = ("type", "block_type", "$type")  # the last two are LlamaIndex's and .NET's
+_ARGUMENT_KEYS = (
+    "arguments", "args", "input", "parameters", "tool.args", "server_tool_call", "tool_kwargs",
+)  # fmt: skip
 _TAGGED = {"type", "value"}  # how the Vercel AI SDK wraps a tool's answer
 # Blocks that tell the provider something, and say nothing.
 _SILENT = {"cachePoint", "thoughtSignature", "thought_signature", "thought"}
@@ -40,10 +47,8 @@ def read_call(call: Json) -> Call:
     names = ("name", "function_name", "tool", "tool_name", "toolName", "tool.name", "function")
     return Call(
         name=text(body, *names) or "unnamed",
-        arguments=text(
-            body, "arguments", "args", "input", "parameters", "tool.args", "server_tool_call"
-        ),
-        id=text(call, "call_id", "tool_call_id", "toolCallId", "id"),
+        arguments=text(body, *_ARGUMENT_KEYS),
+        id=text(call, "call_id", "tool_call_id", "toolCallId", "id", "callId"),
     )
 
 
@@ -62,7 +67,8 @@ def _is_media(block: Any) -> bool:
 
 def holds_results(body: list[Any]) -> bool:
     return any(
-        block.get("type") in _RESULT or first(block, *ANSWER_KEYS) for block in mappings(body)
+        text(block, *_KIND_KEYS) in _RESULT or first(block, *ANSWER_KEYS)
+        for block in mappings(body)
     )
 
 
@@ -88,10 +94,10 @@ def _read_block(block: Any, content: Content, source: RecordContext) -> str:
     """Gives the block's text, and adds whatever else it holds to `content`."""
     if not isinstance(block, dict):
         return as_text(block)
-    kind = text(block, "type")
+    kind = text(block, "type") or text(block, *_KIND_KEYS)
     if kind in _TEXT and block.get("thought") is not True:
         return text(block, "text", "content", "refusal")
-    if kind in _CALL:
+    if kind in _CALL or (kind == "function" and "arguments" in mapping(block.get(kind))):
         content.calls.append(read_call(block))
     elif kind.endswith(_RESULT):
         content.results.append(_read_answer(block, source))
@@ -116,6 +122,8 @@ def _thought(block: Json, kind: str) -> str | None:
     if kind in _REASONING or (block.get("thought") is True and first(block, "text", "content")):
         summary = (text(part, "text") for part in mappings(block.get("summary")))
         return joined(text(block, "thinking", "reasoning", "text", "content"), *summary)
+    if kind.endswith("ReasoningContent"):  # .NET names the class
+        return text(mapping(block.get("content")) or block, "text")
     if isinstance(inner := first(block, "reasoningContent", "reasoning_content"), dict):
         return text(mapping(inner.get("reasoningText")) or inner, "text")
     return None
@@ -167,5 +175,5 @@ def _read_answer(block: Json, source: RecordContext) -> tuple[Result, str, str]:
         result = Result(content=inner.text, images=inner.images, is_error=failed)
     else:
         result = read_result(value, source, is_error=failed)
-    ids = ("tool_use_id", "toolCallId", "toolUseId", "tool_call_id", "call_id", "id")
+    ids = ("tool_use_id", "toolCallId", "toolUseId", "tool_call_id", "call_id", "id", "callId")
     return result, text(block, *ids), text(block, "name", "toolName")

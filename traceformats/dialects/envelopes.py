@@ -1,18 +1,23 @@
 """Finds the messages in a recorded request or reply, in whichever framework's envelope."""
 
+import re
 from typing import Any
 
 from traceformats.dialects.chat import is_message, role_of, unwrapped
 from traceformats.dialects.items import is_item
 from traceformats.dialects.printed import calls_in_text, from_python, is_call, transcript
 from traceformats.steptext import as_text
-from traceformats.values import Json, dig, first, listed, mapping, text, unpacked
+from traceformats.values import Json, dig, first, listed, mapping, mappings, text, unpacked
 
 _INNER = (
     "messages", "message", "contents", "output", "input", "content", "text", "new_message",
     "prompt", "gen_ai.event.content", "completion",
 )  # fmt: skip
 _SYSTEM = ("system", "instructions", "system_instruction", "systemInstruction")
+# Gemini's SDKs can run the tools themselves, and then list the turns before the reply.
+_EARLIER_TURNS = ("automatic_function_calling_history", "automaticFunctionCallingHistory")
+_DEFINITIONS = ("function", "toolSpec", "function_declarations")
+_PROSE = re.compile(r"[^\W\d] [^\W\d]")
 _BLOCKS = ("tool_use", "thinking", "tool-call", "tool_result", "image", "image_url")
 _BLOCK_FIELDS = ("toolUse", "function_call", "functionCall", "reasoningContent", "inline_data")
 
@@ -40,6 +45,27 @@ def messages_in(value: Any, role: str) -> list[Json]:
     return [] if value in (None, "") else [Guessed(role=role, content=value)]
 
 
+def replies_in(value: Any) -> list[Json]:
+    """An object with prose beside its text is no envelope: the model wrote all of it."""
+    reply = mapping(value := unpacked(value))
+    said = first(reply, *_INNER)
+    if isinstance(said, str) and not (is_message(reply) or "tool_calls" in reply):
+        others = [k for k, v in reply.items() if type(v) is str and v != said and _PROSE.search(v)]
+        if others and set(others) <= {"reasoning", "reasoning_content", "thinking"}:
+            return [reply | {"role": "assistant", "content": said}]
+        if others and "gen_ai.event.content" not in reply:
+            return [Guessed(role="assistant", content=as_text(reply))]
+    return messages_in(value, "assistant")
+
+
+def tool_definition(message: Json) -> Json:
+    """LangChain's integrations list the tools as messages, each in its provider's shape."""
+    content = mapping(message.get("content")) if message.get("role") == "tool" else {}
+    has_schema = "name" in content and first(content, "input_schema", "parameters") is not None
+    is_named = has_schema and "tool_call_id" not in message
+    return content if is_named or first(content, *_DEFINITIONS) else {}
+
+
 def _listed_message(item: Any, role: str) -> list[Json]:
     if isinstance(item, dict) and "content" in item and "additional_kwargs" in item:
         # With no role it may be a tool's answer, which only the conversation can tell.
@@ -64,10 +90,14 @@ def _in_object(value: Json, role: str) -> list[Json]:
         return [_with_calls(message)]
     if replies := first(value, "choices", "generations", "candidates"):
         best = listed(replies)[0] if listed(replies) else None
-        return messages_in(listed(best)[:1], role)
+        return mappings(first(value, *_EARLIER_TURNS)) + messages_in(listed(best)[:1], role)
+    if "tool_calls" in value and "content" in (chosen := mapping(value.get("message"))):
+        calls = chosen.get("tool_calls") or value["tool_calls"]
+        return [{"role": role, **chosen, "tool_calls": calls}]
     if "tool_calls" in value or "toolCalls" in value or "parts" in value:
         return [value | {"role": role}]
-    inner = first(value, *_INNER)
+    inner = value.get("response") if "done" in value and "model" in value else None  # Ollama's
+    inner = inner or first(value, *_INNER)
     if inner is None and value.keys() <= {"args", "kwargs"}:  # of a function that was traced
         given = [*listed(value.get("args")), *mapping(value.get("kwargs")).values()]
         inner = given[0] if len(given) == 1 and isinstance(given[0], str | list) else None

@@ -34,6 +34,8 @@ def respelled(message: Json) -> list[Turn] | None:
         return list(_harmony(message | author))
     if isinstance(author, str) and ("parts" in mapping(message.get("content")) or _is_adk(message)):
         return list(_adk(message))
+    if "parts" in mapping(first(message, "user_content", "userContent")):
+        return list(_adk_invocation(message))
     if message.get("kind") in ("request", "response") and "parts" in message:
         return list(_pydantic_ai(message))
     is_autogen = "source" in message or kind in ("SystemMessage", "FunctionExecutionResultMessage")
@@ -102,7 +104,10 @@ def _vercel(message: Json) -> Iterator[Turn]:
             blocks.append(
                 {"type": "tool-call", "id": use["toolCallId"], "name": name, "args": given}
             )
-            if (failure := text(use, "errorText")) or "output" in use or "result" in use:
+            failure = text(use, "errorText")
+            if use.get("state") == "output-denied":
+                failure = text(mapping(use.get("approval")), "reason") or "The call was denied."
+            if failure or "output" in use or "result" in use:
                 answer = failure or first(use, "output", "result")
                 results.append(_result(use["toolCallId"], name, answer, bool(failure)))
         elif kind.startswith("source"):
@@ -157,6 +162,24 @@ def _adk(event: Json) -> Iterator[Turn]:
         yield Turn({"role": "system", "name": "error", "content": error})
 
 
+def _adk_invocation(invocation: Json) -> Iterator[Turn]:
+    """An eval set has a request, the events or only the calls after it, and the answer."""
+    yield Turn(first(invocation, "user_content", "userContent") | {"role": "user"})
+    between = mapping(first(invocation, "intermediate_data", "intermediateData"))
+    for event in mappings(first(between, "invocation_events", "invocationEvents")):
+        yield from _adk(event | {"author": text(event, "author")})
+    answers = mappings(first(between, "tool_responses", "toolResponses"))
+    for use in mappings(first(between, "tool_uses", "toolUses")):
+        yield Turn({"role": "model", "parts": [{"function_call": use}]})
+        if answers and answers[0].get("name") == use.get("name"):
+            yield Turn({"role": "user", "parts": [{"function_response": answers.pop(0)}]})
+    for said in listed(first(between, "intermediate_responses", "intermediateResponses")):
+        if isinstance(said, list) and len(said) == 2:
+            yield Turn({"role": "model", "parts": said[1]}, speaker=str(said[0]))
+    if answer := mapping(first(invocation, "final_response", "finalResponse")):
+        yield Turn(answer | {"role": "model"})
+
+
 def _pydantic_ai(message: Json) -> Iterator[Turn]:
     if instructions := text(message, "instructions"):
         yield Turn({}, standing=instructions)
@@ -165,7 +188,8 @@ def _pydantic_ai(message: Json) -> Iterator[Turn]:
         kind, content = text(part, "part_kind"), part.get("content")
         about = part.get("tool_call_id"), part.get("tool_name")
         if kind.endswith("tool-call"):
-            blocks.append(part | {"type": "tool-call"})
+            given = first(mapping(part.get("args")), "args_json", "args_dict")  # early versions
+            blocks.append(part | {"type": "tool-call"} | ({"args": given} if given else {}))
         elif kind == "builtin-tool-return":
             blocks.append({"type": "tool_result", "id": about[0], "content": content})
         elif kind == "file":

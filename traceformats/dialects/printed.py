@@ -65,7 +65,9 @@ def is_call(value: Any) -> bool:
 
 
 def calls_in_text(text: Any) -> list[Json]:
-    """The calls, if the whole text is a list of them as JSON, or one that Python printed."""
+    """The calls, if the whole content is a list of them: as it is, as JSON or as Python prints."""
+    if isinstance(text, list):
+        return text if all("function" in mapping(call) and is_call(call) for call in text) else []
     if not isinstance(text, str) or not text.endswith(("]", ")")):
         return []
     if not any(mark in text[:200] for mark in ("function", "toolName", "ToolCall(")):

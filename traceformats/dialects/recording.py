@@ -3,7 +3,14 @@
 from collections import Counter
 from typing import Any
 
-from traceformats.dialects.envelopes import Guessed, first_choice, messages_in, tools_in
+from traceformats.dialects.envelopes import (
+    Guessed,
+    first_choice,
+    messages_in,
+    replies_in,
+    tool_definition,
+    tools_in,
+)
 from traceformats.dialects.nesting import Span, model_calls, tool_runs
 from traceformats.dialects.spans import ModelCall, read_spans, request_in
 from traceformats.dialects.toolruns import ToolRun, steps_without_calls
@@ -11,14 +18,17 @@ from traceformats.limits import BadRecord
 from traceformats.loss import counted
 from traceformats.source import RecordContext
 from traceformats.trace import Trace
-from traceformats.values import Json, dig, first, unpacked
+from traceformats.values import Json, first, unpacked
+
+_TURN_ON_CAPTURE = "turn on content capture in your tracing"
 
 
 class Recording:
     """Collects spans, and notes what they say for the check against loss."""
 
-    def __init__(self, source: RecordContext) -> None:
-        self.source = source
+    def __init__(self, source: RecordContext, advice: str = _TURN_ON_CAPTURE) -> None:
+        """`advice` says how to get a file whose model calls have their messages."""
+        self.source, self._advice = source, advice
         self.spans: dict[str, Span] = {}
         self._spoken = source.spoken = []
         self._kinds: Counter[str] = Counter()
@@ -28,22 +38,25 @@ class Recording:
         self.spans[span.id] = span
         self._kinds[named_kind[:40] or f'"{span.name[:40]}"'] += 1
 
+    def retrieved(self, span: Span, documents: Any) -> None:
+        """They are no step. They should turn up in a prompt, and are missed if they do not."""
+        self._spoken.append((f'"{span.name[:60]}", output', documents))
+
     def model_call(
         self, span: Span, request: Any, reply: Any, error: str, *, choices: bool = False
     ) -> ModelCall:
         """Makes the span a model call. With `choices`, it is known to have asked for several."""
         call = ModelCall(span.start, [], [], tools=list(tools_in(request)), error=error)
         for message in messages_in(request, "user"):
-            # LangChain's integration lists the tool definitions as messages.
-            if message.get("role") == "tool" and dig(message, "content", "function"):
-                call.tools.append(message["content"])
+            if tool := tool_definition(message):
+                call.tools.append(tool)
                 self.source.skipped.append(message)
             else:
                 call.input.append(message)
         repeated = zip(call.input, self._last_input, strict=False)
         self.source.skipped += [now for now, before in repeated if now == before]
         self._last_input = call.input
-        replies = messages_in(reply, "assistant")
+        replies = replies_in(reply)
         call.output = replies[:1] if choices else first_choice(replies)
         if len(call.output) < len(replies):
             self.source.warn(f'"{span.name[:60]}" has several choices. The first is the step.')
@@ -74,7 +87,7 @@ class Recording:
     ) -> Trace:
         cause = "The spans include no model call"
         if empty:
-            cause = "The model calls hold no messages: turn on content capture in your tracing"
+            cause = f"The model calls hold no messages: {self._advice}"
         trace = steps_without_calls(asked, runs, answered, self.source)
         if trace is None:
             raise BadRecord(f"{cause}. The spans are: {counted(self._kinds)}.")

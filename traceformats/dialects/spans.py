@@ -14,9 +14,9 @@ from traceformats.dialects.items import add_items
 from traceformats.dialects.printed import lift_react_lines
 from traceformats.dialects.toolruns import ToolRun, add_runs
 from traceformats.source import RecordContext
-from traceformats.steptext import calls_text
+from traceformats.steptext import as_text, calls_text
 from traceformats.trace import Call, Message, Result, Step, Trace
-from traceformats.values import Json, number, text
+from traceformats.values import Json, number, text, unpacked
 
 __all__ = ["ModelCall", "ToolRun", "messages_in", "moment", "read_spans", "reply_of", "request_in"]
 
@@ -35,7 +35,9 @@ class ModelCall:
 
 
 def moment(value: Any) -> float:
-    """A start time to sort by, from a number or from ISO 8601."""
+    """A start time to sort by, from a number, ISO 8601, or seconds with nanoseconds."""
+    if isinstance(value, list) and len(value) == 2:
+        return (number(value[0]) or 0) + (number(value[1]) or 0) / 1e9
     if isinstance(value, str) and not value.isdecimal():
         try:
             time = datetime.fromisoformat(value)
@@ -82,6 +84,7 @@ def read_spans(
 ) -> Trace:
     """A step per model call, with only that part of its input which no earlier call had."""
     calls = _whole(sorted(calls, key=lambda call: call.start))
+    calls = [turn for call in calls for turn in _turns(call, source)]
     history = _History(source)
     tools: dict[str, Json] = {}
     offered: list[Any] = []
@@ -116,9 +119,31 @@ def _whole(calls: list[ModelCall]) -> list[ModelCall]:
     return whole
 
 
+def _turns(call: ModelCall, source: RecordContext) -> list[ModelCall]:
+    """A client that runs the tools itself records its whole loop as the reply of one call."""
+    steps = _read(call.output, source).steps if len(call.output) > 2 else []
+    if not any(step.results for step in steps[:-1]):
+        return [call]
+    asked = [n for n, step in enumerate(steps) if any(m.role == "user" for m in step.context)]
+    conversation, running = Conversation(source), None
+    for step in steps[max(asked, default=0) :]:  # the reply may repeat the request
+        conversation.turn(step, into=running)
+        running = None if step.results else conversation.steps[-1]
+    turns = [ModelCall(call.start, [], call.output, reply=step) for step in conversation.steps]
+    turns[0].input, turns[0].model, turns[0].tools = call.input, call.model, call.tools
+    if call.error:
+        conversation.steps[-1].observations.append(Result(content=call.error, is_error=True))
+    return turns
+
+
 def _mark(step: Step) -> str:
     """Tells a reply when it comes back as history, where its arguments may be spelled anew."""
-    return joined(step.message.strip(), *(call.name for call in step.calls))
+    return joined(_spelled_alike(step.message), *(call.name for call in step.calls))
+
+
+def _spelled_alike(message: str) -> str:
+    """A tracer may parse a reply that is JSON, and keep it as text in the next input."""
+    return as_text(unpacked(message)).strip()
 
 
 class _History:
@@ -137,12 +162,13 @@ class _History:
         self.conversation.turn(step)
         self.unrecorded = None if recorded else step
         self._seen["assistant", _mark(step)] += 1
+        self._seen.update((f"result {c.name}", c.result.content) for c in step.calls if c.result)
         self._note(step)
 
     def _note(self, step: Step) -> None:
         self._replies[_mark(step)] = step
         self._call_ids.update((call.id, call.name) for call in step.calls if call.id)
-        self._said.add(step.message.strip())
+        self._said.add(_spelled_alike(step.message))
 
     def recover(self, told: Step) -> None:
         """Gives a step the reply that only a later input, or the run's output, recorded."""
@@ -181,7 +207,7 @@ class _History:
 
     def _is_part_of_a_reply(self, step: Step) -> bool:
         """A history may have one reply as several messages, or without its calls."""
-        said = step.message.strip()
+        said = _spelled_alike(step.message)
         known = all((call.id, call.name) in self._call_ids for call in step.calls)
         return known and (not said or said in self._said)
 

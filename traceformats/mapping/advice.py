@@ -26,7 +26,13 @@ def how_to_read(working: Names) -> str:
     return f" It can be read with this mapping, given as options: {options}" if working else ""
 
 
-def own_export_advice(name: str, record: Json) -> str:
+def wrong_file_advice(name: str, record: Json) -> str:
+    """For a known file that is not the one with the traces."""
+    if "ts" in record and record.get("type") in ("say", "ask") and record["type"] in record:
+        return (
+            f"{name} is what Cline showed on its screen. The trace is in the file"
+            " api_conversation_history.json of the same folder."
+        )
     if not record.keys() >= _SPREADSHEET_EXPORT:
         return ""
     return (

@@ -109,8 +109,11 @@ def _named(
 ) -> str:
     """The outermost field with one of these names; nothing if readers know it anyway."""
     rank = {name: place for place, name in reversed(list(enumerate(names)))}
-    found = [f for f in fields if usual.simple(f.name) in rank and (any_kind or f.kind == "text")]
+    fields = [field for field in fields if any_kind or field.kind == "text"]
+    found = [field for field in fields if usual.simple(field.name) in rank]
     best = min(found, key=lambda f: (f.depth, rank[usual.simple(f.name)]), default=None)
+    signs = rank.keys() & _STEP_SIGNS
+    best = best or next((f for f in fields if usual.last_word(f.name) in signs), None)
     return best.path if best and best.path not in known else ""
 
 
@@ -151,7 +154,7 @@ def _pairs(ids: list[str], rows: list[Json], column: str) -> set[tuple[str, str]
 def _without_lists(records: list[Json]) -> Names:
     """Rows that are steps under an unusual id or none, or runs that are one long text each."""
     order = step_number(records)
-    if order or any(record.get(name) for record in records for name in _STEP_SIGNS):
+    if order or any(usual.last_word(name) in _STEP_SIGNS for name in records[0]):
         ordered = {"order_key": order} if order else {}
         for column in list(records[0])[:_FEW]:
             ids = [run_id(record, column) for record in records]

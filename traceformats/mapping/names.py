@@ -31,7 +31,10 @@ MORE_STEP_TEXTS = (
 )
 LONG_TEXTS = ("reasoning", "chain_of_thought", "cot", "solution")
 THOUGHTS = ("thought", "reasoning", "thinking", "think", "thoughts", "rationale", "plan", "why")
-RESULTS = ("observation", "obs", "tool_output", "tool_result", "result", "output", "stdout")
+RESULTS = (
+    *("observation", "obs", "tool_output", "tool_result", "result", "output", "stdout"),
+    *("observations", "tool_response", "env_response", "env_feedback"),
+)
 TOOLS = ("tool", "tool_name", "function_name", "function")
 ARGUMENTS = ("arguments", "args", "tool_input", "tool_args", "parameters", "params", "input")
 SPEAKERS = ("role", "speaker", "sender", "author", "from", "who", "actor")
@@ -53,7 +56,12 @@ _GAP = re.compile(r"[\s_-]+|(?<=[a-z])(?=[A-Z])")
 @lru_cache(maxsize=2048)
 def simple(name: str) -> str:
     """One spelling for names such as "Run ID", "runId" and "run_id"."""
-    return _GAP.sub("_", name.strip()).lower()
+    return _GAP.sub("_", name.strip(" \t#.:")).lower()
+
+
+def last_word(name: str) -> str:
+    """What a name such as "Agent Thought" is a kind of."""
+    return simple(name).rpartition("_")[2]
 
 
 def column_name(header: str) -> str:

@@ -76,7 +76,9 @@ def _run(key: str, rows: list[Json], names: Mapping) -> Json:
     for path in (*columns, names.order_key, *of_run):
         rows = [lifted(row, path) for row in rows]
     rows = _in_order(rows, names)
-    of_step = _OF_A_STEP | {getattr(names, option).partition(".")[0] for option in STEP_KEYS}
+    of_step = _OF_A_STEP | {
+        path.partition(".")[0] for o in STEP_KEYS if (path := getattr(names, o))
+    }
     values: dict[str, list[Any]] = {}
     for row in rows:
         for column, value in row.items():
@@ -88,7 +90,7 @@ def _run(key: str, rows: list[Json], names: Mapping) -> Json:
         if column in of_run or column in columns:
             run[column] = found[-(column == names.final_answer_key)] if found else None
             moved |= {column} if is_same else set()
-        elif is_same and column not in of_step and column != "id":
+        elif is_same and column != "id" and not of_step & {column, _kind(column)}:
             is_usual = column in usual.RUN_FIELDS or column in VERDICT_KEYS
             if found and (is_usual or len(found) == len(rows) > 1):
                 run[column] = found[0]
@@ -97,6 +99,10 @@ def _run(key: str, rows: list[Json], names: Mapping) -> Json:
         run.pop(columns[0], None)
     steps = [{k: v for k, v in row.items() if k not in moved and v is not None} for row in rows]
     return run | ({} if key == EVERY else {"id": key}) | {names.steps_key or "steps": steps}
+
+
+def _kind(column: str) -> str:
+    return word if (word := usual.last_word(column)) in ("thought", "action", "observation") else ""
 
 
 def _in_order(rows: list[Json], names: Mapping) -> list[Json]:

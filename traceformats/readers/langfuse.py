@@ -5,18 +5,21 @@ from typing import Any
 
 from traceformats.dialects import attributes as conventions
 from traceformats.dialects.attributes import decoded
+from traceformats.dialects.envelopes import messages_in
 from traceformats.dialects.nesting import Span
 from traceformats.dialects.recording import Recording
 from traceformats.dialects.spans import ToolRun, moment
+from traceformats.dialects.toolruns import steps_without_calls
 from traceformats.fields import keep
-from traceformats.grouping import grouped
+from traceformats.grouping import grouped, parts_of
 from traceformats.jsonstream import Record
-from traceformats.limits import Limits
+from traceformats.limits import BadRecord, Limits
 from traceformats.source import Format, Found, RecordContext
 from traceformats.trace import Call, Problem
 from traceformats.values import Json, dig, first, listed, mapping, mappings, text, unpacked
 
 _KEPT = ("name", "tags", "sessionId", "environment", "release", "scores")
+_ADVICE = "export the observations with their input and output, which a download can leave out"
 
 
 def _header(record: Json) -> Json:
@@ -33,7 +36,16 @@ def _traces(records: Iterable[Record], limits: Limits) -> Iterator[Record | Prob
     def key(record: Json) -> str:
         return text(_header(record), "id") or text(record, "traceId", "trace_id")
 
-    return grouped(((key(record.value), record) for record in records), limits)
+    return grouped(((key(one.value), one) for r in records for one in _apart(r)), limits)
+
+
+def _apart(record: Record) -> Iterable[Record]:
+    """A list of observations may be of several traces, with these in a list beside it."""
+    found = _observations(record.value)
+    if "id" in _header(record.value) or len({text(o, "traceId", "trace_id") for o in found}) < 2:
+        return [record]
+    headers = [{"trace": header} for header in mappings(record.value.get("traces"))]
+    return parts_of(record, [*headers, *found])
 
 
 def _span(observation: Json, number: int) -> Span:
@@ -96,13 +108,15 @@ def _read(record: Json, source: RecordContext) -> Found:
     header = next(filter(None, map(_header, record["items"])), {})
     found = [observation for item in record["items"] for observation in _observations(item)]
     once = {text(observation, "id") or n: observation for n, observation in enumerate(found)}
-    recording = Recording(source)
+    recording = Recording(source, _ADVICE)
     for number, observation in enumerate(once.values()):
         recording.add(span := _span(observation, number), text(observation, "type"))
         if span.kind == "model":
             _add_model_call(recording, span, observation)
         elif (run := _tool_run(span, observation)).certain or span.kind in ("", "retriever"):
             span.event = run
+        if span.kind == "retriever":
+            recording.retrieved(span, decoded(observation.get("output")))
     trace = recording.trace(decoded(header.get("input")), decoded(header.get("output")))
     trace.id = record["key"]
     return keep(trace, {key: header[key] for key in _KEPT if header.get(key)}), None
@@ -117,4 +131,25 @@ def _matches(record: Json) -> bool:
     )
 
 
+def _read_overview(record: Json, source: RecordContext) -> Found:
+    """A row of the table of traces has only the input and the output of the whole run."""
+    header = mapping(record.get("trace")) or record
+    given, output = decoded(header.get("input")), decoded(header.get("output"))
+    source.spoken = [("input", given), ("output", output)]
+    asked, answered = messages_in(given, "user"), messages_in(output, "assistant")
+    trace = steps_without_calls(asked, [], answered, source)
+    advice = "To get every step, export the observations from Langfuse instead."
+    if trace is None:
+        raise BadRecord(f"This trace has no observations, and no input with an output. {advice}")
+    source.warn(f"This trace has no observations, so its steps are only its output. {advice}")
+    trace.id = text(header, "id")
+    return keep(trace, {key: header[key] for key in _KEPT if header.get(key)}), None
+
+
+def _is_overview(record: Json) -> bool:
+    header = mapping(record.get("trace")) or record
+    return "timestamp" in header and ("bookmarked" in header or "htmlPath" in header)
+
+
 FORMAT = Format("Langfuse", _matches, _read, _traces)
+OVERVIEW = Format("Langfuse, without observations", _is_overview, _read_overview)

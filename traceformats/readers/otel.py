@@ -1,5 +1,6 @@
 """OpenTelemetry spans: as OTLP or an SDK writes them, or as Phoenix, Jaeger and Zipkin export."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -22,6 +23,12 @@ _INNER = (*_ENVELOPES, "instrumentationLibrarySpans", "spans", "child_spans", *_
 _ID_KEYS = ("spanId", "span_id", "spanID", "context.span_id")
 _START_KEYS = ("startTimeUnixNano", "start_time_unix_nano", "start_time", "startTime", "timestamp")
 _END_KEYS = ("endTimeUnixNano", "end_time_unix_nano", "end_time", "endTime")
+_CLICKHOUSE = {
+    "TraceId": "trace_id", "SpanId": "span_id", "ParentSpanId": "parent_id", "SpanName": "name",
+    "Timestamp": "start_time", "SpanAttributes": "attributes", "StatusCode": "status_code",
+    "StatusMessage": "status_message",
+}  # fmt: skip
+_WHOLE_NUMBER = re.compile(r"-?[0-9]{1,19}")
 _PHOENIX_KINDS = ("LLM", "TOOL", "AGENT", "CHAIN", "RETRIEVER", "EMBEDDING", "RERANKER")
 _TREES = (
     "llm", "input", "output", "openinference", "tool", "gen_ai",
@@ -39,6 +46,8 @@ def _value(wrapped: Any) -> Any:
         return _pairs(dig(wrapped, "kvlistValue", "values"))
     if "arrayValue" in wrapped:
         return [_value(item) for item in listed(dig(wrapped, "arrayValue", "values"))]
+    if _WHOLE_NUMBER.fullmatch(text(wrapped, "intValue")):  # which JSON has as a string
+        return int(wrapped["intValue"])
     return next(iter(wrapped.values()), None)
 
 
@@ -115,6 +124,8 @@ def _in_events(raw: Json, attributes: Json, role: str) -> list[Json]:
     inline = [(text(e, "event.name"), e) for e in mappings(unpacked(attributes.get("events")))]
     for name, said in [*_events(raw), *inline]:
         logged = dig(said, "input" if role == "user" else "output", "messages")
+        if said.get("content") == "<elided>":  # Google's mark for content that was not captured
+            continue
         if whole := conventions.side(said, role):
             messages += conventions.system_prompt(said) if role == "user" else []
             messages += messages_in(whole, role)
@@ -165,7 +176,7 @@ def _span(raw: Json, attributes: Json, number: int) -> tuple[Span, str]:
     if not named and (given := first(raw, "span_kind", "spanKind")) in _PHOENIX_KINDS:
         named = given
     named = named or ("llm" if "gen_ai.request.model" in attributes else "")
-    holder = mapping(raw.get("parent")) or next(iter(mappings(raw.get("references"))), {})
+    holder = next(iter(mappings(first(raw, "parent", "parentSpanContext", "references"))), {})
     parent = text(raw, "parentSpanId", "parent_span_id", "parent_id", "parentId")
     span = Span(
         id=_span_id(raw) or str(number),
@@ -215,6 +226,8 @@ def read_spans_of_one_trace(found: list[Json], source: RecordContext) -> Trace:
             call.tools = conventions.tool_definitions(attributes) or call.tools
         elif span.kind == "tool" or (not span.kind and conventions.tool_name(attributes)):
             span.event = _tool_run(span, raw, attributes)
+        elif span.kind == "retriever":
+            recording.retrieved(span, conventions.nested(attributes, "retrieval.documents"))
         elif span.kind == "agent":
             agents.append((span.start, raw, attributes))
     _, raw, attributes = min(agents, key=lambda agent: agent[0], default=(0, {}, {}))
@@ -222,6 +235,10 @@ def read_spans_of_one_trace(found: list[Json], source: RecordContext) -> Trace:
 
 
 def _spans_in(value: Json) -> Iterator[Json]:
+    if "SpanAttributes" in value:
+        value = {name: value.get(column) for column, name in _CLICKHOUSE.items()}
+    elif "_spanContext" in value:  # as JavaScript's SDK holds a span
+        value = value | mapping(value["_spanContext"])
     if _is_span(value) or not value.keys().isdisjoint(_ID_KEYS):
         yield value
     for key in _INNER:

@@ -7,7 +7,7 @@ from traceformats.dialects.content import read_result
 from traceformats.dialects.web import WEB_KEYS, read_web_action
 from traceformats.fields import describe, take
 from traceformats.limits import BadRecord, check_steps
-from traceformats.mapping.names import LONG_TEXTS, STEP_LISTS, STEP_TEXTS
+from traceformats.mapping.names import LONG_TEXTS, RESULTS, STEP_LISTS, STEP_TEXTS, TOOLS
 from traceformats.mapping.options import Mapping, as_mapping
 from traceformats.source import Format, Found, RecordContext
 from traceformats.steptext import as_text
@@ -71,12 +71,29 @@ def _read_step(written: Any, position: int, options: Mapping, source: RecordCont
             f" field with its text (step_text_key) from: {', '.join(list(rest)[:20])[:300]}."
         )
         step.message, rest = as_text(rest), {}
+    _warn_of_unnamed(step, rest, source)
     step.metadata = {
         key: value
         for key, value in rest.items()
         if value not in (None, "") and not (step.web and key in WEB_KEYS)
     }
     return step
+
+
+def _warn_of_unnamed(step: Step, rest: Json, source: RecordContext) -> None:
+    """A tool or a result under another name would be missed by labelers and by exports."""
+    for name in rest:
+        if name in TOOLS and not (step.message or step.calls):
+            part = "tool (tool_key)"
+        elif name in RESULTS and not step.results:
+            part = "result (observation_key)"
+        else:
+            continue
+        if rest[name]:
+            source.warn(
+                f'The field "{name}" of a step is kept only as metadata. If it is the step\'s'
+                f" {part}, choose it in the mapping."
+            )
 
 
 def _written_steps(record: Json, key: str, source: RecordContext) -> list[Any]:

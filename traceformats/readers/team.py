@@ -11,7 +11,10 @@ from traceformats.source import Format, Found, RecordContext
 from traceformats.trace import Labels, Result, Trace
 from traceformats.values import Json, first, listed, mappings, text
 
-_PEOPLE = ("human", "user")
+_PROXIES = ("user_proxy", "userproxy", "user_proxy_agent", "userproxyagent")
+_PEOPLE = ("human", "user", *_PROXIES)
+_RAN_CODE = re.compile(r"exitcode: -?\d+ \(execution ")
+_KEYS = ("history", "chat_history", "messages")
 _TERMINALS = ("computer_terminal", "computerterminal")
 _KIND_OF_TURN = re.compile(
     r"(tool|function)([_ -]?(call|use|result|response|output)s?)?|thought|reasoning|action",
@@ -31,12 +34,25 @@ def is_team(messages: list[Json]) -> bool:
     if len(own_roles) > 1:  # beside calls, such roles are the names of tools
         has_calls = any("tool_calls" in message or "parts" in message for message in messages)
         return not has_calls and not any(map(_KIND_OF_TURN.fullmatch, own_roles))
+    if messages and messages[0]["role"] == "assistant" and _is_from_a_proxy(messages):
+        return True
     users = {text(message, "name") for message in messages[1:] if message["role"] == "user"}
     if len(users) < 2 or "" in users:
         return False
     # Several users beside an assistant may well be people.
     has_terminal = any(name.lower() in _TERMINALS for name in users)
     return has_terminal or all(role_of(message) != "assistant" for message in messages)
+
+
+def _ran_code(message: Json) -> bool:
+    return isinstance(said := message.get("content"), str) and bool(_RAN_CODE.match(said))
+
+
+def _is_from_a_proxy(messages: list[Json]) -> bool:
+    """AutoGen 0.2 saves a chat as its starter saw it: the starter is the "assistant"."""
+    return text(messages[0], "name").lower() in _PROXIES or any(
+        message["role"] == "assistant" and _ran_code(message) for message in messages
+    )
 
 
 def read_team(messages: list[Json], source: RecordContext, *, has_task: bool = False) -> Trace:
@@ -47,7 +63,7 @@ def read_team(messages: list[Json], source: RecordContext, *, has_task: bool = F
         opens = not (has_task or conversation.task or conversation.steps)
         if role in ("system", "tool"):
             add_message(conversation, message)
-        elif speaker.lower() in _TERMINALS:
+        elif speaker.lower() in _TERMINALS or _ran_code(message):
             said = read_content(message.get("content"), source)
             conversation.result(Result(content=said.text, images=said.images))
         elif speaker.lower() in _PEOPLE or (opens and role):
@@ -88,7 +104,7 @@ def _prompts(value: Any) -> list[tuple[str, str]]:
 
 
 def _read(record: Json, source: RecordContext) -> Found:
-    key = "history" if "history" in record else "messages"
+    key = next((key for key in _KEYS if record.get(key)), "messages")
     messages = [
         m if isinstance(m, dict) else {"role": "user", "content": m}
         for m in listed(record.get(key))
@@ -113,7 +129,9 @@ def _matches(record: Json) -> bool:
         and ("mistake_step" in record or "question_ID" in record)
     ):
         return True
-    return is_team(history or mappings(record.get("messages")))
+    if "human_input" in record and mappings(record.get("chat_history")):  # AutoGen's ChatResult
+        return True
+    return is_team(history or mappings(record.get("chat_history") or record.get("messages")))
 
 
 FORMAT = Format("Several agents", _matches, _read)
