@@ -8,8 +8,10 @@ from typing import Any
 
 from django.utils import timezone
 
-from annotations.models import Annotation, Revision, SchemeVersion, Source
+from annotations.backlog import index_later
+from annotations.models import Annotation, Kind, Revision, SchemeVersion, Source
 from annotations.schemes import AnswerError, Config, StoredAnswer
+from annotations.schemes.stored import notes_in
 from tenants.bulk import insert_rows, reserve_ids
 from tenants.errors import Invalid
 from tenants.fields import printable
@@ -83,6 +85,8 @@ def record_many(
     version: SchemeVersion,
     answers: Sequence[NewRevision],
     author: Membership | None = None,
+    *,
+    new_traces: bool = False,  # which are about to be indexed anyway
 ) -> list[Recorded]:
     """Store one answer per trace. One that equals the current revision changes nothing."""
     history = version.history
@@ -129,7 +133,15 @@ def record_many(
         Annotation.objects.bulk_update(
             [Annotation(pk=r.annotation_pk, current_id=r.revision_pk) for r in moved], ["current"]
         )
+    if source.kind not in (Kind.MODEL, Kind.CONSENSUS) and not new_traces:
+        noted = [a.trace_pk for a in changed if _has_text(a.content, a.reason)]
+        noted += [a.trace_pk for a in revised if _has_text(*existing[a.trace_pk][1])]
+        index_later(source.project_id, sorted(set(noted)))
     return [results[answer.trace_pk] for answer in answers]
+
+
+def _has_text(content: StoredAnswer, reason: str) -> bool:
+    return bool(reason or notes_in(content))
 
 
 def record_aside(

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from annotations.assigning.batches import notice_finished_batches
 from annotations.progress import fold_tallies
+from annotations.search.background import resume_indexing
 from annotations.work.leases import expire_leases, rules_with_overdue_leases
 from exports.services import expire_exports
 from jobs.services import rescue_jobs
@@ -32,6 +33,7 @@ CHORES: list[Callable[[], None]] = [
     retry_deliveries,
     forget_old_keys,
     resume_erasures,
+    resume_indexing,
 ]
 
 

@@ -17,6 +17,7 @@ FEATURES = [
     "annotations.labeling",
     "annotations.display",
     "annotations.traces",
+    "annotations.search",
     "annotations.importing",
     "annotations.assigning",
     "annotations.adjudication",

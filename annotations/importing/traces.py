@@ -21,6 +21,7 @@ from annotations.importing.uploads import Upload
 from annotations.models import Rules
 from annotations.rules import rules_of
 from annotations.schemes import Config
+from annotations.search.background import wake_indexer
 from annotations.traces.replacing import remove_unworked, replace_differing
 from annotations.traces.store import Packed, pack, store_packed
 from jobs.models import Job
@@ -63,6 +64,9 @@ def _import(run: Run, project: Project, upload: Upload) -> dict[str, Any]:
         raise Refused(f"{refusal} {_take_back(run, counts)}") from None
     misread = _deal_with_misread(run, upload, counts)
     refresh_statistics(counts.created)
+    with tenant(project.org_id):
+        run.progress(1)
+        wake_indexer(project)
     return conclude(run.job, reader, counts, misread)
 
 

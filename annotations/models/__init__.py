@@ -23,6 +23,7 @@ from annotations.models.queue import (
 from annotations.models.rules import Consensus, Gate, Rules, SchemeVersion
 from annotations.models.samples import Drawn, Sample, SamplePurpose, TraceChange, Unit
 from annotations.models.scores import RewardModel, StepScores
+from annotations.models.search import IndexBacklog, WordOrder, WordSet
 from annotations.models.tally import Tally
 from annotations.models.traces import (
     Batch,
@@ -46,6 +47,7 @@ __all__ = [
     "Flag",
     "GoldResult",
     "Guidelines",
+    "IndexBacklog",
     "Kind",
     "Labeler",
     "Origin",
@@ -76,5 +78,7 @@ __all__ = [
     "TraceChange",
     "Unit",
     "TraceBody",
+    "WordOrder",
+    "WordSet",
     "WorkTime",
 ]

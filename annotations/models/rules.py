@@ -4,6 +4,7 @@ from datetime import datetime
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
+from django.contrib.postgres.functions import RandomUUID
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils.translation import gettext_lazy as _
@@ -123,6 +124,9 @@ class Rules(TenantModel):
     )
     blind_share = models.FloatField(default=0.2, validators=between(0, 1))
     gate = models.CharField(max_length=16, choices=Gate.choices, blank=True, default="")
+
+    # Keys the hashes of the project's words in the search index.
+    search_key = models.UUIDField(db_default=RandomUUID(), editable=False)
 
     @property
     def config(self) -> Config:

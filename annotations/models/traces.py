@@ -2,14 +2,17 @@
 
 from functools import cached_property
 
+from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from annotations.models.bodies import unpack
 from jobs.models import Job
 from tenants.constraints import Immutable
+from tenants.fields import JSONText
 from tenants.models import Project, Team, TenantModel
 from traceformats import trace as formats
+from traceformats.updates import updated
 
 TASK_PREVIEW = 300
 MAX_PRIORITY = 1_000_000_000
@@ -75,6 +78,11 @@ class Trace(TenantModel):
     agent_model = models.TextField()
     total_steps = models.PositiveIntegerField()
     facets = models.JSONField(default=dict)  # short metadata values as text, for filters
+    more_facets = models.JSONField(db_default={})  # the other values, as lists by dotted path
+    reward = models.FloatField(null=True)
+    tools = ArrayField(models.TextField(), db_default=[])  # those that were called
+    failed_calls = models.PositiveIntegerField(db_default=0)
+    updates = JSONText(null=True)  # a reward or metadata that came after the import
     digest = models.CharField(max_length=32)
     draw = models.FloatField()  # in [0, 1), from the content: picks the traces of a share
     imported_by = models.ForeignKey(
@@ -125,6 +133,12 @@ class Trace(TenantModel):
                 condition=~models.Q(purpose=Purpose.WORK),
                 name="trace_purpose",
             ),
+            models.Index(
+                fields=["project", "reward", "id"],
+                condition=models.Q(reward__isnull=False),
+                name="trace_reward",
+            ),
+            models.Index(fields=["project", "task_key"], name="trace_task"),
             *map(_where_set, ("final", "batch", "team", "imported_by")),
         ]
 
@@ -135,7 +149,7 @@ class Trace(TenantModel):
     @cached_property
     def content(self) -> formats.Trace:
         """The whole trace. Use `select_related("body")` when reading many."""
-        return unpack(self.body.data)
+        return updated(unpack(self.body.data), self.updates)
 
 
 class TraceBody(TenantModel):

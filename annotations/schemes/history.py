@@ -69,6 +69,15 @@ class History:
                 found[version].append(today)
         return found
 
+    def categories_today(self) -> dict[tuple[int, str], str]:
+        """Today's name of each error category, by its version and its name there."""
+        return {
+            (version, old): _name(self.latest.categories.get(key), roster, identity)
+            for version, outline in self.outlines.items()
+            for key, roster in outline.categories.items()
+            for old, identity in roster.identities.items()
+        }
+
 
 def _name(target: Roster[T] | None, source: Roster[T], identity: int) -> str:
     if target and identity < len(target.known):

@@ -85,3 +85,14 @@ def details_in(part: Stored | None) -> dict[str, StepDetail]:
 
 def edits_in(part: Stored | None) -> list[StoredEdit]:
     return part["edits"] if part and "edits" in part else []
+
+
+def notes_in(answer: StoredAnswer) -> list[tuple[int | None, str]]:
+    """The free texts of an answer, each with its step if it has one."""
+    found: list[tuple[int | None, str]] = []
+    for part in answer.values():
+        found += ((int(step), d.get("notes", "")) for step, d in details_in(part).items())
+        found += ((edit["step_index"], edit["reason"]) for edit in edits_in(part))
+        if "text" in part:
+            found.append((None, part["text"]))
+    return [(step, text) for step, text in found if text]

@@ -1,5 +1,6 @@
 """The filters of the trace table, of its REST list and of bulk actions."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection
 from functools import reduce
@@ -73,7 +74,11 @@ class TraceFilter(filters.FilterSet):
         key, equals, value = pair.partition("=")
         if not equals:
             raise Invalid({"metadata": _("Write key=value.")})
-        return traces.filter(facets__contains={key.strip(): value.strip()})
+        key, value = key.strip(), value.strip()
+        wanted = Q(facets__contains={key: value}) | Q(more_facets__contains={key: [value]})
+        if key == "reward" and re.fullmatch(r"-?[0-9]{1,30}(\.[0-9]{1,30})?", value):
+            wanted |= Q(reward=float(value))
+        return traces.filter(wanted)
 
     def was_skipped(self, traces: Traces, name: str, wanted: bool) -> Traces:
         skips = Exists(Assignment.objects.filter(trace=OuterRef("pk"), stage=Stage.SKIPPED))

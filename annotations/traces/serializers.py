@@ -77,6 +77,7 @@ class TraceBaseSerializer(serializers.Serializer):
 class TraceSerializer(TraceBaseSerializer):
     """What could tell a labeler about gold or about peers' labels is null for them."""
 
+    reward = serializers.FloatField(allow_null=True)
     status = serializers.ChoiceField(Status.choices, allow_null=True)
     priority = serializers.IntegerField(allow_null=True)
     overlap = serializers.IntegerField(allow_null=True)
@@ -92,6 +93,8 @@ class TraceSerializer(TraceBaseSerializer):
         data = super().to_representation(instance)
         if self.hides(instance):
             data |= dict.fromkeys(("status", "priority", "overlap", "votes", "batch"))
+            if not self.context["view"].rules.show_ground_truth:
+                data["reward"] = None
         if self.context["view"].member.role not in MANAGE:
             del data["purpose"], data["flag"]
         return data

@@ -13,21 +13,21 @@ from django.db import connection
 from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
+from annotations.backlog import index_later
 from annotations.models import Kind, Origin, Purpose, Reimport, Rules, Status, Trace, bodies
 from annotations.models.traces import TASK_PREVIEW
 from annotations.revisions import REFERENCE, NewRevision, get_source, record_many
 from annotations.schemes import Config, StoredAnswer
+from annotations.traces.columns import columns_of
 from annotations.work.cursor import rewind_to
 from jobs.models import Job
 from tenants.bulk import insert_rows, reserve_ids
 from tenants.fields import printable
 from traceformats import trace as formats
-from traceformats.steptext import as_text
 from traceformats.trace import Labels, Parsed, Problem
 from traceformats.values import without
 
 MAX_ID = 500
-MAX_FACETS, MAX_FACET_LENGTH = 30, 100
 
 
 @dataclass
@@ -148,7 +148,9 @@ def _is_stored(rules: Rules, trace: formats.Trace) -> bool:
     """
     unlabeled = msgspec.structs.replace(trace, metadata=without(trace.metadata, (REFERENCE,)))
     rows = Trace.objects.filter(project_id=rules.project_id, external_id=trace.id)
-    return any(row.content in (trace, unlabeled) for row in rows.select_related("body"))
+    found = rows.select_related("body")
+    imported_or_updated = (t for row in found for t in (bodies.unpack(row.body.data), row.content))
+    return any(stored in (trace, unlabeled) for stored in imported_or_updated)
 
 
 def _valid_id(text: str) -> bool:
@@ -173,6 +175,7 @@ def _insert(rules: Rules, new: list[Packed], job: Job | None) -> None:
     _insert_bodies(rules.org_id, pks, [packed.body for packed in new])
     for packed in new:
         _save_images(rules, packed.item.images)
+    index_later(rules.project_id, pks)
     rewind_to(rules.project_id, priority=0, position=pks[0])
 
 
@@ -188,7 +191,7 @@ def _record_references(rules: Rules, items: dict[int, Parsed]) -> dict[int, int]
     if not answers:
         return {}
     source = get_source(rules.project, Kind.REFERENCE, REFERENCE)
-    recorded = record_many(source, rules.version, answers)
+    recorded = record_many(source, rules.version, answers, new_traces=True)
     return {a.trace_pk: r.revision_pk for a, r in zip(answers, recorded, strict=True)}
 
 
@@ -205,7 +208,7 @@ def _row(rules: Rules, pk: int, packed: Packed, final: int | None) -> dict[str, 
         "task_key": task_key_of(trace.task_id, trace.task or digest),
         "agent_model": printable(trace.agent_model),
         "total_steps": len(trace.steps),
-        "facets": _facets(trace.metadata),
+        **columns_of(trace),
         "digest": digest,
         "draw": draw,
         "overlap": overlap,
@@ -218,12 +221,6 @@ def _row(rules: Rules, pk: int, packed: Packed, final: int | None) -> dict[str, 
 def task_key_of(task_id: str, text: str = "") -> int:
     task = f"id:{task_id}" if task_id else f"text:{text}"
     return int.from_bytes(hashlib.sha256(task.encode()).digest()[:8], signed=True)
-
-
-def _facets(metadata: dict[str, Any]) -> dict[str, str]:
-    scalars = ((k, as_text(v)) for k, v in metadata.items() if isinstance(v, str | int | float))
-    short = [(k, v) for k, v in scalars if max(len(k), len(v)) <= MAX_FACET_LENGTH]
-    return {printable(key): printable(value) for key, value in short[:MAX_FACETS]}
 
 
 def _insert_bodies(org_id: int, pks: list[int], data: list[bytes]) -> None:

@@ -3,6 +3,5 @@ from django.urls import path
 from annotations.traces import api
 
 project_api = [
-    path("traces/", api.Traces.as_view(), name="api-traces"),
     path("traces/<int:pk>/", api.TraceDetail.as_view(), name="api-trace"),
 ]

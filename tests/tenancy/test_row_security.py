@@ -10,6 +10,7 @@ from tests.world import World, first_error
 
 # Read before a tenant is known. Adding one here needs a reason as good as that.
 OUTSIDE = {"user", "organization", "membership", "token", "invitation"}
+HASHES_ONLY = "annotations_wordset"  # Postgres uses no text index under row-level security
 LIBRARIES = ("account_", "auth_", "django_", "mfa_", "socialaccount_")
 
 
@@ -27,7 +28,7 @@ def test_every_table_but_a_short_list_is_under_forced_row_security(db):
                     AND EXISTS (SELECT FROM pg_policy WHERE polrelid = c.oid))"""
     )
     ours = {name for (name,) in unguarded if not name.startswith(LIBRARIES)}
-    assert ours == {f"tenants_{name}" for name in OUTSIDE}
+    assert ours == {f"tenants_{name}" for name in OUTSIDE} | {HASHES_ONLY}
 
 
 def test_every_key_of_a_tenant_table_includes_the_organization(db):

@@ -1,0 +1,71 @@
+"""Where in a trace the searched words stand."""
+
+import re
+import unicodedata
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate, chain, islice
+
+from django.db.models import prefetch_related_objects
+
+from annotations.audiences import reads_reasons
+from annotations.models import Trace
+from annotations.search.narrowing import terms_in
+from annotations.search.passages import Passage, notes_on, passages_of
+from annotations.search.word_filter import words_of
+from annotations.search.words import pattern_for
+from tenants.models import Membership
+
+BEFORE, AFTER = 60, 100
+
+
+@dataclass(slots=True)
+class Hit:
+    step: int | None
+    before: str
+    match: str
+    after: str
+    is_note: bool
+
+    @property
+    def snippet(self) -> str:
+        return self.before + self.match + self.after
+
+
+def hits_in(
+    member: Membership, traces: Sequence[Trace], line: str, most: int
+) -> dict[int, list[Hit]] | None:
+    """By trace, with one hit a step for each word. None if the line asks for no words."""
+    wanted = [term for term in terms_in(line) if not term.key and not term.negated]
+    if not wanted:
+        return None
+    patterns = [pattern_for(words_of(term)) for term in wanted]
+    prefetch_related_objects(traces, "body")
+    found: dict[int, Iterator[Hit]]
+    found = {trace.pk: _hits(passages_of(trace.content), patterns) for trace in traces}
+    if reads_reasons(member):
+        notes = notes_on([trace.pk for trace in traces])
+        found = {pk: chain(hits, _hits(notes[pk], patterns)) for pk, hits in found.items()}
+    return {pk: list(islice(hits, most)) for pk, hits in found.items()}
+
+
+def _hits(passages: Iterable[Passage], patterns: list[re.Pattern[str]]) -> Iterator[Hit]:
+    seen = set()
+    for step, text, is_note in passages:
+        text = unicodedata.normalize("NFC", text)
+        folded = text.casefold()
+        for pattern in patterns:
+            if (step, pattern) not in seen and (match := pattern.search(folded)):
+                seen.add((step, pattern))
+                start, end = match.span()
+                if len(folded) != len(text):  # as where ß became ss
+                    ends = list(accumulate(len(letter.casefold()) for letter in text))
+                    start, end = bisect_right(ends, start), bisect_right(ends, end - 1) + 1
+                before = "…" * (start > BEFORE) + text[max(0, start - BEFORE) : start]
+                after = text[end : end + AFTER] + "…" * (end + AFTER < len(text))
+                yield Hit(step, _plain(before), _plain(text[start:end]), _plain(after), is_note)
+
+
+def _plain(text: str) -> str:
+    return text.replace("\n", " ").encode(errors="replace").decode()

@@ -1,0 +1,154 @@
+"""Writing the search index."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from struct import Struct
+
+import psycopg
+from django.db import connection
+from django.db.models import F, Func, IntegerField, Sum
+
+from annotations.models import IndexBacklog, Rules, Trace
+from annotations.progress import progress_of
+from annotations.rules import rules_of
+from annotations.search.passages import Passage, notes_on, passages_of
+from annotations.search.words import parts_of, words_in
+from annotations.traces.columns import COLUMNS, columns_of
+from annotations.work.settle import lock_traces
+from tenants.models import Membership, Project
+from tenants.roles import MANAGE
+
+LOCK_CLASS = 0x696478  # "idx"
+TRACES_AT_ONCE = 50
+SMALL_BACKLOG = 50
+_INTEGER = Struct("i")
+_SURROGATES = range(0xD800, 0xE000)
+_LAST_CHARACTER = 0x10FFFF
+
+_STORE = """
+    WITH kept AS (SELECT id, org_id FROM annotations_trace WHERE id = %(pk)s FOR KEY SHARE),
+    sets AS (
+      INSERT INTO annotations_wordset (trace_id, org_id, hashes)
+      SELECT id, org_id, %(hashes)s::integer[] FROM kept
+      ON CONFLICT (trace_id) DO UPDATE SET hashes = excluded.hashes
+      WHERE annotations_wordset.hashes <> excluded.hashes)
+    INSERT INTO annotations_wordorder (trace_id, org_id, text, notes, text_words)
+    SELECT id, org_id, %(text)s, %(notes)s, %(text_words)s FROM kept
+    ON CONFLICT (trace_id) DO UPDATE
+    SET (text, notes, text_words) = (excluded.text, excluded.notes, excluded.text_words)"""
+
+
+class Hashes(dict[str, int]):
+    """Each word's hash in one project. None is 0, which stands for the end of a passage."""
+
+    def __init__(self, rules: Rules) -> None:
+        super().__init__({"": 0})
+        self._keyed = hashlib.blake2s(key=rules.search_key.bytes, digest_size=_INTEGER.size)
+
+    def __missing__(self, word: str) -> int:
+        digest = self._keyed.copy()
+        digest.update(word.encode())
+        self[word] = found = _INTEGER.unpack(digest.digest())[0] or 1
+        return int(found)
+
+
+def reindex(project: Project, trace_pks: Sequence[int]) -> None:
+    """Bring these traces' index entries and filter columns up to date, in this transaction."""
+    _take_turn(project, wait=True)
+    hashes = Hashes(rules_of(project))
+    for start in range(0, len(trace_pks), TRACES_AT_ONCE):
+        pks = trace_pks[start : start + TRACES_AT_ONCE]
+        traces = list(Trace.objects.filter(project=project, pk__in=pks).select_related("body"))
+        notes = notes_on(pks)
+        entries = [
+            {"pk": trace.pk} | _entry(hashes, passages_of(trace.content), notes[trace.pk])
+            for trace in traces
+        ]
+        with psycopg.Cursor(connection.connection) as cursor, connection.wrap_database_errors:
+            cursor.executemany(_STORE, entries)
+        if outdated := [trace.pk for trace in traces if _copy_columns(trace)]:
+            # Read again under the lock, since a reward may have arrived meanwhile.
+            locked = [trace for trace in lock_traces(project.pk, outdated) if _copy_columns(trace)]
+            Trace.objects.bulk_update(locked, COLUMNS)
+
+
+def _copy_columns(trace: Trace) -> bool:
+    columns = columns_of(trace.content)
+    changed = any(getattr(trace, name) != value for name, value in columns.items())
+    vars(trace).update(columns)
+    return changed
+
+
+def _entry(hashes: Hashes, text: Iterable[Passage], notes: Iterable[Passage]) -> dict[str, object]:
+    (in_text, text_set), (in_notes, note_set) = _hashed(hashes, text), _hashed(hashes, notes)
+    listed = list(dict.fromkeys(chain([0], text_set)))
+    text_words = len(listed)
+    listed = list(dict.fromkeys(chain(listed, note_set)))
+    if len(listed) >= _SURROGATES.start:  # Postgres has no such characters, and counts from 1
+        listed[_SURROGATES.start - 1 : _SURROGATES.start - 1] = [0] * len(_SURROGATES)
+        text_words += len(_SURROGATES) * (text_words >= _SURROGATES.start)
+    signs = dict.fromkeys(listed[_LAST_CHARACTER:], "\x01")
+    signs |= zip(listed, map(chr, range(1, _LAST_CHARACTER + 1)), strict=False)
+    signs[0] = "\x01"
+    return {
+        "hashes": "{" + ",".join(map(str, listed)) + "}",
+        "text": "".join(map(signs.__getitem__, in_text)),
+        "notes": "".join(map(signs.__getitem__, in_notes)),
+        "text_words": text_words,
+    }
+
+
+def _hashed(hashes: Hashes, passages: Iterable[Passage]) -> tuple[list[int], list[int]]:
+    """The words in their order, and each of them once: the commonest get the shortest signs."""
+    words: list[str] = []
+    for text in dict.fromkeys(passage.text for passage in passages):
+        words += words_in(text)
+        words.append("")
+    distinct = [word for word, _ in Counter(words).most_common()]
+    distinct += [part for word in distinct if "_" in word for part in parts_of(word)]
+    return list(map(hashes.__getitem__, words)), list(map(hashes.__getitem__, distinct))
+
+
+def _take_turn(project: Project, *, wait: bool) -> bool:
+    """One writer a project, so that an entry made from older text never lands last."""
+    lock = "pg_advisory_xact_lock" if wait else "pg_try_advisory_xact_lock"
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT {lock}(%s, %s::int)", [LOCK_CLASS, project.pk])
+        return wait or bool(cursor.fetchone()[0])
+
+
+def index_next(project: Project, *, wait: bool = False) -> bool:
+    """Index the oldest part of the backlog. False if there is none, or another writer is at it."""
+    if not _take_turn(project, wait=wait):
+        return False
+    backlog = IndexBacklog.objects.filter(project=project).order_by("pk")
+    rows, pks = [], set()
+    for row in backlog[:TRACES_AT_ONCE]:
+        rows.append(row.pk)
+        pks.update(row.traces)
+        if len(pks) >= TRACES_AT_ONCE:
+            break
+    if rows:
+        reindex(project, sorted(pks))
+        backlog.filter(pk__in=rows).delete()
+    return bool(rows)
+
+
+def waiting(project: Project) -> int:
+    """How many traces the index is behind, at most."""
+    size = Func(F("traces"), function="cardinality", output_field=IntegerField())
+    return int(IndexBacklog.objects.filter(project=project).aggregate(n=Sum(size))["n"] or 0)
+
+
+def index_if_few(project: Project) -> None:
+    """Before a search, so that it finds a note that was written a moment ago."""
+    if 0 < waiting(project) <= SMALL_BACKLOG:
+        index_next(project)
+
+
+def index_status(member: Membership, project: Project) -> dict[str, int]:
+    progress = progress_of(project)
+    total = progress.counts.total() if member.role in MANAGE else progress.total
+    return {"indexed": max(0, total - waiting(project)), "total": total}

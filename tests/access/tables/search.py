@@ -1,0 +1,6 @@
+from tests.access.rules import BROWSE, MANAGE, route
+
+ROUTES = {
+    "api-search-index": route(GET=BROWSE),
+    "api-trace-updates": route(POST=MANAGE),
+}

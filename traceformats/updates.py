@@ -1,0 +1,60 @@
+"""A trace's reward and metadata, which can be changed after it was imported."""
+
+from typing import Any, TypedDict
+
+import msgspec
+
+from traceformats.trace import Trace
+from traceformats.values import Json, dig, mapping, number
+
+# Where the readers leave a reward.
+_REWARD_PLACES = (
+    ("metadata", "reward"),
+    ("ground_truth", "reward"),
+    ("ground_truth", "reward_info", "reward"),
+    ("ground_truth", "metadata", "reward"),
+)
+
+
+class Updates(TypedDict, total=False):
+    """What replaces the imported values."""
+
+    reward: float | None
+    metadata: Json
+
+
+def _reward_place(trace: Trace) -> tuple[str, ...]:
+    for place in _REWARD_PLACES:
+        if number(dig(getattr(trace, place[0]), *place[1:])) is not None:
+            return place
+    return _REWARD_PLACES[0]
+
+
+def reward_of(trace: Trace) -> float | None:
+    field, *path = _reward_place(trace)
+    return number(dig(getattr(trace, field), *path))
+
+
+def merged(old: Any, changes: Json) -> Json:
+    """As JSON Merge Patch (RFC 7396): objects merge at every depth, and null removes a key."""
+    result = dict(mapping(old))
+    for key, value in changes.items():
+        if value is None:
+            result.pop(key, None)
+        else:
+            result[key] = merged(result.get(key), value) if isinstance(value, dict) else value
+    return result
+
+
+def updated(trace: Trace, updates: Updates | None) -> Trace:
+    if not updates:
+        return trace
+    trace = msgspec.structs.replace(trace, metadata=updates.get("metadata", trace.metadata))
+    if "reward" in updates:
+        places = [p for p in _REWARD_PLACES if dig(getattr(trace, p[0]), *p[1:]) is not None]
+        for field, *path in places or _REWARD_PLACES[:1]:
+            change: Any = updates["reward"]
+            for key in reversed(path):
+                change = {key: change}
+            setattr(trace, field, merged(getattr(trace, field), change))
+    return trace
