@@ -16,7 +16,7 @@ from annotations.work.editions import edition_of
 from annotations.work.grading import regrade
 from annotations.work.settle import settle
 from tenants import audit
-from tenants.errors import Conflict, Stale
+from tenants.errors import Conflict, Invalid, Stale
 from tenants.models import Membership
 
 
@@ -152,7 +152,11 @@ def _rule(
     held = _leases(rules, answer.trace_pk)
     with reviewing.ruling(rules, member, held, active_seconds):
         trace = _lock(rules, member, answer.trace_pk)
-        answer.content = derive(rules.config, answer.content, trace.content)
+        try:
+            answer.content = derive(rules.config, answer.content, trace.content)
+        except Invalid:  # An older page may use names that have changed since.
+            _refuse_if_stale(rules, member, trace, based_on)
+            raise
         clears_flag = source.kind == Kind.ADJUDICATION and bool(trace.flag)
         if clears_flag or not _is_in_force(rules, trace, source, answer):
             _refuse_if_stale(rules, member, trace, based_on)

@@ -83,6 +83,20 @@ def test_no_change_of_configuration_ends_a_dispute_or_strips_a_final(world, vote
         assert "The answers differ" in page.text
 
 
+def test_a_decision_from_before_a_rename_is_out_of_date_and_not_wrong(world, voted):
+    api, path = world.api(world.lead), f"projects/p/traces/{world.trace(voted).pk}/adjudication/"
+    body = {"based_on": api.get(path).json()["edition"]}
+    change_config(world.lead, voted, RENAMED)
+    refused = api.post(path, body | {"annotations": rated(*GOOD, outcome="success")})
+    assert (refused.status_code, refused.json()["current"]["decision"]) == (409, None)
+
+
+def test_a_dispute_about_an_optional_outcome_starts_as_an_open_choice(world, voted):
+    change_config(world.lead, voted, TERNARY + "    required: false\n")
+    page = world.browser(world.reviewer).get(f"/o/acme/p/p/disputes/{world.trace(voted).pk}/")
+    assert '"outcome": {"disputed": true}' in page.text
+
+
 def test_a_merged_final_keeps_the_labels_of_a_removed_scheme(world):
     project = world.project("ternary", traces=1, overlap=4, consensus="majority")
     for odd, name in enumerate("abc"):
