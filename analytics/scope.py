@@ -25,11 +25,17 @@ from annotations.models.quality import Decision, Review
 from annotations.rules import rules_of
 from annotations.schemes import History, StoredAnswer
 from jobs.runner import Run
+from tenants.bulk import key_batches
 from tenants.errors import Invalid
 from tenants.models import Project
 from tenants.rls import tenant
+from traceformats.limits import MB
 
-BATCH = 2000
+BATCH = 2000  # traces
+BATCH_BYTES = 16 * MB
+# In memory, for each step: an annotation's columns, and a whole answer.
+_MARK_BYTES, _ANSWER_BYTES = 100, 500
+_MOST_PER_TRACE = 20  # however many people a project has, few of them label the same trace
 COLUMNS = {"agent_model": "agent_model", "task_id": "task_id", "batch": "batch__name"}
 PEOPLE = (Kind.HUMAN, Kind.ADJUDICATION)
 _MARKS = ("version_id", "labels", "scores", "polarities", "outcome")
@@ -116,21 +122,25 @@ class Scope:
         named = largest_groups(+sizes)
         columns = ["pk", "total_steps", "task_key", "group", "origin"]
         columns += [f"final__{name}" for name in (*_MARKS, *(["content"] if categories else []))]
-        last = done = 0
-        while True:
+        done = 0
+        for pks in self._batches(len(sources), categories):
             with self.reading():
-                rows = list(traces.filter(pk__gt=last).order_by("pk").values_list(*columns)[:BATCH])
+                span = traces.filter(pk__range=(pks[0], pks[-1]))
+                rows = list(span.order_by("pk").values_list(*columns))
                 marks = _marks(self.history, [row[0] for row in rows], sources, effort)
-            if not rows:
-                return
             for pk, steps, task, group, origin, *final in rows:
                 group = (group or NO_VALUE) if (group or NO_VALUE) in named else OTHER
                 adjudicated = origin == Origin.ADJUDICATED
                 said = _read(self.history, "", *final) if final[0] else None
                 reference = origin == Origin.REFERENCE
                 yield RatedTrace(pk, steps, task, group, said, adjudicated, marks[pk], reference)
-            last, done = rows[-1][0], done + len(rows)
+            done += len(pks)
             self.run.progress(0.9 * done / max(sizes.total(), done))
+
+    def _batches(self, sources: int, answers: bool) -> Iterator[list[int]]:
+        per_step = _MARK_BYTES * (min(sources, _MOST_PER_TRACE) + 1) + _ANSWER_BYTES * answers
+        weight = F("total_steps") * per_step
+        return key_batches(self.project.org_id, self.traces, weight, BATCH, BATCH_BYTES)
 
 
 def _group(name: str) -> Any:

@@ -16,7 +16,7 @@ from django.db import connection
 from django.utils.translation import gettext as _
 
 from annotations.models import Kind, SchemeVersion, Source
-from annotations.traces.sizes import body_sizes, within
+from annotations.traces.sizes import body_sizes, within_budget
 from exports.models import Entry
 from exports.writing.cases import Earlier, ExportedLabels, ExportedTrace, Mark
 from exports.writing.changes import REMOVED
@@ -96,7 +96,7 @@ class SnapshotReader:
             per_mark = steps.get(entry.trace_pk, 0) * _MARK_BYTES_PER_STEP
             return sizes.get(entry.trace_pk, 0) + marks * per_mark
 
-        for group in within(entries, weight):
+        for group in within_budget(entries, weight):
             yield from self._read(group, sizes)
 
     def _read(self, entries: list[Entry], sizes: dict[int, int]) -> Iterator[ExportedTrace]:

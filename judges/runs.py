@@ -8,6 +8,7 @@ from django.conf import settings
 from django.db.models import Exists, F, OuterRef, QuerySet
 
 from annotations.models import Annotation, Trace
+from annotations.models.bodies import unpack
 from annotations.revisions import NewRevision, record
 from annotations.work.settle import lock_traces
 from jobs.runner import Run, Stopped
@@ -85,7 +86,8 @@ class Session:
         left, size = self.left().select_related("body"), stored_bytes("body__data")
         for batch in sized_batches(self.run.org_id, left, size, 50, 2_000_000):
             for trace in batch:
-                question = self.endpoint.question(trace.content)
+                # Not `trace.content`, which would keep the whole batch unpacked.
+                question = self.endpoint.question(unpack(trace.body.data))
                 if unasked := self.endpoint.too_long(question):
                     self._store(trace, unasked)
                 else:

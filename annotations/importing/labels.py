@@ -10,8 +10,9 @@ from django.conf import settings
 from annotations.importing.answers import LabelLine, from_export, store_answers
 from annotations.importing.batches import Counts, batched, refresh_statistics, with_upload
 from annotations.importing.uploads import Upload
-from annotations.models import Kind
+from annotations.models import Kind, Trace
 from annotations.rules import rules_of
+from annotations.traces.sizes import body_sizes, within_budget
 from annotations.traces.store import store_traces
 from jobs.runner import Run
 from tenants.models import Project
@@ -55,17 +56,39 @@ def _count_sources(content: IO[bytes], name: str) -> int:
 
 
 def _import(run: Run, project: Project, upload: Upload) -> dict[str, Any]:
-    file, counts = upload.files[0], Counts.of(run)
+    file, counts, share = upload.files[0], Counts.of(run), run.job.progress
     with file.open() as content:
         # One name cannot stand for several sources without losing some of their labels.
         keeps_sources = _count_sources(content, file.name) > 1
         records = islice(_records(content, file.name), counts.read, None)
         for batch in batched(records, lambda item: item.size if isinstance(item, Record) else 0):
-            with tenant(project.org_id):
-                _store(run, project, batch, keeps_sources, counts)
-                counts.save(run, content.tell() / file.size)
+            start, first, end = share, counts.read, content.tell() / file.size
+            for part in _by_trace_size(project, batch):
+                with tenant(project.org_id):
+                    _store(run, project, part, keeps_sources, counts)
+                    share = start + (end - start) * (counts.read - first) / len(batch)
+                    counts.save(run, share)
     refresh_statistics(counts.created)
     return counts.result("created", "unchanged", "rejected", "problems")
+
+
+def _by_trace_size(
+    project: Project, batch: list[Record | Problem]
+) -> Iterator[list[Record | Problem]]:
+    """A line is checked against its whole trace, which can be a thousand times larger."""
+    ids = {id for id in map(_trace_id, batch) if "\0" not in id}
+    with tenant(project.org_id):
+        traces = Trace.objects.filter(project=project, external_id__in=ids)
+        pks = dict(traces.values_list("external_id", "pk"))
+        sizes = body_sizes(pks.values())
+    return within_budget(batch, lambda item: sizes.get(pks.get(_trace_id(item), 0), 0))
+
+
+def _trace_id(item: Record | Problem) -> str:
+    value = mapping(item.value) if isinstance(item, Record) else {}
+    if "step_labels" in value:
+        return record_id(value)
+    return text(mapping(value.get("trace")) or value, "id")
 
 
 def _store(

@@ -127,6 +127,8 @@ def _merge_steps(
 ) -> StoredPerStep:
     details: per_step.Details = {}
     scores: list[float | None] = []
+    run_start = 0  # of the unbroken run of one label that ends at the last rated step
+    last = -1
     for index in range(answers[0]["total_steps"]):
         rated = [
             (answer["step_details"][str(index)], answer["labels"][index])
@@ -140,11 +142,14 @@ def _merge_steps(
         value = _decide(values, majority)
         backers = [pair for pair, own in zip(rated, values, strict=True) if own == value]
         scores.append(backers[-1][1])
-        details[index] = _merge_details(value, [detail for detail, _ in backers], details)
+        goes_on = last >= 0 and details[last]["label"] == value
+        standing = range(run_start, last + 1) if goes_on else range(0)
+        details[index] = _merge_details(value, [detail for detail, _ in backers], standing)
+        run_start, last = run_start if goes_on and last == index - 1 else index, index
     return per_step.stored_shape(details, scores)
 
 
-def _merge_details(value: str, backers: list[StepDetail], earlier: per_step.Details) -> StepDetail:
+def _merge_details(value: str, backers: list[StepDetail], standing: range) -> StepDetail:
     detail: StepDetail = {"label": value}
     if category := _commonest(d["error_category"] for d in backers if "error_category" in d):
         detail["error_category"] = category
@@ -153,8 +158,6 @@ def _merge_details(value: str, backers: list[StepDetail], earlier: per_step.Deta
     # A step counts as filled only if nobody judged it, and its cause still stands.
     causes = {d.get("caused_by") for d in backers}
     cause = causes.pop() if len(causes) == 1 else None
-    if cause is not None and all(
-        earlier.get(i, {}).get("label") == value for i in range(cause, max(earlier, default=0) + 1)
-    ):
+    if cause is not None and cause in standing:
         detail["caused_by"] = cause
     return detail

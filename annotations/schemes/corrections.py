@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from annotations.schemes.stored import StoredEdit
-from annotations.schemes.toolcalls import read_calls
+from annotations.schemes.toolcalls import free_form_tools, read_calls
 from traceformats.steptext import action_text, as_text, observation_text
 from traceformats.trace import Call, Result, Step, Trace
 
@@ -18,10 +18,11 @@ def apply_edits(trace: Trace, edits: Iterable[StoredEdit]) -> Trace:
     stale: `first_edited_call` tells from where.
     """
     steps, final_answer = list(trace.steps), trace.final_answer
+    free_form = free_form_tools(trace)
     for edit in edits:
         index, text = edit["step_index"], edit["edited_text"]
         if index is not None:
-            steps[index] = _edited(steps[index], edit["field"], text, trace)
+            steps[index] = _edited(steps[index], edit["field"], text, trace, free_form)
         elif trace.style == "chat" and steps:
             steps[-1] = replace(steps[-1], message=text)
         else:
@@ -60,7 +61,7 @@ def _part(step: Step, field: str) -> str | None:
     return next((part for part, text in texts.items() if own and text == own), None)
 
 
-def _edited(step: Step, field: str, text: str, trace: Trace) -> Step:
+def _edited(step: Step, field: str, text: str, trace: Trace, free_form: frozenset[str]) -> Step:
     part = _part(step, field)
     own_field = step.fields is not None and field in step.fields
     if step.fields is not None and own_field:
@@ -76,7 +77,8 @@ def _edited(step: Step, field: str, text: str, trace: Trace) -> Step:
     if not step.calls:
         return replace(step, message=text)
     try:
-        return replace(step, calls=_in_place_of(step.calls, read_calls(text, trace)))
+        calls = read_calls(text, trace, free_form)
+        return replace(step, calls=_in_place_of(step.calls, calls))
     except ValueError:
         if not own_field:
             raise

@@ -19,16 +19,22 @@ _JSON_TYPES: dict[str, tuple[type, ...]] = {
 _MAX_DEPTH = 8
 
 
-def read_calls(text: str, trace: Trace) -> list[Call]:
-    """The calls in an edited action. Raises ValueError with a message for the labeler."""
-    # A tool that took a script or a patch may do so again; broken JSON has to be mended.
-    free_form = frozenset(
+def free_form_tools(trace: Trace) -> frozenset[str]:
+    """A tool that took a script or a patch may do so again; broken JSON has to be mended."""
+    return frozenset(
         call.name
         for step in trace.steps
         for call in step.calls
         if call.arguments.strip() and not call.arguments.lstrip().startswith("{")
     )
-    calls = parse_calls(text, free_form)
+
+
+def read_calls(text: str, trace: Trace, free_form: frozenset[str] | None = None) -> list[Call]:
+    """The calls in an edited action. Raises ValueError with a message for the labeler.
+
+    For several edits of one trace, pass its `free_form_tools`, which reads every step.
+    """
+    calls = parse_calls(text, free_form_tools(trace) if free_form is None else free_form)
     if not calls:
         raise ValueError("Keep at least one call, or reset the step.")
     return calls

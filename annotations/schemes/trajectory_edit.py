@@ -11,7 +11,7 @@ from annotations.schemes.errors import AnswerError
 from annotations.schemes.steps import no_such_step
 from annotations.schemes.stored import Stored, StoredEdit, StoredEdits, edits_in
 from annotations.schemes.textdiff import distances, with_line_ends_of, with_newlines
-from annotations.schemes.toolcalls import mismatches, read_calls
+from annotations.schemes.toolcalls import free_form_tools, mismatches, read_calls
 from traceformats.steptext import field_text
 from traceformats.trace import Trace
 
@@ -113,11 +113,13 @@ class TrajectoryEdit(Scheme):
             raise AnswerError({"field": message})
         return target
 
-    def _store(self, edit: Edit, target: Target, trace: Trace, partial: bool) -> StoredEdit:
+    def _store(
+        self, edit: Edit, target: Target, trace: Trace, free_form: frozenset[str], partial: bool
+    ) -> StoredEdit:
         text = with_line_ends_of(target.text, edit.edited_text)
         try:
             if target.syntax == "calls":
-                read_calls(text, trace)
+                read_calls(text, trace, free_form)
             elif target.syntax == "json":
                 json.dumps(json.loads(text), allow_nan=False)
         except RecursionError:
@@ -143,6 +145,7 @@ class TrajectoryEdit(Scheme):
             return None
         edits: dict[tuple[int, str], StoredEdit] = {}
         errors: dict[str, Any] = {}
+        free_form = free_form_tools(trace)
         for number, edit in enumerate(EditAnswer.model_validate(answer or {}).edits):
             try:
                 target = self._locate(edit, trace)
@@ -151,7 +154,7 @@ class TrajectoryEdit(Scheme):
                 index = len(trace.steps) if target.step_index is None else target.step_index
                 if (index, target.field) in edits:
                     raise AnswerError({"field": "This text is edited twice."})
-                edits[index, target.field] = self._store(edit, target, trace, partial)
+                edits[index, target.field] = self._store(edit, target, trace, free_form, partial)
             except AnswerError as error:
                 errors |= {f"edits.{number}.{k}": message for k, message in error.errors.items()}
         if errors:
@@ -159,12 +162,12 @@ class TrajectoryEdit(Scheme):
         return {"edits": [edits[place] for place in sorted(edits)]}
 
     def warnings(self, stored: Stored, trace: Trace) -> dict[str, str]:
-        found = {}
+        found, free_form = {}, free_form_tools(trace)
         for number, edit in enumerate(edits_in(stored)):
             index = edit["step_index"]
             target = None if index is None else self._target(trace, index, edit["field"])
             if target and target.syntax == "calls":
-                calls = read_calls(edit["edited_text"], trace)
+                calls = read_calls(edit["edited_text"], trace, free_form)
                 if message := " ".join(list(mismatches(calls, trace))[:10]):
                     found[f"edits.{number}.edited_text"] = message
         return found

@@ -3,8 +3,10 @@ import json
 
 import pytest
 
+from annotations.importing import labels as label_job
 from annotations.models import Annotation, Source, Trace
 from annotations.rules import rules_of
+from annotations.traces import sizes
 from tenants.models import Project
 from tests.formats.files import PNG, lines, zipped
 from tests.shared_data import shared
@@ -142,3 +144,20 @@ def test_scores_are_not_taken_for_labels(world, api):
     result = api.result(api.upload(LABELS, content, source="prm", kind="model"))
     assert "0.97 looks like a score, not a label" in result["problems"][0]["message"]
     assert not Annotation.objects.exists()
+
+
+def test_labels_for_long_traces_are_stored_a_few_traces_at_a_time(world, monkeypatch):
+    world.project("ternary", traces=5)
+    size = max(sizes.body_sizes(Trace.objects.values_list("pk", flat=True)).values())
+    monkeypatch.setattr(sizes, "BATCH_BYTES", 2 * size)
+    parts, store = [], label_job.store_answers
+
+    def watched(rules, lines, by):
+        parts.append(len(lines))
+        return store(rules, lines, by)
+
+    monkeypatch.setattr(label_job, "store_answers", watched)
+    file = "\n".join(json.dumps({"record_id": f"t{i}", "step_labels": {"0": 1}}) for i in range(5))
+    api = world.api(world.lead)
+    sent = api.upload("projects/p/label-imports/", file.encode(), source="m", kind="model")
+    assert (api.result(sent)["created"], parts) == (5, [2, 2, 1])
