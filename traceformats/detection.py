@@ -93,6 +93,21 @@ def format_of(record: Any, options: Options) -> str | None:
     return "openai-chat" if are_messages or is_conversation(turns) else "plain"
 
 
+def plain_layout(record: Json) -> object:
+    """What a record of only steps and single values is told by. None for any other record.
+
+    The plain format comes last, so without this every other one is tried on each of its records.
+    """
+    steps = record.get("steps")
+    if type(steps) is not list:
+        return None
+    names = [(key, type(value)) for key, value in record.items()]
+    if any(kind in (dict, list) and key not in ("steps", "metadata") for key, kind in names):
+        return None
+    fields = set().union(*(step for step in steps if type(step) is dict))
+    return None if "role" in fields or "type" in record else (names, fields)
+
+
 def is_known(record: Json, options: Options) -> str | None:
     """The format of the record, or of those that it wraps."""
     wrapped = _unwrapped(Record(record, 1), options)

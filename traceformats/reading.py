@@ -11,7 +11,7 @@ import msgspec
 
 from traceformats import loss
 from traceformats.archives import Member, members
-from traceformats.detection import Items, Start, UnknownFormat, detect, format_of
+from traceformats.detection import Items, Start, UnknownFormat, detect, format_of, plain_layout
 from traceformats.grouping import with_broken
 from traceformats.jsonstream import Record
 from traceformats.limits import BadRecord, Limits, Refusal, check_steps
@@ -116,6 +116,7 @@ class FileReader:
         self.records = Records(member, limits, allowance)
         self.first = Start(map(_named_list, self.records))
         self.choice = Choice()
+        self._plain_layout: object = None  # of the last record, if it had the plain format
 
     def start(self, *, advises: bool = True) -> tuple[str, Iterator[Parsed | Problem]]:
         """The file's format, and its traces and problems. Raises `UnknownFormat`."""
@@ -172,7 +173,11 @@ class FileReader:
         """One file can mix formats whose records are whole traces."""
         if usual is not FORMATS["plain"] and usual.matches(record.value):
             return usual
+        layout = plain_layout(record.value)
+        if layout and layout == self._plain_layout:
+            return FORMATS["plain"]
         own = FORMATS.get(format_of(record.value, self.choice.mapping) or "")
+        self._plain_layout = layout if own is FORMATS["plain"] else None
         return own if own and not own.gather else usual
 
     def _read(self, record: Record, format: Format) -> Parsed | Problem:

@@ -112,6 +112,13 @@ def _add_usual(
         conversation.result(
             Result(content=said), text(message, "tool_call_id"), text(message, "name")
         )
+    elif role == "system" or (
+        role == "user"
+        and not (conversation.user_is_environment or said.startswith("<tool_response>"))
+    ):
+        if message.get("tool_calls"):
+            return None
+        conversation.say(role, said, text(message, "name"))
     else:
         return None
     return role == "assistant"

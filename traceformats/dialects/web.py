@@ -43,7 +43,7 @@ def _described(element: Any) -> str:
 
 
 def read_web_action(step: Json, source: RecordContext) -> WebAction | None:
-    if not any(step.get(key) for key in _SIGNS):
+    if not any(map(step.get, _SIGNS)):
         return None
     element = step.get("element")
     address = text(step, "screenshot_url", "screenshot")

@@ -152,4 +152,4 @@ def _is_overview(record: Json) -> bool:
 
 
 FORMAT = Format("Langfuse", _matches, _read, _traces)
-OVERVIEW = Format("Langfuse, without observations", _is_overview, _read_overview)
+OVERVIEW = Format("Langfuse without observations", _is_overview, _read_overview)

@@ -71,6 +71,8 @@ def _read_step(written: Any, position: int, options: Mapping, source: RecordCont
             f" field with its text (step_text_key) from: {', '.join(list(rest)[:20])[:300]}."
         )
         step.message, rest = as_text(rest), {}
+    if not rest:
+        return step
     _warn_of_unnamed(step, rest, source)
     step.metadata = {
         key: value
