@@ -59,6 +59,13 @@ def test_a_reviewer_settles_steps_and_outcome_by_keyboard(
     expect(page.get_by_text("It recovers")).to_be_visible()
     expect(page.locator(".compare.differs")).to_have_count(1)
 
+    sign_in(page, live_world.lead.user)
+    page.set_viewport_size({"width": 390, "height": 800})
+    for path in ("", "p/p/"):
+        page.goto(f"{live_server.url}/o/acme/{path}")
+        assert page.evaluate("document.documentElement.scrollWidth") == 390
+        assert_accessible(page)
+
 
 def test_a_disputed_step_needs_a_choice_and_unsent_work_is_offered_after_a_rename(
     live_world, live_server, page, sign_in

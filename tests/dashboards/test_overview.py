@@ -48,6 +48,8 @@ def test_the_lead_sees_people_and_skips_and_the_customer_only_progress(world, pr
     held = world.take(project, world.labeler)
     skip_or_flag(rules_of(project), world.labeler, held.pk, "<i>Too long</i>")
     lead, client = (world.browser(m).get("/o/acme/p/p/").text for m in (world.lead, world.client))
+    for shown in (lead, client):
+        assert 'Flagged</span><span class="stat-value">0<' in shown
     assert "10% of 10" in lead and "10% of 10" in client
     assert "labeler@acme.test" in lead and "&lt;i&gt;Too long" in lead
     assert "labeler@" not in client and "Too long" not in client

@@ -134,7 +134,8 @@ def assert_accessible():
     """Fails on any serious or critical axe-core finding in the page as it stands."""
 
     def check(page):
-        page.evaluate(AXE.read_text(encoding="utf-8"))
+        if not page.evaluate("'axe' in window"):
+            page.evaluate(AXE.read_text(encoding="utf-8"))
         report = page.evaluate("axe.run({resultTypes: ['violations'], preload: false})")
         findings = [
             f"{violation['id']}: {node['html'][:160]}\n  {node['failureSummary']}"
