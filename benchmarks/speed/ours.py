@@ -32,9 +32,9 @@ class Ours(Tool):
     org = ORG
 
     def start(self, labelers: int) -> None:
-        self.server = Server(self.folder).start()
+        self.server = Server(self.folder)
         self.callback(self.server.stop)
-        self.pids.append(self.server.popen.pid)
+        self.pids.append(self.server.start().popen.pid)
         self._join(labelers)
 
     def neighbour(self) -> "Ours":
