@@ -11,9 +11,9 @@ from traceformats.limits import MB
 
 
 class _LargePieces:
-    """Django uses the smallest size of any handler. Each read costs gunicorn a large copy."""
+    """Django uses the smallest size of any handler. Each read costs gunicorn several copies."""
 
-    chunk_size = MB
+    chunk_size = MB // 4  # The memory for larger pieces is given back and fetched again each time.
 
 
 class SizeGuard(_LargePieces, uploadhandler.FileUploadHandler):

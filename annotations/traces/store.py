@@ -43,19 +43,19 @@ class Stored:
 @dataclass(slots=True)
 class Packed:
     item: Parsed
-    body: bytes
+    body: bytes  # not yet compressed
     digest: str
 
 
 def pack(config: Config, found: Iterable[Parsed]) -> list[Packed]:
     """The part of storing that needs no database, so that it can run beside the rest."""
-    compress, packed = bodies.compressor(), []
+    packed = []
     for item in found:
         trace = item.trace
         if item.reference and not config.step_scheme:
             trace.metadata = trace.metadata | {REFERENCE: msgspec.to_builtins(item.reference)}
         encoded = bodies.encode(trace)
-        packed.append(Packed(item, compress(encoded), hashlib.sha256(encoded).hexdigest()[:32]))
+        packed.append(Packed(item, encoded, hashlib.sha256(encoded).hexdigest()[:32]))
     return packed
 
 
@@ -172,7 +172,7 @@ def _insert(rules: Rules, new: list[Packed], job: Job | None) -> None:
         purpose=Purpose.WORK.value,
         status=Status.OPEN.value,
     )
-    _insert_bodies(rules.org_id, pks, [packed.body for packed in new])
+    _insert_bodies(rules.org_id, pks, bodies.compress_all([packed.body for packed in new]))
     for packed in new:
         _save_images(rules, packed.item.images)
     index_later(rules.project_id, pks)
