@@ -3,10 +3,10 @@
 import logging
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from botocore.exceptions import BotoCoreError, ClientError
 from django.conf import settings
@@ -24,6 +24,7 @@ from tenants.errors import Refused
 from tenants.fields import printable
 from tenants.rls import tenant
 
+T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 
@@ -102,10 +103,18 @@ def hand_back() -> None:
             attempt.slot.update(stopping=False)
 
 
+def run_apart(function: Callable[..., T], *arguments: Any) -> T:
+    """For a task that is no job, and yet too heavy for the worker's own process."""
+    call = partial(function, *arguments)
+    return _processes.call(_call_and_close, call, lambda: True) if _processes else call()
+
+
 def _outcome_in(processes: Processes, attempt: Run) -> dict[str, Any]:
     connection.close()
     try:
-        return processes.call(_outcome_and_close, attempt, partial(_is_wanted, attempt))
+        return processes.call(
+            _call_and_close, partial(_outcome, attempt), partial(_is_wanted, attempt)
+        )
     except Stopped:
         return {}
     except ProcessLost:
@@ -113,9 +122,12 @@ def _outcome_in(processes: Processes, attempt: Run) -> dict[str, Any]:
         return {}  # The lease runs out, and the job is tried again.
 
 
-def _outcome_and_close(attempt: Run) -> dict[str, Any]:
+def _call_and_close(call: Callable[[], T]) -> T:
     try:
-        return _outcome(attempt)
+        return call()
+    except Exception:
+        log.exception("A task failed")  # The worker learns only that the process ended.
+        raise
     finally:
         connection.close()  # The process's next job then starts with a checked connection.
 

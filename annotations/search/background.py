@@ -10,6 +10,7 @@ from django.utils import timezone
 from annotations.models import IndexBacklog
 from annotations.search.index import index_next
 from jobs.models import Job, State
+from jobs.runner import run_apart
 from tenants.commits import after_commit
 from tenants.models import Project
 from tenants.rls import tenant
@@ -39,18 +40,24 @@ def _gives_way(project: Project) -> bool:
 
 @shared_task
 def index_backlog(org_id: int, project_id: int) -> None:
+    if run_apart(_take_turn, org_id, project_id):
+        index_backlog.delay(org_id, project_id)
+
+
+def _take_turn(org_id: int, project_id: int) -> bool:
+    """Whether there is more to do."""
     until = time.monotonic() + TURN_SECONDS
     while time.monotonic() < until:
         with tenant(org_id):
             project = Project.objects.filter(pk=project_id, erasing=False).first()
             if not project or _gives_way(project) or not index_next(project):
-                return
+                return False
             if not IndexBacklog.objects.filter(project=project).exists():
                 # Every search would read the entries that Postgres has not yet sorted in.
                 with connection.cursor() as cursor:
                     cursor.execute("SELECT gin_clean_pending_list('word_hashes')")
-                return
-    index_backlog.delay(org_id, project_id)
+                return False
+    return True
 
 
 def catch_up(project: Project) -> None:

@@ -17,11 +17,13 @@ from annotations.search.passages import Passage, notes_on, passages_of
 from annotations.search.words import parts_of, words_in
 from annotations.traces.columns import COLUMNS, columns_of
 from annotations.work.settle import lock_traces
+from tenants.bulk import cut, stored_bytes, weighed
 from tenants.models import Membership, Project
 from tenants.roles import MANAGE
 
 LOCK_CLASS = 0x696478  # "idx"
 TRACES_AT_ONCE = 50
+BYTES_AT_ONCE = 1_000_000  # compressed
 SMALL_BACKLOG = 50
 _INTEGER = Struct("i")
 _SURROGATES = range(0xD800, 0xE000)
@@ -123,17 +125,30 @@ def index_next(project: Project, *, wait: bool = False) -> bool:
     """Index the oldest part of the backlog. False if there is none, or another writer is at it."""
     if not _take_turn(project, wait=wait):
         return False
-    backlog = IndexBacklog.objects.filter(project=project).order_by("pk")
+    rows, sizes = _oldest(project)
+    now = next(cut(sizes, len(sizes), BYTES_AT_ONCE), [])
+    reindex(project, now)
+    later = {pk for pk, _size in sizes[len(now) :]}
+    finished = []
+    for row in rows:
+        if later.isdisjoint(row.traces):
+            finished.append(row.pk)
+        elif not later.issuperset(row.traces):
+            row.traces = [pk for pk in row.traces if pk in later]
+            row.save(update_fields=["traces"])
+    IndexBacklog.objects.filter(pk__in=finished).delete()
+    return bool(rows)
+
+
+def _oldest(project: Project) -> tuple[list[IndexBacklog], list[tuple[int, int]]]:
+    """The first rows of the backlog, and their traces with the size of each."""
     rows, pks = [], set()
-    for row in backlog[:TRACES_AT_ONCE]:
-        rows.append(row.pk)
+    for row in IndexBacklog.objects.filter(project=project).order_by("pk")[:TRACES_AT_ONCE]:
+        rows.append(row)
         pks.update(row.traces)
         if len(pks) >= TRACES_AT_ONCE:
             break
-    if rows:
-        reindex(project, sorted(pks))
-        backlog.filter(pk__in=rows).delete()
-    return bool(rows)
+    return rows, weighed(Trace.objects.filter(pk__in=pks), stored_bytes("body__data"))
 
 
 def waiting(project: Project) -> int:
@@ -144,7 +159,9 @@ def waiting(project: Project) -> int:
 
 def index_if_few(project: Project) -> None:
     """Before a search, so that it finds a note that was written a moment ago."""
-    if 0 < waiting(project) <= SMALL_BACKLOG:
+    if not 0 < waiting(project) <= SMALL_BACKLOG:
+        return
+    if sum(size for _pk, size in _oldest(project)[1]) <= BYTES_AT_ONCE:
         index_next(project)
 
 

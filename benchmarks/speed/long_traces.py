@@ -65,6 +65,7 @@ def _pages(ours: Ours) -> Iterator[tuple[str, Action]]:
     for name, client, path in (
         ("Dashboard", lead, ours.page()),
         ("Trace table", lead, ours.page("traces/")),
+        ("Search", lead, ours.page("traces/?q=university")),
         ("Trace page", lead, ours.page(f"traces/{disputed}/")),
         ("Trace over REST", ours.api, f"{traces}{disputed}/"),
         ("Dispute list", lead, ours.page("disputes/")),
@@ -101,6 +102,7 @@ def _costs(
     ours: Ours, traces: int, steps: int, formats: list[str]
 ) -> Iterator[tuple[str, Cost, Any]]:
     yield "Import", import_long(ours, f"long-{traces}-{steps}", traces, steps), None
+    yield "Search index", ours.wait_for_index(), None
     for name, action in _actions(ours, traces, steps, formats):
         with measure(ours.pids) as cost:
             result = action()

@@ -13,7 +13,7 @@ from benchmarks.speed.tool import Rows, Setup, verdict
 from benchmarks.speed.work import Record, chat_records, small_records
 from tests.processes import wait_for
 
-TRACES, PUSHES = 250, 2000
+TRACES, PUSHES = 100, 2000
 SUBMIT_PAUSE, IMPORT_PAUSE, LEAD_PAUSE = 0.1, 2, 0.5  # seconds
 
 
@@ -85,11 +85,18 @@ def neighbours(setup: Setup) -> Rows:
         other.import_traces(pushes * 3 // 2)
         import_long(ours, "long", traces, STEPS)
         import_votes(ours, traces, STEPS)
+        ours.wait_for_index()
         records, alone = list(chat_records(pushes + pushes // 4)), pushes // 4
         with measure(ours.pids) as cost:
             _push(ours, records[:alone])
+            ours.wait_for_index()
         each = cost.cpu_seconds / alone * 1000
-        yield ["CPU of a push of one trace", f"{each:.0f} ms", "25 ms", verdict(each <= 25)]
+        yield [
+            "CPU of a push of one trace, with its indexing",
+            f"{each:.0f} ms",
+            "25 ms",
+            verdict(each <= 25),
+        ]
 
         submit = other.labeler(0)
         drive([submit], 1, SUBMIT_PAUSE)

@@ -17,7 +17,7 @@ from benchmarks.speed.tool import Tool
 from benchmarks.speed.work import Record, chat_records, write_lines
 from prmplatform.embedded import postgres
 from prmplatform.embedded.folder import DATABASE, DataFolder
-from tests.processes import CHECKOUT, Server
+from tests.processes import CHECKOUT, Server, wait_for
 
 ORG, LONGEST_JOB = "bench", 3600
 _ASSIGNMENT = re.compile(r"/o/[\w/-]+/assignments/\d+/")
@@ -88,6 +88,18 @@ class Ours(Tool):
         path.unlink()
         assert result["created"] and not result["rejected"], result
         return cost
+
+    def wait_for_index(self) -> Cost:
+        """Traces can be labeled and exported at once, and become searchable in the background."""
+        waiting = "SELECT 1 FROM annotations_indexbacklog LIMIT 1"
+        with self.database() as db, measure(self.pids) as cost:
+            wait_for(lambda: not db.execute(waiting).fetchone(), "the search index", LONGEST_JOB)
+        return cost
+
+    def skip_index(self) -> None:
+        """Where building it would take many minutes, and be counted as something else's cost."""
+        with self.database() as db:
+            db.execute("DELETE FROM annotations_indexbacklog")
 
     def job(self, path: str, **request: Any) -> Any:
         return self.finish(self.post(path, **request))

@@ -21,7 +21,9 @@ def memory(setup: Setup) -> Rows:
     with Ours(setup.folder / "ours", setup.environments) as ours:
         ours.start(1)
         for count in (TRACES, 10 * TRACES):
-            yield [f"{count:,}", str(ours.import_traces(count)), str(ours.export())]
+            imported = ours.import_traces(count)
+            ours.skip_index()
+            yield [f"{count:,}", str(imported), str(ours.export())]
 
 
 def scale(setup: Setup) -> Rows:
@@ -51,6 +53,7 @@ def crowd(setup: Setup) -> Rows:
     with Ours(setup.folder / "ours", setup.environments) as ours:
         ours.start(CROWD)
         ours.import_traces(TRACES)
+        ours.wait_for_index()
         labelers = [ours.labeler(number) for number in range(CROWD)]
         drive(labelers[:LABELERS], 3)
         idle = drive(labelers[:1], 10, pause=0.1)

@@ -26,19 +26,21 @@ class Result:
     cpu_ms_a_label: float
     errors: int
     exported: Cost | None
+    indexed: Cost | None
 
 
 def _run(tool: Tool, traces: int, seconds: float) -> Result:
     if isinstance(tool, Ours):
         tool.start(LABELERS)
     imported = tool.import_traces(traces)
+    indexed = tool.wait_for_index() if isinstance(tool, Ours) else None
     labelers = [tool.labeler(number) for number in range(LABELERS)]
     drive(labelers, 3)  # warms caches and pools
     with measure(tool.pids) as cost:
         load = drive(labelers, seconds)
     done = len(load.latencies)
     each = cost.cpu_seconds / max(done, 1) * 1000
-    return Result(imported, done / cost.seconds, each, len(load.errors), tool.export())
+    return Result(imported, done / cost.seconds, each, len(load.errors), tool.export(), indexed)
 
 
 def _median_cost(costs: list[Cost | None]) -> str:
@@ -82,6 +84,13 @@ def peers(setup: Setup) -> Rows:
             shutil.rmtree(tool.folder)
     for kind, name in TOOLS.items():
         yield [name, *_medians([run[kind] for run in runs])]
+    yield [
+        "Our search index, after the import",
+        _median_cost([run[Ours].indexed for run in runs]),
+        "",
+        "",
+        "",
+    ]
     yield []
     yield ["Times as fast", "Target", "Median", "Range of the runs", ""]
     ratios = [_ratios(run) for run in runs]

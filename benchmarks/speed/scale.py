@@ -53,6 +53,7 @@ def _ms(action: Callable[[], Any]) -> tuple[float, Any]:
 def busy_pages(ours: Ours, traces: int) -> Callable[[], dict[str, float]]:
     """Fill a project, a fifth of it seen by one labeler. The result times each page once."""
     ours.fill(f"small-{traces}", small_records(traces))
+    ours.skip_index()
     api, base = ours.rest(ours.labelers[0]), f"projects/{ours.slug}/"
     lead = ours.browser(ours.lead)
 

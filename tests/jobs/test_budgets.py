@@ -3,6 +3,7 @@
 import pytest
 
 from annotations.models import Trace
+from annotations.search import index
 from annotations.traces import budget
 from jobs.models import Job
 from prmplatform.projects.services import change_rules
@@ -59,3 +60,13 @@ def test_a_job_undoes_a_large_import(world, monkeypatch):
     assert api.result(api.post(f"projects/p/imports/{imported}/undo/")) == {"undone": 2}
     assert api.post(f"projects/p/imports/{imported}/undo/").json()["undone"] == 2
     assert (Trace.objects.count(), Job.objects.filter(kind="undo").count()) == (0, 1)
+
+
+def test_large_traces_are_indexed_a_few_at_a_time_and_never_by_a_search(world, monkeypatch):
+    project = world.project(traces=3)
+    monkeypatch.setattr(index, "BYTES_AT_ONCE", 10)
+    index.index_if_few(project)
+    left = [index.waiting(project)]
+    while index.index_next(project):
+        left.append(index.waiting(project))
+    assert left == [3, 2, 1, 0]
