@@ -80,6 +80,7 @@ FORMATS: dict[str, Format] = {
     # These have no field of steps, but a file with one may have their fields too.
     "agent-state": agent_state.FORMAT,
     "langfuse-traces": langfuse.OVERVIEW,
+    "browser-use-steps": browser_use.ENTRIES,
     "verifiers": verifiers.FORMAT,
     "verl": verl.FORMAT,
     "math-shepherd": math_shepherd.FORMAT,

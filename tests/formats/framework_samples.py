@@ -156,6 +156,13 @@ FRAMEWORK_SAMPLES = {
         USER, {"role": "assistant", "contents": [{"$type": "functionCall", "name": "tides", "callId": "c1"},
             {"type": "Microsoft.Extensions.AI.TextReasoningContent", "content": {"text": "", "protectedData": "c2ln"}}]},
         {"role": "tool", "contents": [{"$type": "functionResult", "callId": "c1", "result": RESULT}]}, ANSWERS])),
+    "autogen without types": ("message-list", lines([
+        {"source": m["source"], "content": m["content"], "models_usage": None}
+        for m in (AUTOGEN[0], {"source": "pilot", "content": [CALL["function"]]}, AUTOGEN[3], AUTOGEN[5])])),
+    "langchain of javascript": ("message-list", lines([
+        {"lc_kwargs": {}, **{k: v for k, v in m.items() if k != "role"}} for m in (*CHAT[:3], ANSWERS | {"tool_calls": []})])),
+    "senders in place of roles": ("openai-chat", lines({"messages": [
+        {"sender": "User", "message": TASK}, *CHAT[1:3], {"sender": "bot", "message": ANSWER}]})),
     "gemini history": ("agent-state", lines({"history": [USER, *CONTENTS[1:]]})),
     "adk eval set": ("agent-state", lines({"eval_cases": [{"conversation": [{
         "user_content": CONTENTS[0], "final_response": CONTENTS[3], "intermediate_data": {

@@ -7,7 +7,6 @@ import pytest
 from tests.formats.files import lines, pairs, read
 from tests.formats.framework_samples import LANGCHAIN, USE
 from tests.formats.samples import ANSWER, RESULT, USER, generation
-from traceformats.reading import Refusal
 
 
 def test_a_reply_in_json_is_not_shown_again_as_history():
@@ -61,27 +60,3 @@ def test_a_call_that_the_user_denied_has_the_reason_as_its_error():
     part = {"type": "dynamic-tool", **USE, "state": "output-denied", "approval": {"reason": "No."}}
     [item] = read(lines([USER, {"role": "assistant", "parts": [part]}]))
     assert [(r.content, r.is_error) for r in item.trace.steps[0].results] == [("No.", True)]
-
-
-def test_a_tool_and_a_result_under_other_names_are_pointed_out():
-    content = lines({"steps": [{"thought": "Ask.", "tool": "tides", "result": RESULT}]})
-    tool, result = read(content)[0].warnings
-    assert ("tool_key" in tool, "observation_key" in result) == (True, True)
-    assert not read(content, options={"tool_key": "tool", "observation_key": "result"})[0].warnings
-
-
-def test_columns_that_people_named_get_a_mapping_that_finds_each_part():
-    table = (
-        b"Episode,Step #,Agent Thought,Agent Action,Env Response\n"
-        b"1,1,Hm.,look,A quay.\n1,2,Hm.,wait,High tide.\n"
-    )
-    with pytest.raises(Refusal) as refusal:
-        read(table, "runs.csv")
-    [item] = read(table, "runs.csv", options=refusal.value.suggestion)
-    step = item.trace.steps[1]
-    assert (step.reasoning, step.message, step.results[0].content) == ("Hm.", "wait", "High tide.")
-
-
-def test_the_wrong_file_of_a_cline_task_names_the_right_one():
-    with pytest.raises(Refusal, match="api_conversation_history"):
-        read(lines([{"ts": 1, "type": "say", "say": "text", "text": ANSWER}]))

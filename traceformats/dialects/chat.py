@@ -32,6 +32,7 @@ ROLES: dict[str, Role] = {
     "ai": "assistant",
     "gpt": "assistant",
     "model": "assistant",
+    "bot": "assistant",
     "chatbot": "assistant",
     "tool": "tool",
     "function": "tool",
@@ -86,11 +87,17 @@ def add_message(
     if "role" in message and FOREIGN_KEYS.isdisjoint(message):
         return _add(conversation, message, index, into)
     if (turns := respelled(message)) is None:
-        return _add(conversation, unwrapped(message), index, into)
+        return _add(conversation, _with_role(unwrapped(message)), index, into)
     spoke = False
     for turn in turns:
         spoke, into = _add_turn(conversation, turn, index, into), None
     return spoke
+
+
+def _with_role(message: Json) -> Json:
+    """Home-made logs have other names for the field that says who speaks."""
+    said = text(message, "sender", "speaker", "from", "author").lower()
+    return message | {"role": said} if said in ROLES and not role_of(message) else message
 
 
 def _add_usual(
@@ -143,6 +150,7 @@ def _add(conversation: Conversation, message: Json, index: int | None, into: Ste
     body = first(message, "content", "parts")
     if body is None and not conversation.verbatim:
         body = first(message, "text", "contents", "blocks")
+        body = message.get("message") if body is None and role_of(message) else body
     if role is None and _answers_a_call(conversation, message):
         role, name = "tool", name or text(message, "role")
     if role == "tool" and not (isinstance(body, list) and holds_results(body)):

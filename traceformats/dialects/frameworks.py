@@ -38,6 +38,8 @@ def respelled(message: Json) -> list[Turn] | None:
         return list(_adk_invocation(message))
     if message.get("kind") in ("request", "response") and "parts" in message:
         return list(_pydantic_ai(message))
+    if not kind and "models_usage" in message and "source" in message:
+        return list(_autogen(message, _early_autogen_kind(message)))
     is_autogen = "source" in message or kind in ("SystemMessage", "FunctionExecutionResultMessage")
     if (
         is_autogen
@@ -55,6 +57,9 @@ def unwrapped(message: Json) -> Json:
     if "lc" in message and "kwargs" in message:
         kind = str(listed(message.get("id"))[-1:]).strip("[]'").partition("Message")[0]
         return {"role": kind, **mapping(message["kwargs"])}
+    if "lc_kwargs" in message and "type" not in message:  # JavaScript's, whose class is lost
+        role = "tool" if "tool_call_id" in message else "ai" if "tool_calls" in message else "human"
+        return message | {"role": role}
     if "content" in mapping(message.get("data")):
         return {"role": text(message, "type").partition("Message")[0], **message["data"]}
     kind, is_class_name, _ = text(message, "type").partition("Message")
@@ -207,6 +212,14 @@ def _pydantic_ai(message: Json) -> Iterator[Turn]:
             yield Turn({"role": "system" if kind == "system-prompt" else "user", "content": said})
     if message["kind"] == "response":
         yield Turn({"role": "assistant", "content": blocks})
+
+
+def _early_autogen_kind(message: Json) -> str:
+    """The first versions of AutoGen 0.4 wrote no type."""
+    fields = {key for entry in mappings(message.get("content")) for key in entry}
+    if "call_id" in fields:
+        return "ToolCallExecutionEvent"
+    return "ToolCallRequestEvent" if "arguments" in fields else "TextMessage"
 
 
 def _autogen(message: Json, kind: str) -> Iterator[Turn]:

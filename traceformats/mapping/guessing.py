@@ -12,7 +12,7 @@ from traceformats.mapping.options import Mapping, Names
 from traceformats.mapping.outline import Field, outline
 from traceformats.mapping.paths import EVERY, MISSING, pick
 from traceformats.mapping.rows import run_id
-from traceformats.mapping.steps import is_conversation
+from traceformats.mapping.steps import is_conversation, role_field
 from traceformats.registry import FORMATS
 from traceformats.steptext import as_text
 from traceformats.values import VERDICT_KEYS, Json, listed, mappings, unpacked
@@ -84,12 +84,20 @@ def likely_fields(run_fields: list[Field], step_fields: list[Field], steps: list
         "id_key": _named(of_run, ("id", "trace_id", *usual.RUN_IDS), ("id", "trace_id"), True),
         "model_key": _named(of_run, usual.MODELS, usual.MODELS),
     }
-    if is_conversation(steps) and any("content" in step or "parts" in step for step in steps):
+    if not steps:  # they are texts, and their other parts may be lists beside them
+        beside = [field for field in of_run if field.kind == "list"]
+        found["thought_key"] = _named(beside, usual.THOUGHTS, (), True)
+        found["observation_key"] = _named(beside, usual.RESULTS, (), True)
+    if (
+        not steps
+        or is_conversation(steps)
+        and any("content" in step or "parts" in step for step in steps)
+    ):
         return {key: path for key, path in found.items() if path}
     found |= {
         "thought_key": _named(of_step, usual.THOUGHTS, ("thought", "reasoning")),
         "observation_key": _named(of_step, usual.RESULTS, ("observation",), True),
-        "speaker_key": _named(of_step, usual.SPEAKERS, ()),
+        "speaker_key": _named(of_step, usual.SPEAKERS, ()) or role_field(steps),
         "tool_key": _named(of_step, usual.TOOLS, ()),
     }
     if found["tool_key"]:
@@ -154,6 +162,12 @@ def _pairs(ids: list[str], rows: list[Json], column: str) -> set[tuple[str, str]
 def _without_lists(records: list[Json]) -> Names:
     """Rows that are steps under an unusual id or none, or runs that are one long text each."""
     order = step_number(records)
+    for field in outline(records[:_FEW]):
+        if usual.simple(field.name) in usual.RUN_IDS and not field.in_list:
+            ids = [run_id(record, field.path) for record in records]
+            fits = not order or len(_pairs(ids, records, order)) == len(ids)
+            if all(ids) and len(set(ids)) < len(ids) and fits:
+                return {"group_key": field.path} | ({"order_key": order} if order else {})
     if order or any(usual.last_word(name) in _STEP_SIGNS for name in records[0]):
         ordered = {"order_key": order} if order else {}
         for column in list(records[0])[:_FEW]:

@@ -11,9 +11,9 @@ from traceformats.steptext import as_text
 from traceformats.values import VERDICT_KEYS, Json, first, mappings, text, unpacked, without
 
 _ROLES = ROLES | {
-    **dict.fromkeys(("bot", "chatbot", "llm"), "assistant"),
-    **dict.fromkeys(("customer", "client"), "user"),
-    **dict.fromkeys(("env", "tool_result"), "tool"),
+    **dict.fromkeys(("llm", "assistant_message", "agent_message", "tool_call"), "assistant"),
+    **dict.fromkeys(("customer", "client", "user_message"), "user"),
+    **dict.fromkeys(("env", "tool_result", "tool_response"), "tool"),
 }
 _ENTRIES_PER_STEP = 20  # a step's messages: the agent's, its results, and the user's
 
@@ -29,6 +29,15 @@ def check_length(entries: Any, limits: Limits) -> None:
 
 def is_conversation(turns: list[Json]) -> bool:
     return any(_ROLES.get(text(turn, "role").lower()) in ("user", "tool") for turn in turns)
+
+
+def role_field(turns: list[Json]) -> str:
+    """The field whose values are all roles, whatever it is called."""
+    for key in turns[0] if turns else ():
+        roles = {_ROLES.get(text(turn, key).lower()) for turn in turns}
+        if "assistant" in roles and len(roles) > 1 and None not in roles:
+            return key
+    return ""
 
 
 def lifted_text(record: Json, path: str) -> Json:

@@ -5,6 +5,7 @@ import re
 from traceformats.dialects.conversation import Conversation, joined
 from traceformats.dialects.tags import cut
 from traceformats.fields import describe
+from traceformats.grouping import by_array
 from traceformats.source import Format, Found, RecordContext
 from traceformats.steptext import as_text
 from traceformats.trace import Call, Image, Result, Step, WebAction
@@ -98,11 +99,21 @@ def _read(record: Json, source: RecordContext) -> Found:
     return describe(trace, verdict | record, source.options, ("history",)), None
 
 
+def _read_entries(record: Json, source: RecordContext) -> Found:
+    return _read({"history": record["items"]}, source)
+
+
+def _is_entry(entry: Json) -> bool:
+    return "model_output" in entry and dig(entry, "state") is not None
+
+
 def _matches(record: Json) -> bool:
-    start = listed(record.get("history"))[:1]
-    return any(
-        "model_output" in entry and dig(entry, "state") is not None for entry in mappings(start)
-    )
+    return any(map(_is_entry, mappings(listed(record.get("history"))[:1])))
+
+
+def _is_bare_entry(record: Json) -> bool:
+    return _is_entry(record) and "interacted_element" in mapping(record["state"])
 
 
 FORMAT = Format("browser-use", _matches, _read)
+ENTRIES = Format("browser-use (list of steps)", _is_bare_entry, _read_entries, by_array, whole=True)

@@ -43,6 +43,13 @@ def _steps_key(record: Json) -> str | None:
 def _read_step(written: Any, position: int, options: Mapping, source: RecordContext) -> Step:
     if isinstance(written, str):
         return Step(message=written, fields={options.step_text_key or "action": written})
+    if isinstance(written, list):
+        if not options.step_text_key:
+            raise BadRecord(
+                f"Step {position} is a list. Set step_text_key to the place of its text in that"
+                ' list, such as "0" for the first.'
+            )
+        written = {str(place): part for place, part in enumerate(written)}
     if not isinstance(written, dict):
         raise BadRecord(f"Step {position} is neither a text nor an object.")
     fields = without(written, _VERDICT_KEYS - {options.step_text_key})
