@@ -25,6 +25,12 @@ class ReportOptionsSerializer(serializers.Serializer):
     source = serializers.CharField(required=False)  # type: ignore[assignment]
     group_by = serializers.CharField(required=False, allow_null=True, max_length=100)
     batch = serializers.IntegerField(required=False, min_value=1, max_value=2**63 - 1)
+    exclude_export = serializers.IntegerField(
+        required=False,
+        min_value=1,
+        max_value=2**63 - 1,
+        help_text="Leave out the tasks that this export holds for training or validation.",
+    )
     pseudonyms = serializers.BooleanField(required=False, help_text="So that clients may read it.")
     gold = serializers.BooleanField(required=False, help_text="Add accuracy on gold; leads only.")
 

@@ -27,6 +27,8 @@ def describe(report: Report) -> dict[str, Any]:
         chosen.append(_("From %s") % options["from"])
     if "to" in options:
         chosen.append(_("To %s") % options["to"])
+    if "exclude_export" in options:
+        chosen.append(_("Without the training tasks of export %s") % options["exclude_export"])
     chosen += options.get("sources", [])
     return {"report": report, "kind": KINDS[report.kind], "chosen": chosen}
 

@@ -7,7 +7,8 @@ from analytics.kinds import KINDS
 from analytics.scope import named_sources
 from analytics.selectors import fields_of
 from analytics.tables import field_name
-from annotations.models import Kind
+from analytics.training import training_exports
+from annotations.models import Kind, RewardModel
 from tenants.models import Membership, Project
 from tenants.roles import MANAGE
 
@@ -40,6 +41,8 @@ class ReportForm(forms.Form):
             "from": forms.DateField(label=_("From"), widget=day),
             "to": forms.DateField(label=_("To"), widget=day),
         }
+        if kind == "reward_model":
+            fields |= _reward_model_fields(member, project)
         if batches:
             fields["batch"] = forms.TypedChoiceField(
                 label=_("Batch"), choices=[("", _("All traces")), *batches], coerce=int
@@ -55,3 +58,23 @@ class ReportForm(forms.Form):
         self.fields = {name: fields[name] for name in KINDS[kind].OPTIONS if name in fields}
         for field in self.fields.values():
             field.required = False
+
+
+def _reward_model_fields(member: Membership, project: Project) -> dict[str, forms.Field]:
+    models = RewardModel.objects.filter(project=project).order_by("-pk")
+    names = list(models.values_list("name", "name"))
+    fields: dict[str, forms.Field] = {
+        "source": forms.ChoiceField(label=_("Reward model"), choices=names),
+        "sources": forms.MultipleChoiceField(
+            label=_("Compare it with"), choices=names, widget=forms.CheckboxSelectMultiple
+        ),
+        "exclude_export": forms.TypedChoiceField(
+            label=_("Leave out the training tasks of this export"),
+            choices=[("", _("None")), *training_exports(member, project)],
+            coerce=int,
+            help_text=_("A model looks better than it is on the tasks that it was trained on."),
+        ),
+    }
+    if len(names) < 2:
+        fields["sources"].widget = forms.MultipleHiddenInput()
+    return fields

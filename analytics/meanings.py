@@ -44,6 +44,17 @@ MEANINGS = {
     ),
     "seconds_per_step": _("The active time for one step, as the median over traces."),
     "share_negative": _("The share of their labeled steps that they marked as errors."),
+    "auroc": _(
+        "How often a good step scores higher than a wrong one: 1 is perfect, and 0.5 is guessing."
+    ),
+    "auroc_gain": _("The model's AUROC less the baseline's, on the same steps."),
+    "average_precision": _("Going down from the highest score, the share of steps that are good."),
+    "error_average_precision": _("Going up from the lowest score, the share that are wrong."),
+    "first_error_f1": _("The harmonic mean of the next two figures."),
+    "faulty_accuracy": _("How often the model finds the very step of the first error."),
+    "clean_accuracy": _("How often the model finds no error where there is none."),
+    "calibration_error": _("How far scores are from the share of good steps, on average."),
+    "brier": _("The mean squared distance between score and label: 0 is perfect."),
     "accuracy": _("The share of unlabeled steps that the panel is expected to get right."),
     "held_out_accuracy": _("The share of labeled steps that the panel got right."),
     "best_judge_accuracy": _("The share of labeled steps that the best single judge got right."),

@@ -5,7 +5,7 @@ from typing import Any
 from django.core.exceptions import PermissionDenied
 from django.utils.translation import gettext as _
 
-from analytics.kinds import KINDS
+from analytics.kinds import KINDS, reward_model
 from analytics.models import Report
 from analytics.scope import COLUMNS, PEOPLE, named_sources, pick_sources, work_in
 from jobs.models import Job
@@ -29,6 +29,10 @@ def start_report(member: Membership, project: Project, kind: str, options: dict[
     options = {name: value for name, value in options.items() if value is not False}
     _check(project, allowed, options)
 
+    if kind == "reward_model":  # its sources give scores, and name no person
+        reward_model.check(member, project, options)
+        return _store(member, project, kind, options, names=False, sources=[])
+
     option = "source" if "source" in allowed else "sources"
     wanted = [options["source"]] if "source" in options else options.get("sources", [])
     chosen = pick_sources(named_sources(project, names=is_lead), wanted, option)
@@ -42,7 +46,18 @@ def start_report(member: Membership, project: Project, kind: str, options: dict[
         listed = [shown[source.pk] for source in chosen]
         options[option] = listed[0] if option == "source" else listed
 
-    params = {"names": names, "sources": [source.pk for source in chosen], "resampled": "tasks"}
+    return _store(member, project, kind, options, names, [source.pk for source in chosen])
+
+
+def _store(
+    member: Membership,
+    project: Project,
+    kind: str,
+    options: dict[str, Any],
+    names: bool,
+    sources: list[int],
+) -> Job:
+    params = {"names": names, "sources": sources, "resampled": "tasks"}
     job = start_job("report", project, member, params)
     Report.objects.create(
         job=job,
@@ -55,7 +70,7 @@ def start_report(member: Membership, project: Project, kind: str, options: dict[
 
 
 def _check(project: Project, allowed: tuple[str, ...], options: dict[str, Any]) -> None:
-    if "source" in allowed and "source" not in options:
+    if "source" in allowed and "sources" not in allowed and "source" not in options:
         raise Invalid({"source": _("Choose the judge that selects the best attempt.")})
     if "batch" in options and not project.batches.filter(pk=options["batch"]).exists():
         raise Invalid({"batch": _("This project has no such batch.")})

@@ -28,6 +28,7 @@ class TableCell:
     tone: str = ""
     heat: int = 0
     meaning: str = ""  # one sentence that explains it
+    step: int | None = None  # of that trace, from 1
 
     @property
     def is_text(self) -> bool:

@@ -8,8 +8,7 @@ from analytics.kinds import KINDS
 from analytics.selectors import get_report, reports_of, tables_of, traces_behind
 from analytics.services import delete_report, start_report
 from analytics.tables import group_name, label_name
-from tenants.errors import Invalid
-from tenants.pages import PageRequest, page, to
+from tenants.pages import PageRequest, errors_in, page, to
 from tenants.paging import paginate
 from tenants.roles import MANAGE, RESULTS
 
@@ -58,13 +57,10 @@ def new(request: PageRequest, kind: str) -> HttpResponse:
         raise Http404
     data = request.POST if request.method == "POST" else None
     form = ReportForm(request.member, request.project, kind, data)
+    form.initial |= request.GET.dict()
     if form.is_valid():
-        try:
+        with errors_in(form):
             job = start_report(request.member, request.project, kind, form.cleaned_data)
-        except Invalid as refusal:
-            for name, text in refusal.errors.items():
-                form.add_error(name, text)
-        else:
             return to(request, "report", pk=job.pk)
     return render(request, "analytics/new.html", {"form": form, "kind": KINDS[kind]})
 

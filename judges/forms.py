@@ -11,12 +11,9 @@ from judges.services import ASKING, TRIAGE_DEFAULTS
 from tenants.models import Project
 
 
-class JudgeForm(forms.ModelForm):
-    """Only its fields are used: the service saves."""
+class KeyFields(forms.Form):
+    """An endpoint's key, which is never shown again."""
 
-    name = forms.CharField(
-        label=_("Name"), max_length=100, help_text=_("Its labels are stored under this name.")
-    )
     api_key = forms.CharField(
         label=_("API key"),
         required=False,
@@ -28,6 +25,19 @@ class JudgeForm(forms.ModelForm):
     )
     remove_key = forms.BooleanField(label=_("Remove the stored key"), required=False)
 
+    def changes(self) -> dict[str, Any]:
+        changes = dict(self.cleaned_data)
+        unset = "" if changes.pop("remove_key") else None
+        return changes | {"api_key": changes["api_key"] or unset}
+
+
+class JudgeForm(KeyFields, forms.ModelForm):
+    """Only its fields are used: the service saves."""
+
+    name = forms.CharField(
+        label=_("Name"), max_length=100, help_text=_("Its labels are stored under this name.")
+    )
+
     class Meta:
         model = Judge
         fields = ("concurrency", *ASKING)
@@ -37,11 +47,6 @@ class JudgeForm(forms.ModelForm):
             "prompt": _("Until you edit it, it follows the project's labels and guidelines."),
         }
         widgets = {"prompt": forms.Textarea({"class": "mono", "rows": 14, "dir": "auto"})}
-
-    def changes(self) -> dict[str, Any]:
-        changes = dict(self.cleaned_data)
-        unset = "" if changes.pop("remove_key") else None
-        return changes | {"api_key": changes["api_key"] or unset}
 
 
 class BudgetForm(forms.Form):

@@ -1,5 +1,3 @@
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from itertools import zip_longest
 from typing import Any
@@ -19,8 +17,7 @@ from judges.forms import BudgetForm, JudgeForm, SuggestionsForm, TriageForm
 from judges.models import JudgeRun, Reply
 from judges.replies import ReplyStatus
 from judges.tables import triage_tables
-from tenants.errors import Invalid
-from tenants.pages import PageRequest, page, to
+from tenants.pages import PageRequest, errors_in, page, posted, to
 from tenants.paging import paginate
 from tenants.roles import MANAGE
 
@@ -35,25 +32,12 @@ STATUSES = {
 }
 
 
-def _posted(request: PageRequest) -> Any:
-    return request.POST if request.method == "POST" else None
-
-
-@contextmanager
-def _errors_in(form: forms.BaseForm) -> Iterator[None]:
-    try:
-        yield
-    except Invalid as refusal:
-        for name, text in refusal.errors.items():
-            form.add_error(name if name in form.fields else None, text)
-
-
 @page(MANAGE, ["GET", "POST"])
 def judges(request: PageRequest) -> HttpResponse:
     rules = rules_of(request.project)
     suggesting = rules.suggestion_source
     initial = {"source": suggesting and suggesting.name, "blind_share": rules.blind_share}
-    form = SuggestionsForm(request.project, _posted(request), initial=initial)
+    form = SuggestionsForm(request.project, posted(request), initial=initial)
     if form.is_valid():
         services.set_suggestions(request.member, rules, **form.cleaned_data)
         messages.success(request, _("Suggestions were saved."))
@@ -73,10 +57,10 @@ def edit(request: PageRequest, pk: int | None = None) -> HttpResponse:
     judge = None if pk is None else selectors.get_judge(request.project, pk)
     initial = forms.model_to_dict(judge) | {"name": judge.source.name} if judge else {}
     initial["prompt"] = initial.get("prompt") or selectors.project_prompt(rules)
-    form = JudgeForm(_posted(request), initial=initial)
+    form = JudgeForm(posted(request), initial=initial)
     form.fields["name"].disabled = judge is not None
     if form.is_valid():
-        with _errors_in(form):
+        with errors_in(form):
             saved = services.save_judge(request.member, rules, judge, form.changes())
             return to(request, "judge", pk=saved.pk)
     context = {"form": form, "judge": judge, "can_call": bool(settings.PRM_OUTBOUND_HOSTS)}
@@ -85,9 +69,9 @@ def edit(request: PageRequest, pk: int | None = None) -> HttpResponse:
 
 @page(MANAGE, ["GET", "POST"])
 def judge(request: PageRequest, pk: int) -> HttpResponse:
-    found, form = selectors.get_judge(request.project, pk), BudgetForm(_posted(request))
+    found, form = selectors.get_judge(request.project, pk), BudgetForm(posted(request))
     if form.is_valid():
-        with _errors_in(form):
+        with errors_in(form):
             rules, trial = rules_of(request.project), "trial" in request.POST
             started = services.start_run(request.member, rules, found, trial, **form.cleaned_data)
             return to(request, "judge-run", pk=started.pk)
@@ -105,9 +89,9 @@ def delete(request: PageRequest, pk: int) -> HttpResponse:
 @page(MANAGE, ["GET", "POST"])
 def run(request: PageRequest, pk: int) -> HttpResponse:
     found = selectors.get_run(request.project, pk)
-    form = BudgetForm(_posted(request), initial={"token_budget": found.token_budget})
+    form = BudgetForm(posted(request), initial={"token_budget": found.token_budget})
     if form.is_valid():
-        with _errors_in(form):
+        with errors_in(form):
             services.resume_run(request.member, found, **form.cleaned_data)
             return to(request, "judge-run", pk=pk)
     replies = found.replies.select_related("trace__final")
@@ -147,9 +131,9 @@ def _shown(run: JudgeRun, reply: Reply) -> dict[str, Any]:
 def triage(request: PageRequest) -> HttpResponse:
     jobs = selectors.triage_jobs(request.project)
     last = jobs.first()
-    form = TriageForm(request.project, _posted(request), last.params if last else {})
+    form = TriageForm(request.project, posted(request), last.params if last else {})
     if form.is_valid():
-        with _errors_in(form):
+        with errors_in(form):
             services.start_triage(request.member, request.project, form.cleaned_data)
             return to(request, "triage")
     done = jobs.filter(state=State.SUCCEEDED).first()

@@ -34,7 +34,14 @@ PROJECT_GROUPS: list[tuple[Any, Entries]] = [
         ],
     ),
     (_("Data"), [(_("Traces"), "traces", BROWSE), (_("Import"), "imports", MANAGE)]),
-    (_("Check"), [(_("Quality"), "quality", MANAGE), (_("Judges"), "judges", MANAGE)]),
+    (
+        _("Check"),
+        [
+            (_("Quality"), "quality", MANAGE),
+            (_("Judges"), "judges", MANAGE),
+            (_("Reward models"), "reward-models", MANAGE),
+        ],
+    ),
     (_("Deliver"), [(_("Reports"), "reports", RESULTS), (_("Exports"), "exports", RESULTS)]),
     (
         _("Manage"),

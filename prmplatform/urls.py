@@ -31,6 +31,7 @@ FEATURES = [
     "exports",
     "analytics",
     "judges",
+    "scoring",
     "prmplatform.dashboards",
     "prmplatform.projects",
     "prmplatform.people",

@@ -1,11 +1,13 @@
 """The door of every page inside an organization."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import wraps
 from typing import Any, cast
 
 from django.contrib import messages
 from django.contrib.auth.views import redirect_to_login
+from django.forms import BaseForm
 from django.http import (
     HttpRequest,
     HttpResponse,
@@ -19,7 +21,7 @@ from django.utils.translation import gettext as _
 from django_htmx.middleware import HtmxDetails
 
 from tenants.admission import SAFE_METHODS, acting_as, admit, after_rollback, lacks_totp
-from tenants.errors import Refused
+from tenants.errors import Invalid, Refused
 from tenants.models import Membership, Organization, Project, User
 from tenants.roles import Roles
 from tenants.selectors import get_membership
@@ -118,3 +120,13 @@ def to(request: PageRequest, name: str, **kwargs: Any) -> HttpResponse:
 def posted(request: HttpRequest) -> QueryDict | None:
     """A form's data. Unlike `request.POST or None`, it binds a form with no box ticked."""
     return request.POST if request.method == "POST" else None
+
+
+@contextmanager
+def errors_in(form: BaseForm) -> Iterator[None]:
+    """Shows a service's refusal beside the form's fields."""
+    try:
+        yield
+    except Invalid as refusal:
+        for name, text in refusal.errors.items():
+            form.add_error(name if name in form.fields else None, text)

@@ -2,7 +2,7 @@
 
 from types import ModuleType
 
-from analytics.kinds import agreement, best_of_n, delivery, errors, judges, labelers
+from analytics.kinds import agreement, best_of_n, delivery, errors, judges, labelers, reward_model
 
 KINDS: dict[str, ModuleType] = {
     "agreement": agreement,
@@ -10,5 +10,6 @@ KINDS: dict[str, ModuleType] = {
     "errors": errors,
     "judges": judges,
     "best_of_n": best_of_n,
+    "reward_model": reward_model,
     "delivery": delivery,
 }

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -107,7 +108,11 @@ def opinions_on(member: Membership, rules: Rules, trace: Trace) -> list[Opinion]
     return sorted(opinions, key=lambda o: (not o.is_final, _ORDER.index(o.annotation.kind)))
 
 
-def step_footers(opinions: list[Opinion], total_steps: int) -> dict[int, Footer]:
+def step_footers(
+    opinions: list[Opinion],
+    total_steps: int,
+    scores: Mapping[str, list[float | None]] | None = None,
+) -> dict[int, Footer]:
     """A card's edge takes the colour of the final label, or of the only one."""
     leading = [o for o in opinions if o.is_final or len(opinions) == 1]
     edits_at = defaultdict(list)
@@ -128,8 +133,12 @@ def step_footers(opinions: list[Opinion], total_steps: int) -> dict[int, Footer]
                 remark = {**detail, "name": opinion.name, "notes": reveal(detail.get("notes", ""))}
                 remarks[opinion.annotation.kind == Kind.MODEL].append(remark)
         edits = edits_at[index]
-        if names or edits or any(remarks.values()):
+        scored = [
+            (by, said[index]) for by, said in (scores or {}).items() if said[index] is not None
+        ]
+        if names or edits or scored or any(remarks.values()):
             context = {
+                "scores": scored,
                 "labels": names.items(),
                 "remarks": remarks[False],
                 "model_remarks": remarks[True],

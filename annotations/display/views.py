@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 from annotations.display.opinions import opinions_on, step_footers
 from annotations.display.stored import image_response, renderer_for
 from annotations.rules import rules_of
+from annotations.scores import scores_on
 from annotations.visibility import get_trace, is_blind
 from tenants.errors import Invalid
 from tenants.pages import PageRequest, page
@@ -21,7 +22,7 @@ def trace_page(request: PageRequest, pk: int) -> HttpResponse:
     trace = get_trace(member, request.project, pk)
     opinions = opinions_on(member, rules, trace)
     blind = is_blind(member, trace)
-    footers = step_footers(opinions, trace.total_steps)
+    footers = step_footers(opinions, trace.total_steps, scores_on(member, trace))
     context = {
         "trace": trace,
         "trace_html": renderer_for(request, trace, rules, blind=blind).trace(footers),

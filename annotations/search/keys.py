@@ -12,6 +12,7 @@ from annotations.models.queue import HOLDING
 from annotations.search import label_filters as labels
 from annotations.search.line import Term
 from annotations.search.metadata_filter import has_metadata
+from annotations.search.score_filter import has_score, model_names
 from annotations.search.values import choices, numbers, yes_or_no
 from annotations.search.viewer import Viewer
 from tenants.models import Team
@@ -145,6 +146,9 @@ KEYS: dict[str, Key] = {
         REVIEW,
         labels.disagree,
         lambda viewer: (labels.FINAL, *labels.source_names(viewer)),
+    ),
+    "score": Key(
+        _("A reward model's lowest step score"), REVIEW, has_score, compares=True, of=model_names
     ),
     "labeler": Key(
         _("Who labeled it"),

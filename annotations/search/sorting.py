@@ -14,9 +14,10 @@ from django.utils.translation import gettext as _
 
 from annotations.models import Trace
 from annotations.search.metadata_filter import metadata_at
+from annotations.search.score_filter import lowest_score
 from annotations.search.viewer import Viewer
 from tenants.errors import Invalid
-from tenants.roles import ANYONE, BROWSE, Roles
+from tenants.roles import ANYONE, BROWSE, REVIEW, Roles
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,7 @@ SORTS: dict[str, Sort] = {
     "votes": _column(BROWSE, "votes"),
     "priority": _column(BROWSE, "priority"),
     "first_error": _column(BROWSE, "final__first_error"),
+    "score": Sort(REVIEW, lowest_score, takes_name=True),
     "meta": Sort(BROWSE, _metadata, takes_name=True),
 }
 

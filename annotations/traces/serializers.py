@@ -7,6 +7,7 @@ from rest_framework import serializers
 from annotations.base_view import AnswerField
 from annotations.models import Annotation, Kind, Status, Trace
 from annotations.models.traces import TASK_PREVIEW
+from annotations.scores import scores_on
 from annotations.visibility import annotations_of, is_blind, source_name
 from tenants.roles import MANAGE, Role
 from traceformats.steptext import field_text
@@ -129,9 +130,13 @@ class WorkTraceSerializer(TraceBaseSerializer):
 class TraceDetailSerializer(TraceSerializer, WorkTraceSerializer):
     metadata = serializers.SerializerMethodField()
     annotations = serializers.SerializerMethodField()
+    step_scores = serializers.SerializerMethodField(help_text="By reward model, for staff.")
 
     def hides(self, trace: Trace) -> bool:
         return is_blind(self.context["view"].member, trace)
+
+    def get_step_scores(self, trace: Trace) -> dict[str, list[float | None]]:
+        return scores_on(self.context["view"].member, trace)
 
     def get_metadata(self, trace: Trace) -> dict[str, Any]:
         return {} if self.hides(trace) else trace.content.metadata

@@ -7,13 +7,14 @@ from typing import Any
 import click
 
 from prm_client.client import Client
-from prm_client.terminal import Outcome, connected, more_options
+from prm_client.terminal import SOME_REJECTED, Outcome, connected, imported_lines, more_options
+from prm_client.training.commands import label_next, score, train
 from prm_client.types import Imported, Job, Project
 
-SOME_REJECTED, NO_ROWS = 7, 8
+NO_ROWS = 8
 
 
-@click.group()
+@click.group(commands=[label_next, score, train])
 @click.version_option(package_name="prm-client")
 def main() -> None:
     """Push traces to PRM Platform, and pull training sets from it.
@@ -49,6 +50,7 @@ def create(client: Client, project: str, config: Any, **given: Any) -> Outcome:
 @click.option("-f", "--format", help="Told from the content unless it is given.")
 @click.option("--labels", "source", metavar="SOURCE", help="The files hold this source's labels.")
 @click.option("--kind", type=click.Choice(["human", "model", "reference"]), help="With --labels.")
+@click.option("--scores", "scorer", metavar="SOURCE", help="They hold this reward model's scores.")
 @more_options
 @connected
 def push(
@@ -59,26 +61,25 @@ def push(
     source: str | None,
     kind: str | None,
     options: dict[str, Any],
+    scorer: str | None = None,
 ) -> Outcome:
-    """Import traces, or labels. Pushing a file again changes nothing."""
+    """Import traces, labels or scores. Pushing a file again changes nothing."""
     if bool(source) != bool(kind):
         raise click.UsageError("Give --labels and --kind together.")
-    results = {
-        file: client.push_labels(project, file, source, kind)
-        if source and kind
-        else client.push(project, file, format, **options)
-        for file in files
-    }
-    lines = [line for file, result in results.items() for line in _imported(file, result)]
+    if scorer and (source or format or options.keys() - {"trained_on"}):
+        raise click.UsageError("--scores takes only -O trained_on=EXPORT.")
+
+    def send(file: str) -> Imported:
+        if scorer:
+            return client.push_scores(project, file, scorer, **options)
+        if source and kind:
+            return client.push_labels(project, file, source, kind)
+        return client.push(project, file, format, **options)
+
+    results = {file: send(file) for file in files}
+    lines = [line for file, result in results.items() for line in imported_lines(file, result)]
     rejected = any(result.rejected for result in results.values())
     return Outcome(results, lines, SOME_REJECTED if rejected else 0)
-
-
-def _imported(file: str, result: Imported) -> Iterator[str]:
-    counts = (f"{getattr(result, name):,} {name}" for name in ("created", "unchanged", "rejected"))
-    yield f"{file}: {', '.join(counts)}"
-    for kind, notes in (("rejected", result.problems), ("warning", result.warnings)):
-        yield from (f"{note.file or file}:{note.line}: {kind}: {note.message}" for note in notes)
 
 
 @main.command()
@@ -191,7 +192,7 @@ def cancel(client: Client, job: int) -> Outcome:
 @more_options
 @connected
 def report(client: Client, project: str, kind: str, options: dict[str, Any]) -> Outcome:
-    """Compute a report: agreement, errors, judges, best_of_n or labelers."""
+    """Compute a report: agreement, errors, judges, best_of_n, labelers, reward_model and more."""
     result = client.report(project, kind, **options)
     return Outcome(result, list(_outline(result, "")))
 

@@ -114,6 +114,45 @@ class Client:
         """`kind` is human, model or reference. An `annotations` export names its own sources."""
         return self._upload(_of(project, "label-imports/"), file, {"source": source, "kind": kind})
 
+    def score_inputs(self, project: str, search: str = "") -> Iterator[dict[str, Any]]:
+        """Each trace's `id`, `prompt` and `completions`: the text that `trl_prm` trains on."""
+        return self._pages(_of(project, "score-inputs/"), dict[str, Any], search=search)
+
+    def push_scores(
+        self,
+        project: str,
+        scores: File | Mapping[str, Iterable[float | None]],
+        source: str,
+        trained_on: int | None = None,
+    ) -> Imported:
+        """`scores` is a file, or has a number or None per step for each trace's id.
+
+        `source` names the reward model, and `trained_on` is the id of its training export.
+        """
+        path = _of(project, "score-imports/")
+        fields = {"source": source} | ({"trained_on": str(trained_on)} if trained_on else {})
+        if not isinstance(scores, Mapping):
+            return self._upload(path, scores, fields)
+        lines = (
+            {"id": id, "step_scores": [None if value is None else float(value) for value in values]}
+            for id, values in scores.items()
+        )
+        content = msgspec.json.Encoder().encode_lines(lines)
+        return self._run(path, Imported, data=fields, files={"file": ("scores.jsonl", content)})
+
+    def label_next(self, project: str, source: str, **options: Any) -> dict[str, Any]:
+        """Queue first what would teach the model most. It takes `count`, `reasons`, `search`."""
+        path = _of(project, "reward-models/")
+        for model in self._pages(path, dict[str, Any]):
+            if model["name"] == source:
+                return self._run(f"{path}{model['id']}/label-next/", dict[str, Any], json=options)
+        raise SettingError(f"The project has no reward model named {source}.")
+
+    def export_with(self, project: str, sha256: str) -> int | None:
+        """The id of the latest export that has a file with this checksum."""
+        exports = self._pages(_of(project, "exports/"), Export)
+        return next((e.id for e in exports if any(f.sha256 == sha256 for f in e.files)), None)
+
     def pull(
         self,
         project: str,

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import wraps
 from typing import Any
@@ -15,8 +15,9 @@ from rich.progress import Progress, TaskID
 
 from prm_client.client import RETRIES, Client
 from prm_client.errors import PrmError
+from prm_client.types import Imported
 
-INTERRUPTED = 130
+SOME_REJECTED, INTERRUPTED = 7, 130
 _NOT_OPTIONS = ("self", "project", "traces", "format", "folder", "kind")
 
 
@@ -101,3 +102,10 @@ def connected(command: Callable[..., Outcome]) -> Callable[..., None]:
 def _plain(text: str) -> str:
     """Names and messages come from users, and must not steer the terminal."""
     return "".join(char if char.isprintable() else " " for char in text)
+
+
+def imported_lines(file: str, result: Imported) -> Iterator[str]:
+    counts = (f"{getattr(result, name):,} {name}" for name in ("created", "unchanged", "rejected"))
+    yield f"{file}: {', '.join(counts)}"
+    for kind, notes in (("rejected", result.problems), ("warning", result.warnings)):
+        yield from (f"{note.file or file}:{note.line}: {kind}: {note.message}" for note in notes)

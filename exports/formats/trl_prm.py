@@ -44,15 +44,22 @@ def _texts(trace: Trace) -> Iterator[str]:
         yield "\n".join([*lines, *(f"Call: {call.name} {call.arguments}" for call in step.calls)])
 
 
+def stepwise_text(trace: Trace) -> tuple[str, list[str]]:
+    """The prompt and each step, as a reward model reads them in training and in scoring."""
+    said = _said(opening(trace)) if trace.steps else []
+    return "\n".join(said) + "\n", list(_texts(trace))
+
+
 def _write(rows: Iterator[Row], out: Output, options: PrmOptions) -> None:
     with Dataset(out, options, COLUMNS, "Process rewards", USAGE) as dataset:
         for row in rows:
             cuts: Counter[str] = Counter()
             trace = with_short_results(row.trace, options.max_result_chars, cuts)
             verdict = row.verdict
-            if steps := options.labeled_steps(verdict.polarities, list(_texts(trace))):
+            prompt, texts = stepwise_text(trace)
+            if steps := options.labeled_steps(verdict.polarities, texts):
                 record = {
-                    "prompt": "\n".join(_said(opening(trace))) + "\n",
+                    "prompt": prompt,
                     "completions": [step.text for step in steps],
                     "labels": [step.good for step in steps],
                     "scores": [verdict.scores[step.number] for step in steps],

@@ -16,6 +16,7 @@ _ON_SUCCESS = {
     "export": Event.EXPORT_READY,
     "import": Event.IMPORT_FINISHED,
     "label_import": Event.IMPORT_FINISHED,
+    "score_import": Event.IMPORT_FINISHED,
 }
 
 

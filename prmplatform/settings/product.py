@@ -86,6 +86,9 @@ CONTENT_SECURITY_POLICY = {
     }
 }
 
+# Where reports read which tasks an export trains on.
+TRAINING_EXPORTS = "exports.training"
+
 # Each handler takes a `jobs.runner.Run` and returns the job's result.
 JOB_KINDS = {
     "import": "annotations.importing.traces.run",
@@ -97,5 +100,9 @@ JOB_KINDS = {
     "report": "analytics.build.run",
     "judge": "judges.runs.run",
     "triage": "judges.triage.run",
+    "score_import": "scoring.importing.run",
+    "score_fetch": "scoring.fetching.run",
+    "label_next": "scoring.label_next.run",
+    "second_look": "scoring.second_look.run",
     "erase": "prmplatform.projects.erase.run",
 }

@@ -1,0 +1,1 @@
+"""`prm train` and `prm score`. Only `windows` and `data` work without the `train` extra."""
