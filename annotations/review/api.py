@@ -86,6 +86,9 @@ class CommentsSerializer(ActivitySerializer):
 
 class SendBackSerializer(CommentsSerializer):
     annotations = serializers.DictField(required=False, help_text="The labels that you would give.")
+    scheme_version = serializers.IntegerField(
+        required=False, help_text="The one whose names `annotations` uses: 409 if there is a newer."
+    )
     if_decided = serializers.ChoiceField(
         reviews.IfDecided.choices,
         required=False,

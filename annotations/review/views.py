@@ -90,6 +90,7 @@ def review(request: PageRequest, pk: int) -> HttpResponse:
         "data": {
             "url": address(request, "api-review", pk),
             "revision": revision.pk,
+            "scheme_version": version.number,
             "decision": decision and decision.pk,
             "draft_key": f"review:{request.member.pk}:{pk}:{trace.digest}",
             "basis": f"{revision.pk}:{version.pk}",

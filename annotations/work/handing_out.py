@@ -1,11 +1,12 @@
 """A lead's ways to move work on locked traces. Each returns how many traces it changed."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from django.db.models import F, QuerySet
 from django.utils.translation import gettext as _
 
-from annotations.models import Annotation, Assignment, Kind, Purpose, Rules, Stage, Trace
+from annotations.models import Annotation, Assignment, Kind, Purpose, Rules, Stage, Status, Trace
 from annotations.models.queue import HOLDING, PASSED, WAITING
 from annotations.work import stages
 from annotations.work.eligibility import labeler_in, why_barred
@@ -75,11 +76,23 @@ def unassign(rules: Rules, traces: Sequence[Trace], holder_pk: int | None = None
     return len(pks)
 
 
+def _still_wanting_their_holders(traces: Sequence[Trace]) -> list[Trace]:
+    """On any other trace, the holder would lose a seat that nobody can be given."""
+    holders = Counter(_work_on(traces).filter(stage__in=HOLDING).values_list("trace", flat=True))
+    return [
+        trace
+        for trace in traces
+        if (trace.status, trace.purpose) == (Status.OPEN, Purpose.WORK)
+        and trace.votes + holders[trace.pk] <= trace.overlap
+    ]
+
+
 def reassign(
     rules: Rules, traces: Sequence[Trace], member_pk: int, holder_pk: int | None = None
 ) -> int:
     """Move one unfinished seat of each trace to someone who does not have that trace yet."""
     _refuse_barred_receiver(rules, member_pk)
+    traces = _still_wanting_their_holders(traces)
     held = _work_on(traces).filter(stage__in=HOLDING)
     held = held.exclude(trace__in=_already_with(traces, member_pk))
     if holder_pk:

@@ -121,6 +121,7 @@ class ReviewInput:
     comment: str = ""
     step_comments: dict[str, str] | None = None
     revision: int | None = None  # the vote that they read, which its labeler may have changed
+    scheme_version: int | None = None  # the configuration whose names their labels use
     if_decided: str | None = None
     based_on: int | None = None  # the revision of the decision that they saw
     active_seconds: float = 0
@@ -144,6 +145,9 @@ def _deciding(
                 "annotations": rules.read(review.revision).content,
             }
             raise Stale(_("The labeler has changed this answer since you opened it."), current)
+        if given.scheme_version not in (None, rules.version.number):
+            text = _("A lead has changed the labels or questions since you opened this answer.")
+            raise Stale(text, {"scheme_version": rules.version.number})
         comments = given.step_comments or {}
         for key in comments:
             if step_index(key, trace.total_steps) is None:

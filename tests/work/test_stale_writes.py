@@ -6,6 +6,7 @@ from annotations.rules import rules_of
 from annotations.work.decisions import adjudicate
 from annotations.work.editions import Seen
 from annotations.work.submit import save_draft, submit
+from prmplatform.projects.services import change_config
 from tenants.errors import Stale
 from tests.quality.helpers import RIGHT, WRONG, configure
 from tests.world import first_error
@@ -111,3 +112,10 @@ def test_an_answer_records_the_guidelines_that_were_shown(world):
     assert world.take(project, world.labeler).guidelines.number == 3  # in another tab
     done = submit(rules, world.labeler, held.pk, RIGHT, guidelines=2)
     assert done.assignment.guidelines.number == 2
+
+
+def test_a_correction_made_under_an_older_configuration_is_not_stored(world, dispute):
+    change_config(world.lead, dispute, rules_of(dispute).version.text + "# changed\n")
+    refused = review(world, "correct", annotations=THIRD, scheme_version=1)
+    assert (refused.status_code, refused.json()["current"]) == (409, {"scheme_version": 2})
+    assert review(world, "correct", annotations=THIRD, scheme_version=2).status_code == 200

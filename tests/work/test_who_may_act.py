@@ -134,3 +134,12 @@ def test_a_trace_waits_for_nobody_whose_vote_was_imported(world):
     say(world, project, "t0", world.labeler, RIGHT)
     skip_or_flag(rules_of(project), world.labeler2, world.take(project, world.labeler2).pk, "")
     assert world.trace(project).flag == Flag.SKIPPED
+
+
+def test_a_reassignment_that_is_left_out_takes_nothing_from_the_holder(world):
+    project = world.project(traces=1)
+    held = world.take(project, world.labeler)
+    decisions.adjudicate(rules_of(project), world.lead, held.trace_id, RIGHT)
+    body = {"action": "reassign", "traces": [held.trace_id], "member": "labeler2@acme.test"}
+    assert world.api(world.lead).post("projects/p/traces/bulk/", body).json()["changed"] == 0
+    assert Assignment.objects.get().stage == Stage.LEASED

@@ -67,7 +67,7 @@ function commentOn(index) {
 
 async function decide(action) {
   const body = { revision: review.revision, comment: textOf(comment), step_comments: stepComments };
-  if (action !== "accept" && isChanged()) body.annotations = editor.get();
+  if (action !== "accept" && isChanged()) Object.assign(body, { annotations: editor.get(), scheme_version: review.scheme_version });
   if (action !== "accept" && review.decision) {
     const chosen = find("#decided :checked");
     if (!chosen) {
