@@ -62,7 +62,7 @@ class Processes:
                 self._idle.append(process)
             else:
                 process.pipe.close()
-        return result  # type: ignore[no-any-return]
+        return result
 
     def wait(self) -> None:
         """Returns if the process that forks the others ends, after which no job could start."""

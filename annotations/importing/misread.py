@@ -69,7 +69,8 @@ def under_other_ids(job: Job, upload: Upload, passed_over: set[int]) -> list[int
 def _earlier_imports(job: Job, prints: set[str]) -> tuple[list[int], list[int]]:
     """Those that had nothing but these files, and those whose traces have to be compared."""
     earlier = Job.objects.filter(project=job.project, kind="import", pk__lt=job.pk).order_by("-pk")
-    same, similar = [], []
+    same: list[int] = []
+    similar: list[int] = []
     for pk, params in earlier.filter(_mentions(prints)).values_list("pk", "params"):
         (same if prints.issuperset(params.get("fingerprints", [""])) else similar).append(pk)
     # The first release kept only the names of an import's files.
