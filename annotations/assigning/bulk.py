@@ -10,8 +10,10 @@ from annotations.assigning.actions import ACTIONS, Selection
 from annotations.assigning.effects import Effects
 from annotations.models import Batch, Rules, Trace
 from annotations.rules import rules_of
+from annotations.search.background import catch_up
+from annotations.search.narrowing import matching
+from annotations.search.viewer import Viewer
 from annotations.traces.budget import act_in_request, answer_bytes, job_batches, removal_bytes
-from annotations.traces.filters import filter_traces
 from annotations.visibility import traces_of
 from annotations.work.settle import lock_traces
 from jobs.models import Job
@@ -71,7 +73,9 @@ def chosen_traces(
     project: Project, by: Membership, pks: Sequence[int] | None, filters: dict[str, Any]
 ) -> QuerySet[Trace]:
     traces = traces_of(by, project)
-    return filter_traces(by, traces, filters) if pks is None else traces.filter(pk__in=pks)
+    return (
+        matching(Viewer(by, project), traces, filters) if pks is None else traces.filter(pk__in=pks)
+    )
 
 
 def effects_of(
@@ -108,7 +112,7 @@ def apply_to_chosen(
 def apply_to_matching(
     project: Project, by: Membership, action: str, filters: dict[str, Any], given: dict[str, Any]
 ) -> Job:
-    filter_traces(by, Trace.objects.none(), filters)
+    matching(Viewer(by, project), Trace.objects.none(), filters)
     arguments = _arguments(project, action, given)
     audit.record(by, f"traces.{action}", project, filters=filters, **arguments)
     params = {"action": action, "filters": filters, "args": arguments, "up_to": given.get("up_to")}
@@ -119,16 +123,19 @@ def run(run: Run) -> dict[str, int]:
     job, params = run.job, run.job.params
     assert job.project and job.created_by
     by = job.created_by
-    matching = chosen_traces(job.project, by, params.get("traces"), params["filters"])
+    if "search" in params["filters"]:
+        catch_up(job.project)
+    with tenant(job.org_id):
+        chosen = chosen_traces(job.project, by, params.get("traces"), params["filters"])
     # The lead did not mean traces that were imported after they saw the count.
     if params.get("up_to") is not None:
-        matching = matching.filter(pk__lte=params["up_to"])
+        chosen = chosen.filter(pk__lte=params["up_to"])
     last, seen, changed = job.checkpoint or params.get("start", (0, 0, 0))
     with tenant(job.org_id):
-        total = seen + matching.filter(pk__gt=last).count()
-    for pks in job_batches(job.org_id, matching, _weight(params["action"]), after=last):
+        total = seen + chosen.filter(pk__gt=last).count()
+    for pks in job_batches(job.org_id, chosen, _weight(params["action"]), after=last):
         with tenant(job.org_id):
-            batch = list(matching.filter(pk__in=pks).values_list("pk", flat=True))  # still match
+            batch = list(chosen.filter(pk__in=pks).values_list("pk", flat=True))  # still match
             changed += _apply(rules_of(job.project), by, params["action"], batch, params["args"])
             seen += len(batch)
             run.progress(seen / max(total, seen, 1), [pks[-1], seen, changed])

@@ -1,11 +1,15 @@
 from django.urls import path
 
-from annotations.assigning import api, views
+from annotations.assigning import api, rollouts, table, views
 
 project_pages = [
     path("traces/count/", views.count, name="traces-count"),
     path("traces/confirm/", views.confirm, name="traces-confirm"),
-    path("traces/", views.table, name="traces"),
+    path("traces/", table.table, name="traces"),
+    path("traces/menus/", table.menus, name="traces-menus"),
+    path("traces/complete/", table.complete, name="traces-complete"),
+    path("traces/<int:pk>/preview/", rollouts.preview, name="trace-preview"),
+    path("traces/<int:pk>/task/", rollouts.task, name="task"),
     path("traces/act/", views.act, name="traces-act"),
     path("traces/filters/", views.save_filter, name="save-filter"),
     path("traces/skips/", views.skips, name="skips"),

@@ -1,11 +1,11 @@
-"""The trace table with its bulk actions, and the pages for batches and skips."""
+"""The trace table's bulk actions and saved views, and the pages for batches and skips."""
 
 from typing import Any
 from urllib.parse import urlencode
 
 from django import forms
 from django.contrib import messages
-from django.db.models import Max, Prefetch
+from django.db.models import Max
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -14,24 +14,24 @@ from django.utils.translation import ngettext
 
 from annotations.assigning import batches, bulk
 from annotations.assigning.actions import ACTIONS
-from annotations.assigning.forms import BatchForm, BulkForm, FilterForm, SaveFilterForm
+from annotations.assigning.address import Address
+from annotations.assigning.forms import BatchForm, BulkForm, SaveFilterForm
 from annotations.assigning.selectors import passed_on
-from annotations.models import Assignment, Batch, Trace
-from annotations.models.queue import HOLDING
+from annotations.models import Batch
 from annotations.models.traces import SavedFilter
-from annotations.progress import progress_of
 from annotations.rules import rules_of
-from annotations.traces.filters import filter_traces
-from annotations.visibility import traces_of
-from jobs.selectors import jobs_of
+from annotations.search.index import refuse_while_behind
+from annotations.search.narrowing import VIEW, terms_in
+from annotations.search.saved import save_view
+from annotations.search.viewer import Viewer
 from tenants.errors import Invalid
 from tenants.pages import PageRequest, page, to
 from tenants.paging import paginate
-from tenants.roles import BROWSE, MANAGE, RESULTS
+from tenants.roles import MANAGE
 
 
 def _filters(request: PageRequest) -> dict[str, str]:
-    return {k: v for k, v in request.GET.dict().items() if v and k not in ("after", "job", "back")}
+    return Address.of(request).filters
 
 
 def _cleaned(form: forms.Form) -> dict[str, Any]:
@@ -48,41 +48,6 @@ def _to_table(request: PageRequest, **more: Any) -> HttpResponse:
     return redirect(f"{table}?{urlencode(query | more)}")
 
 
-@page(BROWSE)
-def table(request: PageRequest) -> HttpResponse:
-    member, project, filters = request.member, request.project, _filters(request)
-    traces = traces_of(member, project).select_related("final", "batch", "team")
-    context: dict[str, Any] = {"filters": filters}
-    if member.role in RESULTS:
-        context["progress"] = progress_of(project)
-    try:
-        traces = filter_traces(member, traces.defer("facets", "final__content"), filters)
-    except Invalid as error:
-        traces, context["problem"] = Trace.objects.none(), error.text
-    if member.role in MANAGE:
-        holders = Assignment.objects.filter(stage__in=HOLDING).select_related("member__user")
-        traces = traces.prefetch_related(Prefetch("assignments", holders.defer("draft"), "holders"))
-        saved = SavedFilter.objects.filter(project=project).order_by("name")
-        context |= {
-            "bulk": BulkForm(project),
-            "saved": [(s, urlencode(s.filters), s.filters == filters) for s in saved],
-        }
-        if (job := request.GET.get("job", "")).isascii() and job.isdigit():
-            context["job"] = found = jobs_of(member).filter(kind="bulk", pk=job).first()
-            context["left_out"] = found and ACTIONS[found.params["action"]].left_out
-    rules = rules_of(project)
-    form = FilterForm(member, rules, filters)
-    context |= {
-        "rules": rules,
-        "form": form,
-        "page": paginate(request, traces),
-        "query": urlencode(filters),
-        "this_page": urlencode(filters | {"after": request.GET.get("after", "")}),
-        "other_filters": {k: v for k, v in filters.items() if k not in form.fields},
-    }
-    return render(request, "assigning/table.html", context)
-
-
 @page(MANAGE)
 def count(request: PageRequest) -> HttpResponse:
     n = bulk.chosen_traces(request.project, request.member, None, _filters(request)).count()
@@ -96,6 +61,8 @@ def confirm(request: PageRequest) -> HttpResponse:
     project, given = request.project, _cleaned(BulkForm(request.project, request.POST))
     action, pks = given["action"], None if given["everything"] else given["traces"]
     traces = bulk.chosen_traces(project, request.member, pks, _filters(request))
+    if pks is None and any(t.key in ("", VIEW) for t in terms_in(Address.of(request).line)):
+        refuse_while_behind(project)
     effects = bulk.effects_of(project, action, traces, given)
     if pks is not None and not (effects.people or (action == "remove" and pks)):
         return _act(request, given)
@@ -139,14 +106,11 @@ def _act(request: PageRequest, given: dict[str, Any]) -> HttpResponse:
 
 @page(MANAGE, ["POST"])
 def save_filter(request: PageRequest) -> HttpResponse:
-    name, filters = _cleaned(SaveFilterForm(request.POST))["name"], _filters(request)
+    name = _cleaned(SaveFilterForm(request.POST))["name"]
     if "delete" in request.POST:
         SavedFilter.objects.filter(project=request.project, name=name).delete()
     else:
-        filter_traces(request.member, Trace.objects.none(), filters)
-        SavedFilter.objects.update_or_create(
-            project=request.project, name=name, defaults={"filters": filters}
-        )
+        save_view(Viewer(request.member, request.project), name, Address.of(request).settings)
     return _to_table(request)
 
 

@@ -7,17 +7,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, chain, islice
 
-from django.db.models import prefetch_related_objects
+from django.utils.translation import gettext as _
 
 from annotations.audiences import reads_reasons
 from annotations.models import Trace
+from annotations.search.contents import contents_of
 from annotations.search.narrowing import terms_in
 from annotations.search.passages import Passage, notes_on, passages_of
 from annotations.search.word_filter import words_of
 from annotations.search.words import pattern_for
 from tenants.models import Membership
 
-BEFORE, AFTER = 60, 100
+BEFORE, AFTER = 40, 70
 
 
 @dataclass(slots=True)
@@ -32,6 +33,17 @@ class Hit:
     def snippet(self) -> str:
         return self.before + self.match + self.after
 
+    @property
+    def place(self) -> str:
+        if self.step is None:
+            return _("Note") if self.is_note else _("Trace")
+        return (_("Note on step %d") if self.is_note else _("Step %d")) % (self.step + 1)
+
+    @property
+    def link(self) -> str:
+        """What follows the address of the trace's page."""
+        return "" if self.step is None else f"#step-{self.step + 1}"
+
 
 def hits_in(
     member: Membership, traces: Sequence[Trace], line: str, most: int
@@ -41,13 +53,12 @@ def hits_in(
     if not wanted:
         return None
     patterns = [pattern_for(words_of(term)) for term in wanted]
-    prefetch_related_objects(traces, "body")
-    found: dict[int, Iterator[Hit]]
-    found = {trace.pk: _hits(passages_of(trace.content), patterns) for trace in traces}
-    if reads_reasons(member):
-        notes = notes_on([trace.pk for trace in traces])
-        found = {pk: chain(hits, _hits(notes[pk], patterns)) for pk, hits in found.items()}
-    return {pk: list(islice(hits, most)) for pk, hits in found.items()}
+    notes = notes_on([trace.pk for trace in traces] if reads_reasons(member) else [])
+    found: dict[int, list[Hit]] = {trace.pk: [] for trace in traces}
+    for trace, content in contents_of(traces):
+        hits = chain(_hits(passages_of(content), patterns), _hits(notes[trace.pk], patterns))
+        found[trace.pk] = list(islice(hits, most))
+    return found
 
 
 def _hits(passages: Iterable[Passage], patterns: list[re.Pattern[str]]) -> Iterator[Hit]:

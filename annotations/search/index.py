@@ -9,6 +9,7 @@ from struct import Struct
 import psycopg
 from django.db import connection
 from django.db.models import F, Func, IntegerField, Sum
+from django.utils.translation import gettext as _
 
 from annotations.models import IndexBacklog, Rules, Trace
 from annotations.progress import progress_of
@@ -18,6 +19,7 @@ from annotations.search.words import parts_of, words_in
 from annotations.traces.columns import COLUMNS, columns_of
 from annotations.work.settle import lock_traces
 from tenants.bulk import cut, stored_bytes, weighed
+from tenants.errors import Conflict
 from tenants.models import Membership, Project
 from tenants.roles import MANAGE
 
@@ -108,7 +110,7 @@ def _hashed(hashes: Hashes, passages: Iterable[Passage]) -> tuple[list[int], lis
     for text in dict.fromkeys(passage.text for passage in passages):
         words += words_in(text)
         words.append("")
-    distinct = [word for word, _ in Counter(words).most_common()]
+    distinct = [word for word, _count in Counter(words).most_common()]
     distinct += [part for word in distinct if "_" in word for part in parts_of(word)]
     return list(map(hashes.__getitem__, words)), list(map(hashes.__getitem__, distinct))
 
@@ -163,6 +165,12 @@ def index_if_few(project: Project) -> None:
         return
     if sum(size for _pk, size in _oldest(project)[1]) <= BYTES_AT_ONCE:
         index_next(project)
+
+
+def refuse_while_behind(project: Project) -> None:
+    """Before a count that someone will act on, since more would match a moment later."""
+    if waiting(project) > SMALL_BACKLOG:
+        raise Conflict(_("The search index is behind, so more traces may match. Try again soon."))
 
 
 def index_status(member: Membership, project: Project) -> dict[str, int]:

@@ -21,6 +21,7 @@ from tenants.roles import MANAGE
 
 Traces = QuerySet[Trace]
 VIEW = "view"
+LAYOUT = ("order", "columns", "group")  # what a saved view holds beside its filters
 MAX_VIEWS = 10  # in one line, with those that they name in turn
 
 
@@ -45,6 +46,15 @@ def matching(
 ) -> Traces:
     """`filters` are the parameters of the trace list: `search`, and those of `filter_traces`."""
     return _matching(viewer, traces, filters, paged, [])
+
+
+def without_layout(settings: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in settings.items() if name not in LAYOUT}
+
+
+def names_people(line: str) -> bool:
+    """Clients must not read such a line, nor learn which traces it chose."""
+    return any(term.key not in ("", "meta") and "@" in term.written for term in terms_in(line))
 
 
 def terms_in(line: str) -> list[Term]:
@@ -104,6 +114,6 @@ def _in_views(viewer: Viewer, term: Term, opened: list[str]) -> Q:
         if len(opened) > MAX_VIEWS:
             raise problem(_("The saved view “%s” names itself, or too many others.") % opened[0])
         everything = Trace.objects.filter(project=viewer.project)
-        chosen = _matching(viewer, everything, views[name].filters, False, opened)
+        chosen = _matching(viewer, everything, without_layout(views[name].filters), False, opened)
         found.append(Q(pk__in=chosen.values("pk")))
     return any_of(found)
