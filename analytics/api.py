@@ -24,6 +24,7 @@ class ReportOptionsSerializer(serializers.Serializer):
     sources = serializers.ListField(child=serializers.CharField(), required=False, max_length=500)
     source = serializers.CharField(required=False)  # type: ignore[assignment]
     group_by = serializers.CharField(required=False, allow_null=True, max_length=100)
+    search = serializers.CharField(required=False, allow_blank=True, help_text="As for traces.")
     batch = serializers.IntegerField(required=False, min_value=1, max_value=2**63 - 1)
     exclude_export = serializers.IntegerField(
         required=False,

@@ -4,6 +4,7 @@ from analytics.kinds import KINDS
 from analytics.models import Report
 from analytics.scope import Scope, named_sources
 from analytics.stats.bootstrap import Result
+from annotations.search.background import catch_up
 from jobs.runner import Run
 from tenants.rls import tenant
 
@@ -13,6 +14,8 @@ def run(run: Run) -> Result:
     with tenant(job.org_id):
         report = Report.objects.select_related("project").get(pk=job.pk)
         sources = named_sources(report.project, names=job.params["names"])
+    if "search" in report.options:
+        catch_up(report.project)
     names = {source.pk: name for name, source in sources.items()}
     scope = Scope(run, report.project, report.options, names, job.params["sources"])
     result: Result = KINDS[report.kind].build(scope)

@@ -23,6 +23,8 @@ def describe(report: Report) -> dict[str, Any]:
     options, chosen = report.options, []
     if batch := report.project.batches.filter(pk=options.get("batch")).first():
         chosen.append(_("Batch %s") % batch.name)
+    if "search" in options:
+        chosen.append(_("Traces that match %s") % options["search"])
     if "from" in options:
         chosen.append(_("From %s") % options["from"])
     if "to" in options:

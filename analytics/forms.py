@@ -9,6 +9,8 @@ from analytics.selectors import fields_of
 from analytics.tables import field_name
 from analytics.training import training_exports
 from annotations.models import Kind, RewardModel
+from annotations.search.forms import search_field
+from annotations.search.viewer import Viewer
 from tenants.models import Membership, Project
 from tenants.roles import MANAGE
 
@@ -38,6 +40,7 @@ class ReportForm(forms.Form):
                 label=_("Group by"),
                 choices=[("", _("Nothing")), *groups] if kind == "judges" else groups,
             ),
+            "search": search_field(Viewer(member, project)),
             "from": forms.DateField(label=_("From"), widget=day),
             "to": forms.DateField(label=_("To"), widget=day),
         }

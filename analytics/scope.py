@@ -24,6 +24,7 @@ from annotations.models import Annotation, Assignment, Kind, Origin, Purpose, So
 from annotations.models.quality import Decision, Review
 from annotations.rules import rules_of
 from annotations.schemes import History, StoredAnswer
+from annotations.search.narrowing import narrow
 from jobs.runner import Run
 from tenants.bulk import key_batches
 from tenants.errors import Invalid
@@ -88,9 +89,18 @@ class Scope:
     def reading(self) -> Any:
         return tenant(self.project.org_id)
 
+    @cached_property
+    def _searched(self) -> QuerySet[Trace]:
+        traces, by = work_in(self.project), self.run.job.created_by
+        if "search" not in self.options:
+            return traces
+        assert by
+        with self.reading():
+            return narrow(by, self.project, traces, self.options["search"])
+
     @property
     def traces(self) -> QuerySet[Trace]:
-        traces = work_in(self.project)
+        traces = self._searched.all()
         return traces.filter(batch_id=self.options["batch"]) if "batch" in self.options else traces
 
     def sources(self, default_kind: str) -> dict[int, str]:

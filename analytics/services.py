@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 from analytics.kinds import KINDS, reward_model
 from analytics.models import Report
 from analytics.scope import COLUMNS, PEOPLE, named_sources, pick_sources, work_in
+from annotations.search.narrowing import check_line, names_people
 from jobs.models import Job
 from jobs.services import start_job
 from tenants import audit
@@ -28,6 +29,7 @@ def start_report(member: Membership, project: Project, kind: str, options: dict[
         options["pseudonyms"] = True
     options = {name: value for name, value in options.items() if value is not False}
     _check(project, allowed, options)
+    check_line(member, project, options.get("search", ""))
 
     if kind == "reward_model":  # its sources give scores, and name no person
         reward_model.check(member, project, options)
@@ -64,7 +66,7 @@ def _store(
         project=project,
         kind=kind,
         options=options | {day: str(options[day]) for day in ("from", "to") if day in options},
-        leads_only=names or "gold" in options,
+        leads_only=names or "gold" in options or names_people(options.get("search", "")),
     )
     return job
 

@@ -144,7 +144,8 @@ class ExportPreview(ExportsAPI):
         """The first rows, and what would be left out, from a trial on the first labeled traces."""
         body = self.valid(NewExportSerializer)
         options = check_options(self.member, self.project, body["format"], body["options"])
-        return Response(ExportPreviewSerializer(preview(self.rules, body["format"], options)).data)
+        found = preview(self.rules, body["format"], options, self.member)
+        return Response(ExportPreviewSerializer(found).data)
 
 
 class ExportDetail(ExportsAPI):

@@ -12,6 +12,7 @@ from django.core.files.storage import default_storage
 from django.utils import timezone
 
 from annotations.rules import rules_of
+from annotations.search.background import catch_up
 from exports.contents import store_contents
 from exports.datasets import keep_sides, known_sides
 from exports.formats import FORMATS
@@ -34,6 +35,8 @@ _PROGRESS_SECONDS = 0.5
 
 def run(run: Run) -> dict[str, Any]:
     job = run.job
+    if job.project and job.params.get("searches"):
+        catch_up(job.project)
     with tenant(job.org_id):
         locked = Export.objects.select_for_update(no_key=True, of=["self"])
         export = locked.select_related("project__org", "dataset").filter(job=job).first()

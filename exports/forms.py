@@ -7,6 +7,8 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from annotations.models import Kind, Rules
+from annotations.search.forms import search_field
+from annotations.search.viewer import Viewer
 from exports.formats import FORMATS
 from exports.models import Export
 from exports.selectors import exports_of
@@ -18,6 +20,8 @@ from tenants.models import Membership
 from tenants.roles import MANAGE
 
 FILTERS = (
+    "search",
+    "batch",
     "trace_id",
     "task_id",
     "exclude_tasks",
@@ -68,6 +72,7 @@ class ExportForm(forms.Form):
             + [(public_name(s), f"{n} ({s.get_kind_display()})") for s, n in named],
             "labeler": [("", _("Anyone"))]
             + [(public_name(s), name) for s, name in named if s.kind == Kind.HUMAN],
+            "batch": [("", _("Any")), *rules.project.batches.values_list("pk", "name")],
             "since": [("", _("No earlier export: include everything")), *_earlier(member, rules)],
         }
         hidden = set() if member.role in MANAGE else set(FOR_LEADS)
@@ -76,6 +81,7 @@ class ExportForm(forms.Form):
         for name, option in schema.items():
             if name not in hidden:
                 self.fields[name] = _field(option, choices.get(name))
+        self.fields["search"] = search_field(Viewer(member, rules.project))
         if member.role in MANAGE:
             self.fields["dataset"] = forms.CharField(
                 label=_("Dataset name"),

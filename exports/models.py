@@ -89,6 +89,7 @@ class Entry(TenantModel):
     purpose = models.CharField(max_length=16)
     final_pk = models.BigIntegerField(null=True)
     fill_pk = models.BigIntegerField(null=True)
+    updates = JSONText(null=True)  # the trace's, which can change
     # The current revisions, each negated if its annotation does not count.
     revision_pks = ArrayField(models.BigIntegerField())
     # The same of the last export in the `since` chain whose filters took this trace in. That one

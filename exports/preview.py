@@ -18,12 +18,13 @@ from annotations.models import Annotation, Rules, Trace
 from exports.formats import FORMATS
 from exports.models import Entry
 from exports.snapshot_reader import SnapshotReader
-from exports.snapshots import entry_rows, left_out, removed_rows, setting_of
+from exports.snapshots import entry_rows, left_out, removed_rows, searched, setting_of
 from exports.wording import shortened
 from exports.writing.cases import ExportedTrace
 from exports.writing.format import try_out
 from exports.writing.notices import warnings_of
 from exports.writing.options import EVERYTHING, Options
+from tenants.models import Membership
 from traceformats.limits import MB
 
 SAMPLE, ROWS = 300, 3
@@ -65,8 +66,13 @@ class _Budget:
                 return
 
 
-def preview(rules: Rules, format: str, options: Options) -> ExportPreview:
-    traces = Trace.objects.filter(project_id=rules.project_id).annotate(reason=left_out(options))
+def preview(
+    rules: Rules, format: str, options: Options, by: Membership | None = None
+) -> ExportPreview:
+    found = searched(by, rules.project, options)
+    traces = Trace.objects.filter(project_id=rules.project_id).annotate(
+        reason=left_out(options, found)
+    )
     counts = Counter(dict(traces.values_list("reason").annotate(Count("pk"))))
     wanted, candidates = counts.pop("", 0), traces.filter(reason="")
     if options.labels != EVERYTHING:

@@ -10,6 +10,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from annotations.models import Kind, Source
+from annotations.search.narrowing import check_line, names_people
 from exports.datasets import lock_idle, next_version
 from exports.formats import FORMATS
 from exports.models import Export
@@ -43,6 +44,9 @@ def check_options(
     if options.labeler:
         people = [Kind.HUMAN.value, Kind.ADJUDICATION.value]
         options.labeler = _source_name(member, project, options, "labeler", people)
+    check_line(member, project, options.search)
+    if options.batch and not project.batches.filter(pk=options.batch).exists():
+        raise Invalid({"batch": _("This project has no such batch.")})
     earlier = exports_of(member, project).filter(built_at__isnull=False)
     if options.since and not earlier.filter(pk=options.since).exists():
         raise Invalid({"since": _("Choose an export of this project that has finished.")})
@@ -75,7 +79,8 @@ def start_export(
     """
     options = check_options(member, project, format, given)
     named = next_version(member, project, dataset, options) if dataset else None
-    job = start_job("export", project, member, {"format": format, "origin": origin})
+    params = {"format": format, "origin": origin, "searches": bool(options.search)}
+    job = start_job("export", project, member, params)
     export = Export.objects.create(
         pk=job.pk,
         project=project,
@@ -83,7 +88,7 @@ def start_export(
         created_by=member,
         format=format,
         options=options.model_dump(mode="json", exclude_defaults=True),
-        for_leads=options.names or options.gold,
+        for_leads=options.names or options.gold or names_people(options.search),
         dataset=named,
         version=named.last_version if named else None,
     )
@@ -101,7 +106,8 @@ def rebuild_export(member: Membership, export: Export, origin: str = "") -> Expo
         raise Conflict(_("This export is being built."))
     if export.dataset_id:
         lock_idle(export.dataset_id)
-    params = {"format": export.format, "origin": origin}
+    searches = "search" in export.options and not export.frozen_at
+    params = {"format": export.format, "origin": origin, "searches": searches}
     export.job = start_job("export", export.project, member, params)
     export.save(update_fields=["job"])
     audit.record(member, "export.rebuilt", export.project, export=export.pk)

@@ -25,6 +25,8 @@ from exports.writing.options import EVERYTHING, Options
 from tenants.errors import Conflict
 from tenants.models import Project
 from tenants.rls import tenant
+from traceformats.trace import Trace
+from traceformats.updates import Updates, updated
 
 _MARK_BYTES_PER_STEP = 500  # in memory, for each annotation
 
@@ -113,7 +115,7 @@ class SnapshotReader:
             case = ExportedTrace(
                 id,
                 task_key,
-                partial(self._body, entry.trace_pk),
+                partial(self._content, entry.trace_pk, entry.updates),
                 self._images,
                 list(_as_frozen(entry, marks)),
                 entry.status,
@@ -123,6 +125,12 @@ class SnapshotReader:
             )
             case.earlier = _earlier(entry, case, marks, reworded)
             yield case
+
+    def _content(self, pk: int, updates: Updates | None) -> bytes:
+        body = self._body(pk)
+        if not updates:
+            return body
+        return msgspec.json.encode(updated(msgspec.json.decode(body, type=Trace), updates))
 
     def _body(self, pk: int) -> bytes:
         """Pairs come back to a task's earlier traces, which are too many to keep."""

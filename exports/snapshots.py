@@ -23,6 +23,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from annotations.models import Annotation, Purpose, Rules, Source, Status, Trace
+from annotations.search.narrowing import narrow
 from annotations.traces.store import task_key_of
 from exports.formats import FORMATS
 from exports.models import Entry, Export
@@ -31,6 +32,9 @@ from exports.writing.options import Options
 from judges.models import PanelScore
 from tenants.errors import Conflict
 from tenants.fields import JSONText
+from tenants.models import Membership, Project
+
+EVERY_TRACE = Q()
 
 
 def public_name(source: Source) -> str:
@@ -49,9 +53,18 @@ def setting_of(rules: Rules, options: Options) -> dict[str, Any]:
     }
 
 
-def left_out(options: Options) -> Case:
+def searched(member: Membership | None, project: Project, options: Options) -> Q:
+    """The option `search`, with the rights of whoever asks for the export."""
+    if not options.search:
+        return EVERY_TRACE
+    assert member
+    found = narrow(member, project, Trace.objects.filter(project=project), options.search)
+    return Q(Exists(found.filter(pk=OuterRef("pk"))))
+
+
+def left_out(options: Options, found: Q = EVERY_TRACE) -> Case:
     """Why a trace need not be read. Gold comes first, so that no filter can pick it out."""
-    wanted = Q()
+    wanted = found & Q(batch_id=options.batch) if options.batch else found
     for column, values in (
         ("external_id", options.trace_id),
         ("task_id", options.task_id),
@@ -70,14 +83,17 @@ def left_out(options: Options) -> Case:
     return Case(*reasons, default=Value(""))
 
 
-def entry_rows(traces: QuerySet[Trace], format: str, options: Options) -> QuerySet[Any]:
+def entry_rows(
+    traces: QuerySet[Trace], format: str, options: Options, found: Q = EVERY_TRACE
+) -> QuerySet[Any]:
     """The columns of an `Entry` for each trace, prefixed by "entry_", in the order of the files."""
     signed = Case(When(counts=True, then=F("current_id")), default=-F("current_id"))
     current = Annotation.objects.filter(trace=OuterRef("pk")).order_by("pk").values(signed=signed)
     columns = {
         "trace_pk": F("pk"),
         "external_id": F("external_id"),
-        "left_out": left_out(options),
+        "left_out": left_out(options, found),
+        "updates": F("updates"),
         "status": F("status"),
         "purpose": F("purpose"),
         "final_pk": F("final_id"),
@@ -144,7 +160,8 @@ def _fill(options: Options) -> Any:
 def freeze(export: Export, rules: Rules, options: Options) -> None:
     """One statement, so that it sees one moment: a highest id would miss late commits."""
     traces = Trace.objects.filter(project_id=export.project_id)
-    _insert(export, entry_rows(traces, export.format, options))
+    found = searched(export.created_by, export.project, options)
+    _insert(export, entry_rows(traces, export.format, options, found))
     if options.since:
         _insert(export, removed_rows(options.since, options))
     rules.refresh_from_db()

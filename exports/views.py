@@ -51,6 +51,8 @@ def _form(request: PageRequest, rules: Rules) -> tuple[str, ExportForm]:
     form = ExportForm(data, request.member, rules, format)
     if re.fullmatch(r"[0-9]{1,18}", like := request.GET.get("like", "")):
         form.start_from(get_export(request.member, request.project, int(like)))
+    if search := request.GET.get("search"):
+        form.initial["search"] = search
     if "panel" in request.GET:
         form.initial["fill_confidence"] = 0
     return format, form
@@ -89,7 +91,7 @@ def trial(request: PageRequest) -> HttpResponse:
         except Invalid as refusal:
             _place(form, refusal)
         else:
-            found = preview(rules, name, options)
+            found = preview(rules, name, options, request.member)
             rows = [wording.shown(row) for row in found.rows]
             context |= {"preview": found, "rows": rows, "account": wording.account(found.stats)}
     return render(request, "exports/preview.html", context, status=422 if form.errors else 200)

@@ -10,6 +10,8 @@ from django.db.models import Exists, F, OuterRef, QuerySet
 from annotations.models import Annotation, Trace
 from annotations.models.bodies import unpack
 from annotations.revisions import NewRevision, record
+from annotations.search.background import catch_up
+from annotations.search.narrowing import narrow
 from annotations.work.settle import lock_traces
 from jobs.runner import Run, Stopped
 from judges.endpoint import Endpoint, JudgeRequest
@@ -35,6 +37,8 @@ def run(attempt: Run) -> dict[str, Any]:
     url, stored_key = check_url(judge_run.base_url, "base_url"), judge_run.judge.encrypted_key
     scheme = step_scheme(judge_run.version.config)
     endpoint = Endpoint(judge_run, scheme, url, decrypt(stored_key) if stored_key else "")
+    if attempt.job.project and "search" in attempt.job.params:
+        catch_up(attempt.job.project)
     with endpoint.client:
         return Session(attempt, judge_run, endpoint).work()
 
@@ -48,12 +52,16 @@ class Session:
         self.asked: dict[Future[Judgement], tuple[Trace, int]] = {}  # with the tokens set aside
         self.done = self.failures = 0
         self.trouble = ""
+        job, self.traces = attempt.job, Trace.objects.filter(project_id=judge_run.project_id)
         with tenant(judge_run.org_id):
+            if line := job.params.get("search"):
+                assert job.created_by and job.project
+                self.traces = narrow(job.created_by, job.project, self.traces, line)
             self.total = self.left().count()
 
     def left(self) -> QuerySet[Trace]:
         run = self.run
-        traces = Trace.objects.filter(project_id=run.project_id, total_steps__gt=0)
+        traces = self.traces.filter(total_steps__gt=0)
         replies = Reply.objects.filter(trace=OuterRef("pk"))
         traces = traces.exclude(Exists(replies.filter(run=run).exclude(status=ReplyStatus.FAILED)))
         if run.trial:

@@ -62,6 +62,7 @@ class BudgetSerializer(Strict):
 
 class NewRunSerializer(BudgetSerializer):
     trial = serializers.BooleanField(default=False, help_text="Five traces, and no stored labels.")
+    search = serializers.CharField(default="", allow_blank=True, help_text="Only its matches.")
 
 
 class JudgeRunSerializer(serializers.ModelSerializer):

@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from annotations.models import Kind, Rules, Trace
 from annotations.revisions import get_source
 from annotations.rules import rules_of
+from annotations.search.narrowing import narrow
 from jobs.models import UNFINISHED, Job
 from jobs.services import start_job
 from judges.models import PANEL, Judge, JudgeRun, PanelScore
@@ -95,7 +96,12 @@ def _refuse_while_running(judge: Judge) -> None:
 
 
 def start_run(
-    by: Membership, rules: Rules, judge: Judge, trial: bool = False, token_budget: int | None = None
+    by: Membership,
+    rules: Rules,
+    judge: Judge,
+    trial: bool = False,
+    token_budget: int | None = None,
+    search: str = "",
 ) -> JudgeRun:
     _refuse_while_running(judge)
     step_scheme(rules.config)
@@ -109,7 +115,7 @@ def start_run(
     run = JudgeRun.objects.create(
         project=rules.project,
         judge=judge,
-        job=start_job("judge", rules.project, by, _params(rules.project, trial)),
+        job=start_job("judge", rules.project, by, _params(by, rules.project, trial, search)),
         version=rules.version,
         prompt_version=same.prompt_version if same else newest + 1,
         trial=trial,
@@ -120,11 +126,11 @@ def start_run(
     return run
 
 
-def _params(project: Project, trial: bool) -> dict[str, Any]:
+def _params(by: Membership, project: Project, trial: bool, search: str) -> dict[str, Any]:
     """A trial takes the same traces each time, and first those with a label to compare."""
+    traces = narrow(by, project, Trace.objects.filter(project=project, total_steps__gt=0), search)
     if not trial:
-        return {}
-    traces = Trace.objects.filter(project=project, total_steps__gt=0)
+        return {"search": search} if search else {}
     ordered = traces.alias(unlabeled=Q(final=None)).order_by("unlabeled", "draw")
     return {"traces": list(ordered.values_list("pk", flat=True)[:TRIAL_TRACES])}
 

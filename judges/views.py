@@ -11,6 +11,8 @@ from django.shortcuts import get_object_or_404, render
 from django.utils.translation import gettext_lazy as _
 
 from annotations.rules import rules_of
+from annotations.search.forms import search_field
+from annotations.search.viewer import Viewer
 from jobs.models import State
 from judges import selectors, services
 from judges.forms import BudgetForm, JudgeForm, SuggestionsForm, TriageForm
@@ -70,6 +72,8 @@ def edit(request: PageRequest, pk: int | None = None) -> HttpResponse:
 @page(MANAGE, ["GET", "POST"])
 def judge(request: PageRequest, pk: int) -> HttpResponse:
     found, form = selectors.get_judge(request.project, pk), BudgetForm(posted(request))
+    form.fields["search"] = search_field(Viewer(request.member, request.project))
+    form.initial["search"] = request.GET.get("search", "")
     if form.is_valid():
         with errors_in(form):
             rules, trial = rules_of(request.project), "trial" in request.POST

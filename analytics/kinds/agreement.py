@@ -19,7 +19,7 @@ from annotations.models import Kind, Status
 
 TITLE = gettext_lazy("Agreement")
 SUMMARY = gettext_lazy("How well do labelers agree, and on which labels and traces do they differ?")
-OPTIONS = ("sources", "batch", "pseudonyms")
+OPTIONS = ("sources", "search", "batch", "pseudonyms")
 PAIR_MATRICES = 45
 
 

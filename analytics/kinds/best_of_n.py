@@ -11,7 +11,7 @@ from annotations.models import Kind
 
 TITLE = gettext_lazy("Best of N")
 SUMMARY = gettext_lazy("If a judge selects one attempt at each task, how often is it a success?")
-OPTIONS = ("source", "batch", "pseudonyms")
+OPTIONS = ("source", "search", "batch", "pseudonyms")
 
 
 def build(scope: Scope) -> Result:

@@ -13,7 +13,7 @@ from annotations.models.quality import Decision, GoldResult, Review
 
 TITLE = gettext_lazy("Delivery")
 SUMMARY = gettext_lazy("The quality of the labels in one file, to send along with an export.")
-OPTIONS = ("batch", "gold")
+OPTIONS = ("search", "batch", "gold")
 _FOR_THE_VENDOR = ("sources", "pairs", "pairs_sharing_nothing", "most_disputed")
 
 

@@ -21,7 +21,7 @@ from annotations.models import Kind
 
 TITLE = gettext_lazy("Errors")
 SUMMARY = gettext_lazy("Where and how do agents go wrong, and which agent does best?")
-OPTIONS = ("group_by", "batch")
+OPTIONS = ("group_by", "search", "batch")
 CURVE_STEPS = 100
 
 

@@ -19,7 +19,7 @@ from annotations.models import Kind
 
 TITLE = gettext_lazy("Judges")
 SUMMARY = gettext_lazy("Which judge's labels come closest to the final labels and references?")
-OPTIONS = ("sources", "group_by", "batch", "pseudonyms")
+OPTIONS = ("sources", "group_by", "search", "batch", "pseudonyms")
 
 
 def build(scope: Scope) -> Result:

@@ -16,7 +16,7 @@ from annotations.models.quality import Decision, GoldResult, Review
 
 TITLE = gettext_lazy("Labelers")
 SUMMARY = gettext_lazy("Who is fast, who is accurate, and who is too lenient or too strict?")
-OPTIONS = ("from", "to", "batch", "pseudonyms")
+OPTIONS = ("from", "to", "search", "batch", "pseudonyms")
 FOR_LEADS = "Time is shown only in reports for leads."
 NO_GOLD = {"gold_accuracy": "No gold trace was answered."}
 

@@ -18,6 +18,7 @@ class Address:
         given = request.GET.dict() | {
             "columns": ",".join(filter(None, request.GET.getlist("columns")))
         }
+        given["search"] = given.get("search", "").strip()
         return cls({k: v for k, v in given.items() if v and k not in ("after", "job", "back")})
 
     @property

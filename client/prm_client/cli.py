@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from prm_client import searching
 from prm_client.client import Client
 from prm_client.terminal import SOME_REJECTED, Outcome, connected, imported_lines, more_options
 from prm_client.training.commands import label_next, score, train
@@ -14,7 +15,7 @@ from prm_client.types import Imported, Job, Project
 NO_ROWS = 8
 
 
-@click.group(commands=[label_next, score, train])
+@click.group(commands=[label_next, score, searching.search, train, searching.update])
 @click.version_option(package_name="prm-client")
 def main() -> None:
     """Push traces to PRM Platform, and pull training sets from it.
@@ -101,6 +102,7 @@ def push(
     type=click.File(encoding="utf-8-sig"),
     help="A file of task ids to leave out, one on each line.",
 )
+@click.option("--search", help="Only the traces that match this line, as for `prm search`.")
 @click.option("--since", type=int, help="Only what changed after the export with this id.")
 @click.option("--fail-if-empty", is_flag=True, help=f"Exit with {NO_ROWS} if there are no rows.")
 @more_options
@@ -189,11 +191,14 @@ def cancel(client: Client, job: int) -> Outcome:
 @main.command()
 @click.argument("project")
 @click.argument("kind")
+@click.option("--search", help="Only the traces that match this line, as for `prm search`.")
 @more_options
 @connected
-def report(client: Client, project: str, kind: str, options: dict[str, Any]) -> Outcome:
+def report(
+    client: Client, project: str, kind: str, options: dict[str, Any], search: str | None = None
+) -> Outcome:
     """Compute a report: agreement, errors, judges, best_of_n, labelers, reward_model and more."""
-    result = client.report(project, kind, **options)
+    result = client.report(project, kind, **options | ({"search": search} if search else {}))
     return Outcome(result, list(_outline(result, "")))
 
 

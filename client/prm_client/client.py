@@ -3,6 +3,7 @@ import json
 import os
 import time
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import quote
@@ -13,11 +14,12 @@ import msgspec
 from prm_client.downloads import download
 from prm_client.errors import JobFailed, PrmError, SettingError, Unavailable
 from prm_client.transport import Transport
-from prm_client.types import Download, Export, Imported, Job, OnProgress, Page, Project
+from prm_client.types import Download, Export, Imported, Job, OnProgress, Page, Project, Updated
 
 T = TypeVar("T")
 File = str | os.PathLike[str]
 RETRIES = 6
+UPDATES_AT_ONCE = 500
 
 
 def _setting(given: str | None, name: str) -> str:
@@ -93,7 +95,24 @@ class Client:
         return self._call("POST", "projects/", Project, json=body)
 
     def traces(self, project: str, **filters: Any) -> Iterator[dict[str, Any]]:
+        """Among the filters are `search`, one line as on the Traces page, and `order`."""
         return self._pages(_of(project, "traces/"), dict[str, Any], **filters)
+
+    def wait_for_index(self, project: str) -> None:
+        """Returns once a search for words covers every trace."""
+        for _ in self._polls("Indexing"):
+            index = self._call("GET", _of(project, "search-index/"), dict[str, int])
+            self._progress("index", index["indexed"] / (index["total"] or 1))
+            if index["indexed"] >= index["total"]:
+                return
+
+    def update_traces(self, project: str, changes: Iterable[Mapping[str, Any]]) -> Updated:
+        """Each change has a trace's `id`, and its `reward`, `metadata` to merge, or both."""
+        done, rest = Updated(0, []), iter(changes)
+        while part := list(islice(rest, UPDATES_AT_ONCE)):
+            new = self._call("POST", _of(project, "trace-updates/"), Updated, json={"traces": part})
+            done = Updated(done.changed + new.changed, done.unknown + new.unknown)
+        return done
 
     def push(
         self,

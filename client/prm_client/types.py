@@ -95,3 +95,8 @@ class Download:
     def path(self) -> Path:
         """The main file."""
         return self.folder / self.files[0].name
+
+
+class Updated(Struct):
+    changed: int
+    unknown: list[str]  # ids that no trace has

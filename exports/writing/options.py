@@ -47,6 +47,8 @@ class Options(BaseModel):
     )
 
     labels: Name = Field(FINAL, title=_("Labels"), min_length=1)
+    search: str = Field("", title=_("Only traces that match"), max_length=2000)
+    batch: int | None = Field(None, title=_("Batch"), ge=1, lt=2**63)
     trace_id: Names = Field(
         [], title=_("Trace ids"), validation_alias=AliasChoices("trace_id", "id")
     )

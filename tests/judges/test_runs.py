@@ -270,3 +270,11 @@ def test_a_useless_reply_to_a_new_prompt_erases_no_label(world, model):
         model.respond = lambda body, reply=reply: reply
         assert lead.run()["result"]["left"] == 0
         assert stored() == [["correct", "correct", "incorrect"]]
+
+
+def test_a_run_takes_only_the_traces_of_a_saved_view(world, model):
+    lead = Lead(world, model, [plain("a", 2), plain("b", 3), plain("c", 3)])
+    lead.api.post("projects/p/views/", {"name": "Long", "filter": {"search": "think steps:3"}})
+    assert lead.api.post(f"{lead.path}runs/", {"search": "view:Short"}).status_code == 400
+    assert lead.run(search="view:Long -id:c")["result"]["replies"]["answered"] == 1
+    assert Annotation.objects.get().trace.external_id == "b"

@@ -1,0 +1,86 @@
+from html import unescape
+
+from annotations.search.summary import _rewards
+from tests.search.helpers import chat, indexed
+from tests.world import first_error
+
+TABLE = "/o/acme/p/p/traces/"
+PROMPT = "You are a careful agent. " * 20
+
+
+def text_of(answer):
+    assert answer.status_code == 200, answer.content
+    return unescape(answer.text)
+
+
+def project_of(world):
+    look, rome = ("look", {}, "<b>refund</b> it"), f"{PROMPT}Fly to Rome"
+    return indexed(
+        world,
+        traces=[
+            chat("a", look, "Yes", task=rome, model="v 1", reward=1, info={"region": "eu"}),
+            chat("b", look, "No", task=rome, model="v 1", reward=0),
+            chat("c", "Hm", task=f"{PROMPT}Fly to Oslo", model="v2"),
+        ],
+    )
+
+
+def test_the_table_shows_hits_chosen_columns_and_what_tells_tasks_apart(world):
+    project_of(world)
+    pages = world.browser(world.lead)
+    rows = pages.get(TABLE).context["rows"]
+    assert [row.task for row in rows] == ["…Rome", "…Rome", "…Oslo"]
+    query = {"search": "refund", "order": "reward", "columns": "reward,meta.info.region"}
+    answer = pages.get(TABLE, query)
+    assert [(row.trace.external_id, row.cells[1][1]) for row in answer.context["rows"]] == [
+        ("b", ""),
+        ("a", "eu"),
+    ]
+    assert "&lt;b&gt;<mark>refund</mark>" in answer.text and '/#step-1"' in answer.text
+    assert "Did you mean" in text_of(pages.get(TABLE, {"search": "modle:v2"}))
+    client = world.browser(world.client).get(TABLE, {"columns": "holder,priority,steps"})
+    assert [header["column"].name for header in client.context["headers"]] == ["steps"]
+
+    menus = pages.get(f"{TABLE}menus/", query | {"search": "refund reward:0"}).context["menus"]
+    items = {key: [(value, n, on) for value, n, _, on in items] for key, items, _ in menus}
+    assert (items["model"], items["reward"]) == ([('"v 1"', 1, False)], [("0", 1, True)])
+    assert next(items for key, items, _ in menus if key == "reward")[0][2].startswith(
+        "search=refund&"
+    )
+    for typed, line in (
+        ("x -meta.info.r", "x -meta.info.region:"),
+        ("model:v2,v", 'model:v2,"v 1" '),
+    ):
+        assert (
+            pages.get(f"{TABLE}complete/", {"typed": typed}).json()["suggestions"][0]["line"]
+            == line
+        )
+
+
+def test_counts_and_tasks_over_rest(world):
+    project_of(world)
+    api = world.api(world.client)
+    counts = api.get("projects/p/traces/counts/", {"search": "fly"}).json()
+    assert (counts["count"], counts["values"]["reward"]) == (3, {"0": 1, "1": 1, "none": 1})
+    first = api.get("projects/p/tasks/", {"page_size": 1}).json()
+    tasks = first["results"] + api.get(first["next"]).json()["results"]
+    assert {(task["traces"], task["mean_reward"]) for task in tasks} == {(2, 0.5), (1, None)}
+    assert _rewards(dict.fromkeys([*range(11), None], 2))[::3] == [("0..2", 6), ("9..10", 4)]
+
+
+def test_a_tasks_page_shows_where_its_rollouts_part(world):
+    project = project_of(world)
+    world.label(project, world.labeler, first_error(1))
+    pages, pk = world.browser(world.reviewer), world.trace(project, "b").pk
+    assert f"/{pk - 1}/task/" in text_of(pages.get(TABLE, {"group": "task"}))
+    answer = pages.get(f"{TABLE}{pk}/task/")
+    assert "first differ at step 2" in text_of(answer)
+    (_, (shared, _)), ((wrong, _), (unlabeled, _)) = (
+        row["steps"] for row in answer.context["rows"]
+    )
+    assert (shared.same_as, wrong.label.polarity, unlabeled.label) == ("A", -1, None)
+    # What a reviewer has labeled is hidden from them, as in the list.
+    world.take(project, world.reviewer)
+    assert [pages.get(f"{TABLE}{pk}/{page}/").status_code for page in ("task", "preview")] == [
+        404
+    ] * 2
