@@ -5,7 +5,7 @@ from django.utils.translation import gettext_lazy as _
 
 from annotations.quality.forms import Percentage
 from judges.models import Judge
-from judges.selectors import model_sources, panel_members
+from judges.selectors import model_sources, panel_choices
 from judges.serializers import MAX_BUDGET
 from judges.services import ASKING, TRIAGE_DEFAULTS
 from tenants.models import Project
@@ -77,7 +77,7 @@ class TriageForm(forms.Form):
         label=_("Judges"),
         required=False,
         widget=forms.CheckboxSelectMultiple,
-        help_text=_("Tick none to use every judge."),
+        help_text=_("Tick none to use every judge. A reward model is used only if ticked."),
     )
     audit_share = Percentage(
         label=_("Traces chosen at random (%)"),
@@ -98,5 +98,5 @@ class TriageForm(forms.Form):
     def __init__(self, project: Project, data: Any, last: dict[str, Any]) -> None:
         """It starts from the settings of the `last` fit."""
         super().__init__(data, initial={k: last.get(k, v) for k, v in TRIAGE_DEFAULTS.items()})
-        names = list(panel_members(project).values_list("name", "name"))
+        names = [(name, name) for name in panel_choices(project)]
         self.fields["sources"].choices = names  # type: ignore[attr-defined]

@@ -5,13 +5,13 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from annotations.models import Revision, SchemeVersion, Source, Trace
+from annotations.models.labels import PANEL as PANEL
 from annotations.models.rules import between
 from jobs.models import Job
 from judges.replies import ReplyStatus
 from tenants.fields import JSONText
 from tenants.models import Project, TenantModel
 
-PANEL = "panel"
 MAX_PROMPT = 200_000
 
 

@@ -7,11 +7,12 @@ from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 
 from annotations.guidelines.services import current_guidelines
-from annotations.models import Kind, Rules, Source
+from annotations.models import Kind, RewardModel, Rules, Source
+from annotations.models.labels import PANELS
 from annotations.rules import rules_of
 from annotations.schemes import Config, StepScheme
 from jobs.models import Job
-from judges.models import PANEL, Judge, JudgeRun, PanelScore
+from judges.models import Judge, JudgeRun, PanelScore
 from judges.prompt import default_prompt
 from judges.replies import ReplyStatus
 from tenants.errors import Conflict
@@ -57,7 +58,21 @@ def model_sources(project: Project) -> QuerySet[Source]:
 
 
 def panel_members(project: Project) -> QuerySet[Source]:
-    return model_sources(project).exclude(name=PANEL)
+    return model_sources(project).exclude(name__in=PANELS)
+
+
+def panel_choices(project: Project) -> list[str]:
+    """The names that `sources` may hold: judges, then reward models."""
+    scorers = RewardModel.objects.filter(project=project).order_by("name")
+    return list(dict.fromkeys(one.name for one in (*panel_members(project), *scorers)))
+
+
+def members_named(project: Project, names: list[str]) -> tuple[list[Source], list[RewardModel]]:
+    """With no names, every judge. A reward model may have been trained on the labels."""
+    if not names:
+        return list(panel_members(project)), []
+    scorers = RewardModel.objects.filter(project=project, name__in=names).order_by("name")
+    return list(panel_members(project).filter(name__in=names)), list(scorers)
 
 
 def triage_jobs(project: Project) -> QuerySet[Job]:

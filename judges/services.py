@@ -8,13 +8,22 @@ from django.forms.models import model_to_dict
 from django.utils.translation import gettext as _
 
 from annotations.models import Kind, Rules, Trace
+from annotations.models.labels import PANELS
 from annotations.revisions import get_source
 from annotations.rules import rules_of
 from annotations.search.narrowing import narrow
 from jobs.models import UNFINISHED, Job
 from jobs.services import start_job
-from judges.models import PANEL, Judge, JudgeRun, PanelScore
-from judges.selectors import model_sources, panel_members, project_prompt, step_scheme, triage_jobs
+from judges.models import Judge, JudgeRun, PanelScore
+from judges.selectors import (
+    members_named,
+    model_sources,
+    panel_choices,
+    panel_members,
+    project_prompt,
+    step_scheme,
+    triage_jobs,
+)
 from tenants import audit
 from tenants.errors import Conflict, Invalid
 from tenants.models import Membership, Project
@@ -62,7 +71,7 @@ def _new_judge(rules: Rules, name: str) -> Judge:
     step_scheme(rules.config)
     _take_turns(rules.project)
     taken = Q(judge__isnull=False) | Q(annotations__isnull=False)
-    if name == PANEL or model_sources(rules.project).filter(taken, name=name).exists():
+    if name in PANELS or model_sources(rules.project).filter(taken, name=name).exists():
         raise Invalid({"name": _("Another judge has this name. Choose a different one.")})
     return Judge(project=rules.project)
 
@@ -158,19 +167,26 @@ def set_suggestions(by: Membership, rules: Rules, source: str | None, blind_shar
     audit.record(by, "suggestions.changed", rules.project, source=source, blind_share=blind_share)
 
 
-def start_triage(by: Membership, project: Project, options: dict[str, Any]) -> Job:
+def check_panel(project: Project, names: list[str]) -> None:
     step_scheme(rules_of(project).config)
-    known = dict(panel_members(project).values_list("name", "pk"))
-    wanted = options.get("sources") or list(known)
-    if unknown := [name for name in wanted if name not in known]:
-        raise Invalid({"sources": _("This project has no judge “%s”.") % unknown[0]})
-    if not wanted:
+    known = panel_choices(project)
+    if unknown := [name for name in names if name not in known]:
+        raise Invalid(
+            {"sources": _("This project has no judge or reward model “%s”.") % unknown[0]}
+        )
+    if not names and not panel_members(project).exists():
         raise Invalid({"sources": _("Run a judge or import a model's labels first.")})
+
+
+def start_triage(by: Membership, project: Project, options: dict[str, Any]) -> Job:
+    check_panel(project, wanted := options.get("sources") or [])
     _take_turns(project)
     if triage_jobs(project).filter(state__in=UNFINISHED).exists():
         raise Conflict(_("Triage is already running."))
-    params = TRIAGE_DEFAULTS | options | {"sources": [known[name] for name in wanted]}
-    audit.record(by, "triage.started", project, sources=wanted)
+    judges, scorers = members_named(project, wanted)
+    params = TRIAGE_DEFAULTS | options
+    params |= {"sources": [one.pk for one in judges], "reward_models": [one.pk for one in scorers]}
+    audit.record(by, "triage.started", project, sources=wanted or [one.name for one in judges])
     return start_job("triage", project, by, params)
 
 

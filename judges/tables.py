@@ -19,6 +19,8 @@ def triage_tables(result: Result) -> list[Table]:
             result["waiting_traces"], meaning=_("Traces with no final label or reference yet.")
         ),
     }
+    if result["best_judge"] is None:  # the panel has only reward models
+        del summary[_("Best judge: %s") % None]
     curve = Table(
         "curve",
         _("Accuracy against human effort"),

@@ -1,9 +1,7 @@
 """The job that fits the panel, writes its labels and orders the queue."""
 
 import json
-from array import array
 from dataclasses import dataclass
-from itertools import count
 from typing import Any
 
 import numpy as np
@@ -11,19 +9,18 @@ from django.db import connection
 from django.utils.translation import gettext as _
 
 from analytics.stats.bootstrap import Array, Ratios, Result, merged
-from annotations.models import Annotation, Kind, Purpose, Rules, Source, Status, Trace
+from annotations.models import Kind, Purpose, RewardModel, Rules, Source, Status
 from annotations.models.traces import MAX_PRIORITY
 from annotations.revisions import NewRevision, get_source, record_many
 from annotations.rules import rules_of
-from annotations.schemes import StepScheme
 from annotations.suggestions import lot
 from annotations.work.cursor import rewind_to
 from annotations.work.settle import lock_traces
 from jobs.runner import Run
-from judges import replies
 from judges.models import PANEL, PanelScore
 from judges.panel import plan
 from judges.panel.votes import UNKNOWN, Votes
+from judges.reading import content_of, read_traces, votes_of, with_signals
 from judges.selectors import step_scheme
 from tenants.errors import Refused
 from tenants.rls import tenant
@@ -48,21 +45,22 @@ def run(attempt: Run) -> Result:
     with tenant(job.org_id):
         rules = rules_of(job.project)  # type: ignore[arg-type]
         sources = list(Source.objects.filter(pk__in=options["sources"]).order_by("name"))
+        scorers = list(RewardModel.objects.filter(pk__in=options.get("reward_models", ())))
     scheme = step_scheme(rules.config)
-    judged = _read(attempt, rules, scheme, sources)
-    votes = judged.votes
-    tasks, steps = _enough_labels(votes)
+    judged = _read(attempt, rules, sources, scorers)
+    tasks, steps = _enough_labels(judged.votes)
+    votes = with_signals(job.org_id, judged.votes, judged.pks)
     panel = plan.convene(votes, first_error=scheme.mode == "first_error")
     waiting = judged.is_work & (judged.finals == 0)
     queue, audits = plan.order(panel, waiting, judged.lots, options["audit_share"])
     doubts = (votes.truth != UNKNOWN) & (panel.labels != votes.truth)
     doubts &= panel.confidences >= options["doubt_confidence"]
-    Writer(attempt, rules, scheme, judged, panel, doubts).write(queue, audits)
+    Writer(attempt, rules, judged, panel, doubts).write(queue, audits)
     forecast = plan.forecast(panel, queue, int(votes.lengths[judged.is_work].sum()))
     forecast["n"] = {"accuracy": steps}
     return merged(forecast, _held_out(panel, [source.name for source in sources])) | {
         "source": PANEL,
-        "sources": [source.name for source in sources],
+        "sources": [source.name for source in (*sources, *scorers)],
         "traces": len(judged.pks),
         "unjudged_traces": judged.unjudged,
         "labeled_tasks": tasks,
@@ -74,63 +72,37 @@ def run(attempt: Run) -> Result:
     }
 
 
-def _read(attempt: Run, rules: Rules, scheme: StepScheme, sources: list[Source]) -> Judged:
-    codes = {value: code for code, value in enumerate(scheme.by_value)}
-    columns = {source.pk: column for column, source in enumerate(sources)}
-    traces = Trace.objects.filter(project_id=rules.project_id).exclude(status=Status.FLAGGED)
-    fields = (
-        "pk",
-        "total_steps",
-        "task_key",
-        "final_id",
-        "purpose",
-        "digest",
-        "final__version_id",
-        "final__labels",
+def _read(attempt: Run, rules: Rules, judges: list[Source], scorers: list[RewardModel]) -> Judged:
+    kept, unjudged = [], 0
+    for trace in read_traces(rules, judges, scorers, lambda share: attempt.progress(0.3 * share)):
+        if trace.row.status == Status.FLAGGED:
+            continue
+        if trace.is_judged:
+            kept.append(trace)
+        else:
+            unjudged += trace.row.purpose == Purpose.WORK and trace.row.final_id is None
+    if not kept:
+        raise _too_few(0, 0)
+    rows = [trace.row for trace in kept]
+    pks, finals = np.array([(row.pk, row.final_id or 0) for row in rows]).T
+    is_work = np.array([row.purpose == Purpose.WORK for row in rows])
+    lots = np.array([lot(row.digest) for row in rows])
+    return Judged(votes_of(rules, kept), pks, finals, is_work, lots, unjudged)
+
+
+def _too_few(tasks: int, steps: int) -> Refused:
+    text = _(
+        "Too few labels to fit a panel: judged traces have final labels on %(tasks)s tasks and "
+        "%(steps)s steps. Label at least %(min_tasks)s tasks and %(min_steps)s steps first."
     )
-
-    def coded(version_pk: int, labels: list[str | None] | None, steps: int) -> list[int]:
-        values = history.carrier(version_pk).values(labels) if labels else [None] * steps
-        return [codes.get(value or "", UNKNOWN) for value in values]
-
-    with tenant(rules.org_id):
-        history = rules.version.history
-
-    said, truth, kept, lots, last, unjudged = array("b"), array("b"), [], [], 0, 0
-    for batch in count(1):
-        with tenant(rules.org_id):
-            rows = list(traces.filter(pk__gt=last).order_by("pk").values_list(*fields)[:BATCH])
-            grids = {row[0]: np.full((row[1], len(sources)), UNKNOWN, np.int8) for row in rows}
-            for pk, source, version, labels in Annotation.objects.filter(
-                trace_id__in=grids, source_id__in=columns
-            ).values_list("trace_id", "source_id", "current__version_id", "current__labels"):
-                grids[pk][:, columns[source]] = coded(version, labels, len(grids[pk]))
-            attempt.progress(0.3 * batch / (batch + 5))
-        if not rows:
-            break
-        for last, steps, task, final, purpose, digest, version, labels in rows:
-            if (grids[last] == UNKNOWN).all():
-                unjudged += purpose == Purpose.WORK and final is None
-                continue
-            said.frombytes(grids[last].tobytes())
-            truth.extend(coded(version, labels, steps))
-            kept.append((last, steps, task, final or 0, purpose == Purpose.WORK))
-            lots.append(lot(digest))
-    pks, lengths, tasks, finals, is_work = np.array(kept, np.int64).reshape(-1, 5).T
-    grid = np.asarray(said).reshape(len(truth), len(sources))
-    votes = Votes(grid, np.asarray(truth), lengths, tasks, len(codes))
-    return Judged(votes, pks, finals, is_work > 0, np.array(lots), unjudged)
+    least = {"min_tasks": plan.MIN_TASKS, "min_steps": plan.MIN_STEPS}
+    return Refused(text % ({"tasks": tasks, "steps": steps} | least))
 
 
 def _enough_labels(votes: Votes) -> tuple[int, int]:
     tasks, steps = plan.labeled_so_far(votes)
     if tasks < plan.MIN_TASKS or steps < plan.MIN_STEPS:
-        text = _(
-            "Too few labels to fit a panel: judged traces have final labels on %(tasks)s tasks and "
-            "%(steps)s steps. Label at least %(min_tasks)s tasks and %(min_steps)s steps first."
-        )
-        least = {"min_tasks": plan.MIN_TASKS, "min_steps": plan.MIN_STEPS}
-        raise Refused(text % ({"tasks": tasks, "steps": steps} | least))
+        raise _too_few(tasks, steps)
     if len(np.unique(votes.truth[votes.truth != UNKNOWN])) < 2:
         raise Refused(_("Too few labels to fit a panel: every labeled step has the same one."))
     return tasks, steps
@@ -147,14 +119,13 @@ def _held_out(panel: plan.Panel, names: list[str]) -> Result:
     hits = ((panel.labels == votes.truth)[known], right[:, best], None)
     for ours, theirs, steps in zip(*(np.bincount(task, hit) for hit in hits), strict=True):
         ratios.add(held_out_accuracy=(ours, steps), best_judge_accuracy=(theirs, steps))
-    return ratios.result() | {"best_judge": names[best]}
+    return ratios.result() | {"best_judge": names[best] if names else None}
 
 
 @dataclass
 class Writer:
     attempt: Run
     rules: Rules
-    scheme: StepScheme
     judged: Judged
     panel: plan.Panel
     doubts: Array  # by step
@@ -184,14 +155,8 @@ class Writer:
         return slice(votes.starts[number], votes.starts[number] + votes.lengths[number])
 
     def _content(self, number: int) -> dict[str, Any]:
-        steps, values = self._steps(number), list(self.scheme.by_value)
-        labels, said = self.panel.labels[steps], self.panel.votes.said[steps]
-        backing, answers = (said == labels[:, None]).sum(axis=1), (said != UNKNOWN).sum(axis=1)
-        found = replies.Judgement(replies.ReplyStatus.ANSWERED)
-        for step, label in enumerate(labels):
-            found.labels[step] = values[label]
-            found.reasons[step] = f"{backing[step]} of {answers[step]} judges gave this label."
-        return replies.stored_content(self.rules.config, self.scheme, len(labels), found)
+        steps = self._steps(number)
+        return content_of(self.rules, self.panel.labels[steps], self.panel.votes.said[steps])
 
     def _store(self, source: Source, numbers: list[int], audited: Array) -> None:
         answers = [NewRevision(int(self.judged.pks[n]), self._content(n)) for n in numbers]

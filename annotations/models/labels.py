@@ -10,6 +10,9 @@ from tenants.constraints import Immutable
 from tenants.fields import JSONText
 from tenants.models import Membership, Project, TenantModel
 
+# The models that the platform fits to people's labels: that of triage, and that of a target.
+PANELS = PANEL, TARGET_PANEL = ("panel", "target panel")
+
 
 class Kind(models.TextChoices):
     HUMAN = "human", _("Human")

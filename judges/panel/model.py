@@ -8,6 +8,7 @@ from judges.panel.votes import UNKNOWN, Votes
 FOLDS = 10
 PENALTIES = (256, 128, 64, 32, 16, 8, 4, 2, 1)
 MAX_TRAINING_STEPS = 20_000
+CROWD_WEIGHT = 0.3
 CHUNK = 20_000  # steps whose features are in memory at once
 _MAX_ITERATIONS, _TOLERANCE = 300, 1e-6
 
@@ -25,19 +26,29 @@ def _loss(chances: Array, truth: Array) -> float:
     return float(-np.log(chances[np.arange(len(truth)), truth] + 1e-12).sum())
 
 
-def _fit(evidence: Array, context: Array, truth: Array, penalty: float, start: Array) -> Array:
+def _fit(
+    evidence: Array,
+    context: Array,
+    truth: Array,
+    penalty: float,
+    start: Array,
+    centre: Array | float = 0,
+    tolerance: float = _TOLERANCE,
+) -> Array:
+    """The penalty pulls the weights towards `centre`."""
     # Only the worker fits a panel, so web processes do without SciPy's memory.
     from scipy.optimize import minimize
 
     def objective(weights: Array) -> tuple[float, Array]:
         chances = _probabilities(weights, evidence, context)
-        value = _loss(chances, truth) + penalty / 2 * float(weights @ weights)
+        away = weights - centre
+        value = _loss(chances, truth) + penalty / 2 * float(away @ away)
         chances[np.arange(len(truth)), truth] -= 1
         misses = chances.astype(np.float32)
         shared = misses.ravel() @ evidence.reshape(misses.size, -1)
-        return value, np.concatenate([shared, (context.T @ misses).ravel()]) + penalty * weights
+        return value, np.concatenate([shared, (context.T @ misses).ravel()]) + penalty * away
 
-    options = {"maxiter": _MAX_ITERATIONS, "ftol": _TOLERANCE}
+    options = {"maxiter": _MAX_ITERATIONS, "ftol": tolerance}
     return np.asarray(minimize(objective, start, jac=True, method="L-BFGS-B", options=options).x)
 
 
@@ -54,6 +65,30 @@ def predict(votes: Votes) -> Array:
     chunks = np.array_split(np.arange(len(votes.truth)), -(-len(votes.truth) // CHUNK))
     chances = np.concatenate([_probabilities(weights, *votes.features(part)) for part in chunks])
     chances[known] = held_out
+    return chances
+
+
+def predict_by_fold(votes: Votes, folds: Array, penalty: float, most_steps: int) -> Array:
+    """Each label's chance at each step, from a fit that saw no trace of the step's own fold.
+
+    `folds` go by trace. The fit learns from random labeled traces with about `most_steps` steps.
+    """
+    known = votes.truth != UNKNOWN
+    lots = np.random.default_rng(0).random(len(votes.lengths))
+    taught = np.flatnonzero(known & (lots * known.sum() < most_steps)[votes.trace_of])
+    evidence, context = votes.features(taught if len(taught) else np.arange(1))
+    truth, fold_of = votes.truth[taught], folds[votes.trace_of]
+    chances = np.empty((len(known), votes.kinds))
+    # Until labels say otherwise, go with most of the judges.
+    crowd = np.zeros(evidence.shape[2] + context.shape[1] * votes.kinds)
+    crowd[votes.said.shape[1]] = CROWD_WEIGHT
+    for fold in np.unique(folds):
+        rest, own = fold_of[taught] != fold, np.flatnonzero(fold_of == fold)
+        weights = crowd
+        if rest.any():
+            weights = _fit(evidence[rest], context[rest], truth[rest], penalty, crowd, crowd, 1e-4)
+        for part in np.array_split(own, -(-len(own) // CHUNK)):
+            chances[part] = _probabilities(weights, *votes.features(part))
     return chances
 
 

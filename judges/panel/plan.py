@@ -35,8 +35,11 @@ def labeled_so_far(votes: Votes) -> tuple[int, int]:
 
 
 def convene(votes: Votes, *, first_error: bool = False) -> Panel:
+    return decide(votes, predict(votes), first_error=first_error)
+
+
+def decide(votes: Votes, chances: Array, *, first_error: bool = False) -> Panel:
     """With `first_error`, label 0 is right, 1 is wrong, and an error lasts to the trace's end."""
-    chances = predict(votes)
     labels = chances.argmax(axis=1)
     if first_error:
         for start, end in zip(votes.starts, votes.starts + votes.lengths, strict=True):

@@ -19,6 +19,8 @@ class Votes:
     lengths: Array  # by trace
     tasks: Array  # by trace
     kinds: int  # how many labels there are
+    # Step × column: other numbers, such as a failed call or a score. NaN if unknown.
+    signals: Array | None = None
 
     @cached_property
     def starts(self) -> Array:
@@ -42,6 +44,18 @@ class Votes:
         tasks = np.column_stack([np.bincount(task, share) for share in traces.T])
         return steps, traces, (tasks / np.bincount(task)[:, None])[task]
 
+    @cached_property
+    def _signals(self) -> Array:
+        """Each column that varies, as centred ranks, so that no outlier sets the scale."""
+        columns = []
+        for column in () if self.signals is None else self.signals.T:
+            given = np.isfinite(column)
+            _, place, counts = np.unique(column[given], return_inverse=True, return_counts=True)
+            if len(counts) > 1:
+                columns.append(np.zeros(len(column), np.float32))
+                columns[-1][given] = 3 * ((counts.cumsum() - counts / 2)[place] / len(place) - 0.5)
+        return np.array(columns, np.float32).reshape(len(columns), len(self.truth)).T
+
     def features(self, steps: Array) -> tuple[Array, Array]:
         """Evidence for each label (step × label × feature), and about the step (step × feature).
 
@@ -59,4 +73,5 @@ class Votes:
         evidence = np.concatenate([own, 5 * crowd], axis=2, dtype=np.float32)
         context = [2 * crowd.reshape(len(steps), -1), own.reshape(len(steps), -1) / 3]
         context += [first, last, place / size, np.log(size) / 2, np.full(len(steps), 5)]
+        context.append(self._signals[steps])
         return evidence, np.column_stack(context).astype(np.float32)

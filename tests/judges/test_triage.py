@@ -6,12 +6,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from annotations.models import Annotation, Revision, Trace
+from annotations.models import Annotation, Revision, RewardModel, StepScores, Trace
 from annotations.suggestions import lot
 from judges.models import PanelScore
 from judges.panel import model, plan
+from judges.panel.signals import signals_of
 from tests.judges.simulated import STEPS, judged_project, simulate
 from tests.world import plain, rated
+from traceformats.reading import read_record
 
 
 def knowing(votes, traces):
@@ -102,6 +104,29 @@ def test_triage_writes_the_panel_and_the_queue_serves_the_least_certain_first(wo
 
 def _lot(trace):
     return lot(trace.digest)
+
+
+def test_a_reward_model_joins_the_panel_when_it_is_named(world):
+    project, votes = judged_project(world, 60, 30, "first_error")
+    model = RewardModel.objects.create(project=project, name="prm")
+    StepScores.objects.bulk_create(
+        StepScores(reward_model=model, trace=trace, values=(-40.0 * row).tolist())
+        for trace, row in zip(Trace.objects.order_by("pk"), votes.truth.reshape(-1, 4), strict=True)
+    )
+    api = world.api(world.lead)
+    assert triage(api, sources=["j5"])["held_out_accuracy"] < 0.85
+    assert triage(api, sources=["j5", "prm"])["held_out_accuracy"] > 0.95
+    assert triage(api, sources=["prm"])["best_judge"] is None
+    assert "Best judge" not in world.browser(world.lead).get("/o/acme/p/p/judges/triage/").text
+
+
+def test_a_failed_or_repeated_call_is_a_signal():
+    record = plain("t", 3, reward=0.5)
+    record["steps"][2] = record["steps"][0]
+    trace = read_record(record).trace
+    trace.steps[1].results[0].is_error = True
+    failed, failed_before, repeats, *_, reward = signals_of(trace).T.tolist()
+    assert (failed, failed_before, repeats, reward) == ([0, 1, 0], [0, 0, 1], [0, 0, 1], [0.5] * 3)
 
 
 def test_an_export_is_filled_from_the_panel_only_on_request(world):
