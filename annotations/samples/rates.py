@@ -20,8 +20,6 @@ def error_rate(
     Errors come in clusters, so the steps count as fewer independent ones: Korn and Graubard's
     interval. While there are few errors, each unit counts as little more than one observation.
     """
-    from scipy.special import betaincinv
-
     errors, sizes = np.asarray(wrong, float), np.asarray(steps, float)
     if not sizes.sum():
         return None
@@ -33,6 +31,13 @@ def error_rate(
     variance = (((errors - value * sizes) ** 2).sum() + unseen) / sizes.sum() ** 2
     size = max(value * (1 - value) / variance, sizes.sum() ** 2 / (sizes @ sizes))
     size = min(size, sizes.sum()) / (1 - units / population)
+    return binomial_interval(value, size, confidence)
+
+
+def binomial_interval(value: float, size: float, confidence: float) -> Rate:
+    """Clopper and Pearson's, for a rate that is as sure as one of `size` independent trials."""
+    from scipy.special import betaincinv
+
     found, tail = value * size, (1 - confidence) / 2
     return {
         "value": value,

@@ -1,0 +1,1 @@
+"""An accuracy that a lead names, and the work that proves it."""
