@@ -6,7 +6,7 @@ ARGS ?=
 # Without its cache of bytecode, each process would spend seconds on compiling what it imports.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test test-long lint test-trainers bench drill lock
+.PHONY: run test test-long lint test-trainers test-managed bench drill lock
 
 run: .venv/run-ready
 	exec $(BIN)/python -m prmplatform serve --demo $(ARGS)
@@ -27,6 +27,9 @@ lint: .venv/dev-ready
 
 test-trainers: .venv/dev-ready
 	PATH="$$PWD/$(BIN):$$PATH" tests/trainers/run $(ARGS)
+
+test-managed: .venv/dev-ready
+	$(BIN)/python -m benchmarks.managed
 
 bench: .venv/dev-ready
 	$(BIN)/python -m benchmarks $(ARGS)

@@ -2,7 +2,8 @@
 name: prmplatform
 
 x-platform: &platform
-  build: .
+  image: prmplatform-local # One image for all, so that `backup` is never older than the rest.
+  pull_policy: never
   init: true
   restart: unless-stopped
   env_file: .env
@@ -64,6 +65,7 @@ services:
 
   migrate:
     <<: *platform
+    build: .
     command: [prmplatform, migrate]
     restart: "no"
     depends_on:

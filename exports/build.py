@@ -26,6 +26,7 @@ from exports.writing.format import DatasetVersion, Written, write
 from exports.writing.notices import warnings_of
 from jobs.runner import Run, Stopped
 from tenants.bulk import batches
+from tenants.disk import DiskFull, require_room
 from tenants.errors import Conflict
 from tenants.rls import tenant
 
@@ -91,6 +92,7 @@ def _with_progress(run: Run, cases: Iterable[ExportedTrace], total: int) -> Iter
     due = 0.0
     for done, case in enumerate(cases):
         if time.monotonic() >= due:
+            require_room()
             run.progress(0.95 * done / total)
             due = time.monotonic() + _PROGRESS_SECONDS
         yield case
@@ -118,7 +120,7 @@ def _publish(
             run.progress(1)
             export.save(update_fields=["files", "stats", "folder", "built_at"])
             record(written)
-    except (Stopped, OSError):
+    except (Stopped, OSError, DiskFull):
         with tenant(export.org_id):  # a cancel can also arrive just after the commit
             is_named = Export.objects.filter(pk=export.pk, folder=folder).exists()
         if not is_named:

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import closing
 from pathlib import PurePath
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from django.core.files.storage import default_storage
 from django.http import Http404, HttpRequest, HttpResponseBase, StreamingHttpResponse
 from django.utils.cache import get_conditional_response
 from django.utils.http import content_disposition_header
@@ -14,6 +14,7 @@ from django.utils.translation import gettext as _
 
 from exports.models import Export
 from tenants.errors import Refused
+from tenants.store import store
 
 CHUNK = 1 << 20
 MEDIA_TYPES = {
@@ -69,10 +70,10 @@ def _zipped(export: Export) -> Iterator[bytes]:
     with ZipFile(pipe, "w", ZIP_DEFLATED, compresslevel=1) as archive:
         for file in export.files:
             with (
-                default_storage.open(f"{export.folder}/{file['name']}") as source,
+                closing(_Reader(f"{export.folder}/{file['name']}", range(file["bytes"]))) as source,
                 archive.open(file["name"], "w", force_zip64=True) as packed,
             ):
-                for chunk in source.chunks(CHUNK):
+                for chunk in source:
                     packed.write(chunk)
                     yield pipe.drain()
     yield pipe.drain()
@@ -125,10 +126,9 @@ class _Reader:
     """Opens at once, so that a failing store is an error and not a short file."""
 
     def __init__(self, path: str, span: range) -> None:
-        self.file, self.span = default_storage.open(path), span
+        self.file, self.span = store.open_range(path, span), span
 
     def __iter__(self) -> Iterator[bytes]:
-        self.file.seek(self.span.start)
         for start in self.span[::CHUNK]:
             yield self.file.read(min(CHUNK, self.span.stop - start))
 

@@ -23,6 +23,7 @@ from jobs.webhooks.events import announce_job
 from tenants.errors import Refused
 from tenants.fields import printable
 from tenants.rls import tenant
+from tenants.scratch import own_temporary_files, remove_abandoned
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
@@ -120,11 +121,14 @@ def _outcome_in(processes: Processes, attempt: Run) -> dict[str, Any]:
     except ProcessLost:
         log.error("Job %s lost its process", attempt.job.pk)
         return {}  # The lease runs out, and the job is tried again.
+    finally:
+        remove_abandoned()  # the temporary files of a process that was killed
 
 
 def _call_and_close(call: Callable[[], T]) -> T:
     try:
-        return call()
+        with own_temporary_files():
+            return call()
     except Exception:
         log.exception("A task failed")  # The worker learns only that the process ended.
         raise

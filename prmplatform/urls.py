@@ -51,3 +51,4 @@ urlpatterns: list[URLPattern | URLResolver] = [
     ),
     path("i18n.js", _catalog, name="javascript-catalog"),
 ]
+handler500 = "prmplatform.ops.full_disk.server_error"

@@ -1,5 +1,8 @@
 from typing import Any
 
+from django.http import HttpRequest, HttpResponseBase
+from django.utils.http import parse_header_parameters
+
 from tenants.models import AuditEvent, Membership, Project
 
 
@@ -14,3 +17,19 @@ def record(
         project_slug=project.slug if project else "",
         details=details,
     )
+
+
+def record_download(
+    actor: Membership, project: Project | None, request: HttpRequest, response: HttpResponseBase
+) -> None:
+    """Log the response if it hands over a file. Every page and REST route passes through here."""
+    disposition = response.get("Content-Disposition", "")
+    if not disposition.startswith("attachment") or request.method == "HEAD":
+        return
+    details = {
+        "file": parse_header_parameters(disposition)[1].get("filename"),
+        "path": request.path,
+        "range": response.get("Content-Range"),
+        "token": actor.token.name if actor.token else None,
+    }
+    record(actor, "file.downloaded", project, **details)

@@ -21,6 +21,7 @@ from django.utils.translation import gettext as _
 from django_htmx.middleware import HtmxDetails
 
 from tenants.admission import SAFE_METHODS, acting_as, admit, after_rollback, lacks_totp
+from tenants.audit import record_download
 from tenants.errors import Invalid, Refused
 from tenants.models import Membership, Organization, Project, User
 from tenants.roles import Roles
@@ -71,7 +72,9 @@ def page(
                         request.project = project
                     if ("GET" if request.method == "HEAD" else request.method) not in methods:
                         return HttpResponseNotAllowed(methods)
-                    return view(request, **kwargs)
+                    response = view(request, **kwargs)
+                    record_download(request.member, project, request, response)
+                    return response
             except Refused as refusal:
                 after_rollback(request.member, refusal)
                 return _explain(request, refusal)

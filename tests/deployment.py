@@ -7,8 +7,9 @@ from contextlib import ExitStack, contextmanager
 import yaml
 
 from prmplatform.embedded import postgres
-from prmplatform.embedded.binaries import client_program
+from prmplatform.embedded.binaries import MAJOR_VERSION
 from prmplatform.embedded.folder import DataFolder
+from prmplatform.ops.programs import Programs
 from tests.processes import (
     CHECKOUT,
     COMMAND,
@@ -21,6 +22,36 @@ from tests.processes import (
 )
 
 SERVICES = yaml.safe_load((CHECKOUT / "docker-compose.yml").read_text())["services"]
+
+
+def run_roles_sql(conninfo, password):
+    programs = Programs(MAJOR_VERSION)
+    subprocess.run(
+        [programs.folder / "psql", "-Xq", "-f", CHECKOUT / "deploy/roles.sql", conninfo],
+        env=programs.environment | {"APP_DB_PASSWORD": password, "BACKUP_DB_PASSWORD": password},
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+
+
+@contextmanager
+def s3_bucket():
+    """A bucket on an S3 server of its own, and the settings that name it."""
+    import boto3
+    from moto.server import ThreadedMotoServer
+
+    server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
+    server.start()
+    endpoint = "http://{}:{}".format(*server.get_host_and_port())
+    settings = {"BUCKET": "files", "ENDPOINT": endpoint, "REGION": "us-east-1"}
+    settings |= {"ACCESS_KEY": "test", "SECRET_KEY": "test"}
+    session = boto3.Session("test", "test", region_name="us-east-1")
+    try:
+        bucket = session.resource("s3", endpoint_url=endpoint).create_bucket(Bucket="files")
+        yield bucket, {f"PRM_S3_{name}": value for name, value in settings.items()}
+    finally:
+        server.stop()
 
 
 class Deployment(Commands):
@@ -54,14 +85,28 @@ class Deployment(Commands):
         return Process([*COMMAND, *arguments], self.folder / f"{name}{number}.log", self.env)
 
     def create_roles(self):
+        """As on a managed database, whose administrator is no superuser."""
         host = self.database.connection()["host"]
-        psql = [client_program("psql"), "-Xq", "-vON_ERROR_STOP=1", "-Upostgres", f"-h{host}"]
-        passwords = {"APP_DB_PASSWORD": "unused", "BACKUP_DB_PASSWORD": "unused"}
-        subprocess.run([*psql, "-f", CHECKOUT / "deploy/roles.sql"], env=passwords, check=True)
+        with postgres.connect_as_admin(self.database) as admin:
+            admin.execute("CREATE ROLE administrator LOGIN CREATEROLE CREATEDB")
+        run_roles_sql(f"postgresql://administrator@/postgres?host={host}", "unused")
         self.env["DATABASE_URL"] = f"postgresql://prmplatform@/prmplatform?host={host}"
         self.env["PRM_BACKUP_DATABASE_URL"] = (
             f"postgresql://prmplatform_backup@/prmplatform?host={host}"
         )
+
+    @contextmanager
+    def running(self):
+        """Everything but the database."""
+        with ExitStack() as stops:
+            for process in (self.redis, *self.services):
+                stops.callback(process.stop)
+            self.redis.start()
+            self.run(*SERVICES["migrate"]["command"][1:])
+            for process in (*self.workers, self.scheduler):
+                process.start()
+            self.start_webs()
+            yield self
 
     def start_webs(self):
         for web in self.webs:
@@ -80,13 +125,7 @@ class Deployment(Commands):
 @contextmanager
 def deployed(folder, *, copies=1, durable=False, **settings):
     made = Deployment(folder, copies, settings)
-    with postgres.running(made.database, durable=durable), ExitStack() as stops:
-        for process in (made.redis, *made.services):
-            stops.callback(process.stop)
+    with postgres.running(made.database, durable=durable):
         made.create_roles()
-        made.redis.start()
-        made.run(*SERVICES["migrate"]["command"][1:])
-        for process in (*made.workers, made.scheduler):
-            process.start()
-        made.start_webs()
-        yield made
+        with made.running():
+            yield made

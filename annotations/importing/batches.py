@@ -11,6 +11,7 @@ from django.http import Http404
 from annotations.importing.uploads import Upload, discard_upload, get_upload
 from annotations.models import Annotation, Revision, Trace, TraceBody
 from jobs.runner import Run
+from tenants.disk import require_room
 from tenants.errors import Refused
 from tenants.models import Project
 from traceformats.limits import MB, Refusal
@@ -51,6 +52,7 @@ class Counts:
         _note(self.warnings, warning)
 
     def save(self, run: Run, share: float) -> None:
+        require_room()
         run.progress(share, dict(vars(self)))
 
     def result(self, *keys: str) -> dict[str, Any]:

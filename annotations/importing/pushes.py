@@ -26,6 +26,7 @@ from annotations.traces.store import pack
 from jobs.models import Job, State
 from jobs.webhooks.events import announce
 from tenants import audit
+from tenants.disk import require_room
 from tenants.fields import printable
 from tenants.models import Membership
 from tenants.prepared import run, save
@@ -106,6 +107,7 @@ def _may_repeat_an_import(rules: Rules, file: StoredFile) -> bool:
 def _store(
     rules: Rules, by: Membership, params: dict[str, Any], reader: UploadReader, item: Parsed
 ) -> Job:
+    require_room()
     run("SELECT set_config('lock_timeout', %s, true)", [LOCK_PATIENCE])
     job = Job(org=by.org, kind="import", project=rules.project, created_by=by, params=params)
     job.state, job.attempts, job.stopping = State.RUNNING, 1, False

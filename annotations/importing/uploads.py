@@ -11,12 +11,13 @@ from dataclasses import dataclass
 from typing import IO, Any
 
 from django.conf import settings
-from django.core.cache import caches
 from django.core.files.base import ContentFile, File
 from django.core.files.storage import default_storage
 from django.http import Http404
 from django.utils.translation import gettext as _
 
+from jobs.models import UNFINISHED
+from tenants.disk import DiskFull
 from tenants.errors import TooLarge
 from tenants.fields import printable
 from tenants.models import Project
@@ -26,7 +27,6 @@ KEPT_SECONDS = 24 * 3600
 _KEY = re.compile(r"[0-9]{10}-[0-9a-f]{16}")
 _INDEX = "files.json"
 _PIECES = 16
-_SWEEP_SECONDS = 600
 
 
 def check_size(size: int, limit: int | None = None) -> None:
@@ -55,8 +55,15 @@ class Upload:
 
 def save_upload(project: Project, files: Sequence[File]) -> Upload:
     check_size(sum(file.size for file in files))
-    _discard_forgotten(project)
     key = f"{int(time.time())}-{secrets.token_hex(8)}"
+    try:
+        return _store(project, key, files)
+    except DiskFull:
+        discard_upload(project, key)
+        raise
+
+
+def _store(project: Project, key: str, files: Sequence[File]) -> Upload:
     index: list[dict[str, Any]] = [
         {
             "name": printable(file.name or ""),
@@ -97,11 +104,12 @@ def discard_upload(project: Project, key: str) -> None:
         default_storage.delete(project.path("uploads", key))
 
 
-def _discard_forgotten(project: Project) -> None:
-    # Not at every upload: with a backlog, each would list all those before it.
-    if not caches["local"].add(f"uploads-swept:{project.pk}", True, _SWEEP_SECONDS):
-        return
+def discard_forgotten(project: Project) -> None:
+    """Old uploads, except those of imports that go on, as after the restore of an old backup."""
+    unfinished = project.jobs.filter(state__in=UNFINISHED).values_list("params", flat=True)
+    in_use = {params.get("upload") for params in unfinished}
     with suppress(FileNotFoundError):
         for key in default_storage.listdir(project.path("uploads"))[0]:
-            if _KEY.fullmatch(key) and int(key[:10]) < time.time() - KEPT_SECONDS:
+            is_old = _KEY.fullmatch(key) and int(key[:10]) < time.time() - KEPT_SECONDS
+            if is_old and key not in in_use:
                 discard_upload(project, key)

@@ -2,9 +2,9 @@
 
 from collections import Counter
 
-from benchmarks.drill.load import IMPORT_SIZE, IMPORTED, LABELED, ORG, Load
+from benchmarks.drill.load import IMPORT_SIZE, IMPORTED, LABELED, Load
 from tests.deployment import Deployment
-from tests.processes import Api, Server
+from tests.processes import Api
 
 Verdict = tuple[bool, str]
 
@@ -67,27 +67,3 @@ def files_are_whole(load: Load, api: Api) -> Verdict:
     problems = load.witness.surprises + [f"Job {job}'s files are missing" for job in missing]
     seen = f"{load.witness.whole_downloads} downloads matched their checksums"
     return not problems and load.witness.whole_downloads > 0, "; ".join([seen, *problems])
-
-
-def backup_restores(deployment: Deployment, token: str) -> Verdict:
-    """Into a new `prmplatform serve`, which then builds the same exports anew."""
-    before = _checksums(deployment.api(ORG, token))
-    backup = deployment.folder / "backup.zip"
-    deployment.run("backup", backup)
-    copy = Server(deployment.folder / "copy", PRM_SECRET_KEY=deployment.env["PRM_SECRET_KEY"])
-    copy.run("restore", backup)
-    try:
-        after = _checksums(copy.start().api(ORG, token))
-    finally:
-        copy.stop()
-    same = len(before.items() & after.items())
-    return before == after, f"{same} of {len(before)} export files have the same checksum"
-
-
-def _checksums(api: Api) -> dict[tuple[str, str], str]:
-    return {
-        (format, file["name"]): file["sha256"]
-        for format in ("annotations", "prm")
-        for file in api.result(api.export(LABELED, format))["files"]
-        if file["name"].endswith(".jsonl")
-    }

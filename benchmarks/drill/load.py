@@ -2,6 +2,7 @@
 
 import hashlib
 import itertools
+import pydoc_data.topics
 import random
 import threading
 import time
@@ -16,6 +17,29 @@ ORG = "drill"
 LABELED, IMPORTED = "labeled", "imported"
 IMPORT_SIZE = 2000
 PAUSE_SECONDS = 0.5
+_MANUAL = "\n".join(pydoc_data.topics.topics.values())
+
+
+def long_record(id: str, steps: int) -> dict[str, Any]:
+    """Each step's result is 8 KB of Python's own manual."""
+    starts = random.Random(id).choices(range(len(_MANUAL) - 8000), k=steps)
+    made = [
+        {
+            "thought": f"Read on at {at}.",
+            "action": f"read({at})",
+            "observation": _MANUAL[at : at + 8000],
+        }
+        for at in starts
+    ]
+    return {"id": id, "task_description": f"Task {id}", "steps": made}
+
+
+def mixed_records(count: int, prefix: str, every: int = 1000) -> list[dict[str, Any]]:
+    """Short traces, among which one in `every` has 300 steps."""
+    return [
+        record if number % every else long_record(record["id"], 300)
+        for number, record in enumerate(records(count, prefix))
+    ]
 
 
 @dataclass
@@ -75,7 +99,7 @@ class Load:
             api = random.choice(apis)
             try:
                 if turn % 3 == 0:
-                    started = api.upload(IMPORTED, records(IMPORT_SIZE, f"batch{turn}-"))
+                    started = api.upload(IMPORTED, mixed_records(IMPORT_SIZE, f"batch{turn}-"))
                 else:
                     started = api.export(LABELED)
                 if started.status_code == 202:

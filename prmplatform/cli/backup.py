@@ -7,17 +7,22 @@ from prmplatform.cli.common import data_dir_option, platform
 
 @click.command()
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@click.option(
+    "--allow-missing-files", is_flag=True, help="Write it even if stored files have been lost."
+)
 @data_dir_option
-def backup(file: Path) -> None:
+def backup(file: Path, allow_missing_files: bool) -> None:
     """Write the database and the stored files to FILE. The server may keep running."""
     from prmplatform.embedded.session import has_database
 
     if not has_database():
         raise click.ClickException("This data folder holds no database. Name one with --data-dir.")
+    if not file.absolute().parent.is_dir():
+        raise click.ClickException(f"The folder {file.parent} does not exist.")
     with platform():
         from prmplatform.ops.backups import write_backup
 
-        count = write_backup(file)
+        count = write_backup(file, allow_missing=allow_missing_files)
     click.echo(f"Wrote the database and {count} stored files to {file}")
 
 

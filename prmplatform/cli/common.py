@@ -34,14 +34,17 @@ def platform(patience: float = 0) -> Iterator[None]:
     """Django on its database, with faults of the set-up told in a line instead of a traceback."""
     import django
     import psycopg
+    from botocore.exceptions import BotoCoreError, ClientError
     from django.core.exceptions import ImproperlyConfigured
     from django.db import OperationalError
 
     from prmplatform.embedded.postgres import StartError
     from prmplatform.embedded.session import configured_database
+    from tenants.errors import Refused
+    from tenants.scratch import own_temporary_files
 
     try:
-        with configured_database():
+        with own_temporary_files(), configured_database():
             django.setup()
             from prmplatform.ops import database
 
@@ -52,5 +55,7 @@ def platform(patience: float = 0) -> Iterator[None]:
                 database.disconnect()
     except (OperationalError, psycopg.OperationalError) as error:
         raise click.ClickException(f"The database does not answer: {error}") from error
-    except (ImproperlyConfigured, StartError, OSError) as error:
+    except (BotoCoreError, ClientError) as error:
+        raise click.ClickException(f"The file store failed: {error}") from error
+    except (ImproperlyConfigured, StartError, OSError, Refused) as error:
         raise click.ClickException(str(error)) from error

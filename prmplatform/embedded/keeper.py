@@ -10,12 +10,12 @@ import shutil
 import signal
 import subprocess
 import sys
-import tempfile
 import time
 from pathlib import Path
 
 from prmplatform.embedded.binaries import ServerPrograms
 from prmplatform.embedded.folder import ADMIN_ROLE, DataFolder
+from tenants.scratch import scratch_folder
 
 POLL_SECONDS = 0.2
 STARTS_BEFORE_GIVING_UP = 8
@@ -109,13 +109,10 @@ def keep(folder: DataFolder, scratch: Path, durable: bool) -> None:
 def main(path: str, durability: str) -> None:
     folder = DataFolder(Path(path))
     signal.signal(signal.SIGTERM, lambda number, frame: stop_signals.append(number))
-    with (
-        folder.lock("keeper"),
-        tempfile.TemporaryDirectory(prefix="prm-", dir=SCRATCH_PARENT) as scratch,
-    ):
+    with folder.lock("keeper"), scratch_folder(Path(SCRATCH_PARENT)) as scratch:
         (folder.path / "keeper.pid").write_text(str(os.getpid()))
         try:
-            keep(folder, Path(scratch), durable=durability == "durable")
+            keep(folder, scratch, durable=durability == "durable")
         finally:
             folder.socket_link.unlink(missing_ok=True)
 

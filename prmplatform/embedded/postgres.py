@@ -17,6 +17,7 @@ from pathlib import Path
 import psycopg
 from psycopg.conninfo import make_conninfo
 
+from prmplatform.embedded.checks import obstacle, remove_socket_link
 from prmplatform.embedded.folder import ADMIN_ROLE, APP_ROLE, DATABASE, DataFolder
 
 PACKAGE_PARENT = Path(__file__).parents[2]
@@ -58,7 +59,9 @@ def connect_as_admin(folder: DataFolder, dbname: str = "postgres") -> psycopg.Co
 
 def _start_keeper(folder: DataFolder, durable: bool) -> subprocess.Popen[bytes]:
     with folder.lock("keeper"):  # An earlier keeper may still be stopping.
-        folder.socket_link.unlink(missing_ok=True)
+        if reason := obstacle(folder):
+            raise StartError(reason)
+        remove_socket_link(folder)
     durability = "durable" if durable else "throwaway"
     with folder.log.open("ab") as log:
         return subprocess.Popen(

@@ -15,6 +15,7 @@ from django.urls import get_resolver
 from jobs.processes import Processes
 from jobs.runner import hand_back, use_processes
 from prmplatform.celery import app
+from prmplatform.ops.leftovers import tidy_forever
 from prmplatform.ops.memory import settle_in
 from prmplatform.tasks import sweep
 
@@ -76,6 +77,7 @@ def _leave(*signalled: object, status: int = 0) -> None:
 
 def run_scheduler(alive_file: Path | None = None) -> None:
     """Sweeps run here and not on a worker, so a lost broker or busy workers cannot stop them."""
+    threading.Thread(target=tidy_forever, daemon=True).start()
     while True:
         try:
             sweep()

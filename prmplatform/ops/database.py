@@ -2,6 +2,8 @@
 
 import logging
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import psycopg
 from django.conf import settings
@@ -19,7 +21,24 @@ logger = logging.getLogger(__name__)
 
 def connect() -> psycopg.Connection:
     """A connection outside the pool."""
-    return psycopg.connect(settings.PRM_DATABASE_CONNINFO, autocommit=True, connect_timeout=10)
+    return psycopg.connect(
+        settings.PRM_DATABASE_CONNINFO, autocommit=True, connect_timeout=10, prepare_threshold=None
+    )
+
+
+@contextmanager
+def locked(key: int) -> Iterator[psycopg.Connection]:
+    """Hold an advisory lock. It is a transaction's, since a pooler shares sessions."""
+    with connect() as session, session.transaction():
+        session.execute("SET LOCAL idle_in_transaction_session_timeout = 0")
+        session.execute("SET LOCAL statement_timeout = 0")
+        session.execute("SELECT pg_advisory_xact_lock(%s)", [key])
+        yield session
+
+
+def major_version() -> int:
+    with connect() as session:
+        return session.info.server_version // 10_000
 
 
 def check(patience: float) -> None:
@@ -41,8 +60,7 @@ def check(patience: float) -> None:
 
 def migrate() -> None:
     """Bring the tables up to date. Several processes may ask for that at once."""
-    with connect() as session:
-        session.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
+    with locked(MIGRATION_LOCK) as session:
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             apply_migrations()

@@ -3,13 +3,14 @@
 import errno
 import os
 import socket
-import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import click
 import psutil
+
+from tenants.scratch import scratch_folder
 
 # A server that was killed a moment ago still holds its port.
 PORT_PATIENCE_SECONDS = 3
@@ -20,10 +21,10 @@ def web_socket(host: str, port: int) -> Iterator[socket.socket]:
     """Enter this before the settings are read. Connections are refused until gunicorn listens."""
     with (
         socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET) as listener,
-        tempfile.TemporaryDirectory(prefix="prm-metrics-") as metrics,
+        scratch_folder() as metrics,
     ):
         _bind(listener, host, port)
-        os.environ["PROMETHEUS_MULTIPROC_DIR"] = metrics
+        os.environ["PROMETHEUS_MULTIPROC_DIR"] = str(metrics)
         if not os.environ.get("PRM_BASE_URL"):
             _assume_address(host, listener.getsockname()[1])
         yield listener

@@ -16,6 +16,7 @@ from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 
 from jobs.models import UNFINISHED, Job, State
+from tenants.disk import disks
 from tenants.models import Organization
 from tenants.rls import tenant
 
@@ -55,6 +56,18 @@ class JobCollector(Collector):
         )
 
 
+class DiskCollector(Collector):
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        free = GaugeMetricFamily("prm_disk_free_bytes", "Free space.", labels=["disk"])
+        low = GaugeMetricFamily(
+            "prm_disk_low", "1 while only the reserve is left, or less.", labels=["disk"]
+        )
+        for name, disk in disks().items():
+            free.add_metric([name], disk.free)
+            low.add_metric([name], not disk.has_room())
+        yield from (free, low)
+
+
 def metrics(request: HttpRequest) -> HttpResponse:
     token = settings.PRM_METRICS_TOKEN
     given = request.headers.get("Authorization", "")
@@ -62,6 +75,7 @@ def metrics(request: HttpRequest) -> HttpResponse:
         raise Http404
     registry = CollectorRegistry()
     registry.register(JobCollector())
+    registry.register(DiskCollector())
     if "PROMETHEUS_MULTIPROC_DIR" in os.environ:
         MultiProcessCollector(registry)
     else:

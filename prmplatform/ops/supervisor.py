@@ -10,6 +10,8 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from multiprocessing.process import BaseProcess
 
+from tenants.scratch import own_temporary_files
+
 GRACE_SECONDS = 5
 STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 
@@ -47,7 +49,8 @@ def _run(part: Callable[[], None], parent: int) -> None:
     os.setpgid(0, 0)  # Ctrl-C reaches the parent alone, which stops things in order.
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_end_after, args=(parent,), daemon=True).start()
-    part()
+    with own_temporary_files():
+        part()
 
 
 def _end_after(parent: int) -> None:

@@ -11,6 +11,7 @@ from gunicorn.app.base import BaseApplication
 from prmplatform.ops.memory import settle_in
 from prmplatform.ops.supervisor import GRACE_SECONDS
 from prmplatform.wsgi import application
+from tenants.scratch import own_temporary_files
 
 
 class WebServer(BaseApplication):
@@ -29,6 +30,7 @@ class WebServer(BaseApplication):
             "loglevel": "warning",
             "errorlog": os.devnull,
             "on_starting": _log_as_the_platform_does,
+            "post_fork": _keep_own_temporary_files,
             "control_socket_disable": True,
         }
         for name, value in options.items():
@@ -40,6 +42,12 @@ class WebServer(BaseApplication):
 
 def _log_as_the_platform_does(arbiter: Any) -> None:
     arbiter.log.error_log.propagate = True
+
+
+def _keep_own_temporary_files(arbiter: Any, worker: Any) -> None:
+    """So that the process that replaces a killed one removes its half-received uploads."""
+    worker.temporary_files = own_temporary_files()
+    worker.temporary_files.__enter__()
 
 
 def preload() -> None:

@@ -12,6 +12,7 @@ from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest
 
 from prmplatform.people.services.invitations import open_invitations, sign_up
+from prmplatform.people.sign_ins import record_sign_in, record_wrong_password
 from tenants import secrets
 from tenants.fields import printable
 from tenants.selectors import memberships_of
@@ -29,6 +30,10 @@ class Accounts(DefaultAccountAdapter):
     def login(self, request: HttpRequest, user: Any) -> None:
         super().login(request, user)
         request.session["signed_in_at"] = time.time()
+        record_sign_in(request, user)
+
+    def authentication_failed(self, request: HttpRequest, **credentials: Any) -> None:
+        record_wrong_password(request, credentials.get("email") or "")
 
     def is_reauthentication_required(self, **about: Any) -> bool:
         """Not just after signing in, nor of someone who has only single sign-on to prove it by."""

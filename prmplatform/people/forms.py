@@ -152,7 +152,9 @@ class SignUpForm(forms.Form):
 
 class AuditFilterForm(forms.Form):
     action = forms.CharField(
-        label=_("Action"), required=False, widget=forms.TextInput({"placeholder": "export"})
+        label=_("Action"),
+        required=False,
+        widget=forms.TextInput({"placeholder": "export, file, sign_in"}),
     )
     project = forms.CharField(label=_("Project's short name"), required=False)
     actor = forms.CharField(label=_("Person's e-mail address"), required=False)

@@ -35,6 +35,7 @@ ALLAUTH_TRUSTED_PROXY_COUNT = _env.int(
 )
 
 MFA_ADAPTER = "prmplatform.people.adapters.TwoStep"
+MFA_FORMS = {"authenticate": "prmplatform.people.sign_ins.SecondStepForm"}
 MFA_TOTP_ISSUER = "PRM Platform"
 MFA_TOTP_TOLERANCE = 1
 MFA_ALLOW_UNVERIFIED_EMAIL = True

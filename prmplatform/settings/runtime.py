@@ -9,14 +9,15 @@ from urllib.parse import urlsplit
 
 import environ
 from django.core.exceptions import ImproperlyConfigured
-from psycopg.conninfo import conninfo_to_dict, make_conninfo
+from psycopg.conninfo import make_conninfo
 
 from prmplatform.embedded.folder import DataFolder
+from prmplatform.settings import addresses as _addresses
 
 _env = environ.Env()
 _folder = DataFolder.from_environment()
 _database_url = _env.str("DATABASE_URL", "")
-_redis_url = _env.str("REDIS_URL", "")
+_redis_url = _addresses.escaped(_env.str("REDIS_URL", ""))
 
 DEBUG = _env.bool("PRM_DEBUG", False)
 WSGI_APPLICATION = "prmplatform.wsgi.application"
@@ -58,10 +59,12 @@ if _base.scheme == "https":
 # Database
 
 _connection: dict[str, Any] = (
-    conninfo_to_dict(_database_url) if _database_url else _folder.connection()
+    _addresses.database("DATABASE_URL", _database_url) if _database_url else _folder.connection()
 )
 PRM_DATABASE_CONNINFO = make_conninfo("", **_connection)
-PRM_BACKUP_DATABASE_URL = _env.str("PRM_BACKUP_DATABASE_URL", "")
+PRM_BACKUP_DATABASE_URL = make_conninfo(
+    "", **_addresses.database("PRM_BACKUP_DATABASE_URL", _env.str("PRM_BACKUP_DATABASE_URL", ""))
+)
 DATABASES: dict[str, dict[str, Any]] = {
     "default": {
         "ENGINE": "django.db.backends.postgresql",
@@ -73,7 +76,8 @@ DATABASES: dict[str, dict[str, Any]] = {
         "CONN_HEALTH_CHECKS": True,
         "OPTIONS": {
             "connect_timeout": 10,
-            "prepare_threshold": 0,  # Only for `tenants.prepared`: Django's cursors never prepare.
+            # Only for `tenants.prepared`: Django's cursors never prepare.
+            "prepare_threshold": 0 if _env.bool("PRM_PREPARED_STATEMENTS", True) else None,
             **_connection,
             "pool": {"min_size": 1, "max_size": _env.int("PRM_DATABASE_POOL", 20), "timeout": 10},
         },
@@ -127,21 +131,21 @@ CACHES = {
 # Files. They are served by views that check the caller's rights, never from a public address.
 
 MEDIA_ROOT = PRM_DATA_DIR / "files"
+PRM_DISK_RESERVE = _env.int("PRM_DISK_RESERVE_MB", 256) * 2**20
 FILE_UPLOAD_PERMISSIONS = 0o600
 STORAGES: dict[str, dict[str, Any]] = {
-    "default": {"BACKEND": "django.core.files.storage.FileSystemStorage"},
+    "default": {"BACKEND": "tenants.store.on_disk.DiskStore"},
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 if _bucket := _env.str("PRM_S3_BUCKET", ""):
     STORAGES["default"] = {
-        "BACKEND": "storages.backends.s3.S3Storage",
+        "BACKEND": "tenants.store.on_s3.S3Store",
         "OPTIONS": {
             "bucket_name": _bucket,
             "endpoint_url": _env.str("PRM_S3_ENDPOINT", "") or None,
             "region_name": _env.str("PRM_S3_REGION", "") or None,
             "access_key": _env.str("PRM_S3_ACCESS_KEY", "") or None,
             "secret_key": _env.str("PRM_S3_SECRET_KEY", "") or None,
-            "file_overwrite": False,
             "max_memory_size": 8 * 2**20,
         },
     }
@@ -153,10 +157,10 @@ WHITENOISE_USE_FINDERS = True
 # Mail. Without a server a terminal shows it, but a deployment's logs must not: it holds secrets.
 
 _no_mail = "dummymail://" if _database_url else "consolemail://"
-_mail = _env.email_url_config(_env.str("PRM_EMAIL_URL", "") or _no_mail)
+_mail = _addresses.mail(_env.str("PRM_EMAIL_URL", "") or _no_mail)
 EMAIL_BACKEND = _mail["EMAIL_BACKEND"]
 EMAIL_HOST = _mail["EMAIL_HOST"] or ""
-EMAIL_PORT = _mail["EMAIL_PORT"] or 25
+EMAIL_PORT = _mail["EMAIL_PORT"]
 EMAIL_HOST_USER = _mail["EMAIL_HOST_USER"] or ""
 EMAIL_HOST_PASSWORD = _mail["EMAIL_HOST_PASSWORD"] or ""
 EMAIL_USE_TLS = _mail.get("EMAIL_USE_TLS", False)

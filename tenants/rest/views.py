@@ -13,6 +13,7 @@ from rest_framework.response import Response
 from rest_framework.serializers import BaseSerializer
 
 from tenants.admission import SAFE_METHODS, acting_as, admit, after_rollback, lacks_totp
+from tenants.audit import record_download
 from tenants.errors import Invalid
 from tenants.models import Membership, Project, Token
 from tenants.rest.idempotency import Once, Replay
@@ -95,6 +96,8 @@ class OrgAPI(GenericAPIView):
     def finalize_response(self, request: Request, response: Any, *args: Any, **kwargs: Any) -> Any:
         if self._once and isinstance(response, Response) and response.status_code < 300:
             self._once.remember(response, self.shown_once)
+        if self._entered and not self._error:
+            record_download(self.member, getattr(self, "project", None), request, response)
         return super().finalize_response(request, response, *args, **kwargs)
 
     def valid(self, serializer: type[BaseSerializer], **options: Any) -> dict[str, Any]:

@@ -1,48 +1,49 @@
-"""The commands of `docker-compose.yml` on external Postgres, Redis and an S3 server."""
+"""The commands of `docker-compose.yml` on external Postgres, Redis, S3 and SMTP servers."""
 
 import hashlib
 import json
 import shutil
 import signal
+import subprocess
 import zipfile
 from contextlib import contextmanager
 
-import boto3
 import httpx
 import pytest
-from moto.server import ThreadedMotoServer
 
-from tests.deployment import deployed
+from prmplatform.embedded.binaries import client_program
+from tests.deployment import deployed, s3_bucket
 from tests.processes import records, wait_for
+from tests.tls import Certificate, Mailbox, tls_before_postgres
 
 
 @pytest.fixture(scope="module")
-def bucket():
-    store = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
-    store.start()
-    made = boto3.resource(
-        "s3",
-        endpoint_url="http://{}:{}".format(*store.get_host_and_port()),
-        region_name="us-east-1",
-        aws_access_key_id="test",
-        aws_secret_access_key="test",
-    )
-    yield made.create_bucket(Bucket="files")
-    store.stop()
+def s3():
+    with s3_bucket() as made:
+        yield made
 
 
 @pytest.fixture(scope="module")
-def deployment(tmp_path_factory, bucket):
+def certificate(tmp_path_factory):
+    return Certificate(tmp_path_factory.mktemp("certificate"))
+
+
+@pytest.fixture(scope="module")
+def mailbox(certificate):
+    with Mailbox(certificate) as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def deployment(tmp_path_factory, s3, certificate, mailbox):
     if not shutil.which("redis-server"):
         pytest.skip("needs `redis-server` on PATH")
     folder = tmp_path_factory.mktemp("deployment")
     with deployed(
         folder,
-        PRM_S3_BUCKET=bucket.name,
-        PRM_S3_ENDPOINT=bucket.meta.client.meta.endpoint_url,
-        PRM_S3_REGION="us-east-1",
-        PRM_S3_ACCESS_KEY="test",
-        PRM_S3_SECRET_KEY="test",
+        **s3[1],
+        PRM_EMAIL_URL=mailbox.url,
+        SSL_CERT_FILE=str(certificate.file),
         PRM_METRICS_TOKEN="scraper",
         PRM_JOB_LEASE_SECONDS="6",
         PRM_SWEEP_SECONDS="0.5",
@@ -74,18 +75,40 @@ def hold_imports(admin, slug):
     admin.execute("SELECT 1 FROM tenants_project WHERE slug = %s FOR UPDATE", [slug])
 
 
-def test_jobs_go_through_redis_and_their_files_to_s3_and_into_backups(deployment, bucket, tmp_path):
+def test_jobs_go_through_redis_and_their_files_to_s3_and_into_backups(
+    deployment, s3, certificate, tmp_path, monkeypatch, caplog
+):
     with project_in(deployment, "small", "s3") as api:
         api.result(api.upload("s3", records(3)))
         api.label_next("s3", first_error_step=1)
         file = api.result(api.export("s3"))["files"][0]
         content = api.download(file).content
+        with caplog.at_level("INFO", "werkzeug"):
+            caplog.clear()
+            assert api.get(file["url"], headers={"Range": "bytes=5-14"}).content == content[5:15]
+    asked_of_s3 = [line for line in caplog.messages if file["name"] in line]
+    assert [line.split()[-2] for line in asked_of_s3] == ["206"]
     assert hashlib.sha256(content).hexdigest() == file["sha256"]
-    assert content in [stored.get()["Body"].read() for stored in bucket.objects.all()]
+    assert content in [stored.get()["Body"].read() for stored in s3[0].objects.all()]
     assert not (deployment.data_dir / "files").exists()
-    deployment.run("backup", tmp_path / "backup.zip")
+
+    with tls_before_postgres(deployment.database.connection()["host"], certificate) as port:
+        tls = f"sslmode=verify-full&sslrootcert={certificate.file}"
+        url = f"postgresql://prmplatform_backup@127.0.0.1:{port}/prmplatform?{tls}"
+        monkeypatch.setitem(deployment.env, "PRM_BACKUP_DATABASE_URL", url)
+        deployment.run("backup", tmp_path / "backup.zip")
     with zipfile.ZipFile(tmp_path / "backup.zip") as backup:
         assert content in map(backup.read, backup.namelist())
+        dump = backup.extract("database.dump", tmp_path)
+    traces = [client_program("pg_restore"), "--table=annotations_trace", "--file=-", dump]
+    assert b"Task 2" in subprocess.run(traces, capture_output=True, check=True).stdout
+
+
+def test_invitations_go_to_a_mail_server_that_wants_tls_and_a_password(deployment, mailbox):
+    with deployment.api("small", deployment.tokens["small"]) as api:
+        invitation = {"emails": ["new@small.test"], "role": "labeler"}
+        api.post("invitations/", json=invitation).raise_for_status()
+    assert wait_for(lambda: mailbox.letters, "the invitation")[0].rcpt_tos == ["new@small.test"]
 
 
 def test_one_organizations_stuck_backlog_does_not_hold_up_another(deployment):

@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 import stat
 
@@ -6,6 +7,7 @@ import psutil
 import pytest
 
 from prmplatform.embedded import postgres
+from prmplatform.embedded.checks import obstacle
 from prmplatform.embedded.folder import DataFolder
 from tests.processes import is_alive, wait_for
 
@@ -41,3 +43,17 @@ def test_a_cluster_that_cannot_start_is_reported_with_its_log(tmp_path):
     folder.cluster.mkdir()
     with pytest.raises(postgres.StartError, match="postgresql.conf"), postgres.running(folder):
         pass
+
+
+def test_a_copy_of_a_running_folder_and_another_version_are_explained(postgres_folder, tmp_path):
+    copy = DataFolder(tmp_path)
+    copy.cluster.mkdir()
+    for name in ("postmaster.pid", "PG_VERSION"):
+        shutil.copy(postgres_folder.cluster / name, copy.cluster)
+    with pytest.raises(postgres.StartError, match="seems to be a copy of"), postgres.running(copy):
+        pass
+    (copy.cluster / "postmaster.pid").write_text(f"{os.getpid()}\n")
+    assert obstacle(copy) is None
+    assert not (copy.cluster / "postmaster.pid").exists()
+    (copy.cluster / "PG_VERSION").write_text("16\n")
+    assert "a database of Postgres 16" in obstacle(copy)

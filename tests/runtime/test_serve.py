@@ -49,7 +49,8 @@ def test_work_survives_stops_crashes_and_a_restore_and_no_process_is_left(new_se
     assert server.stop(signal.SIGTERM) == 0
     assert not any(map(is_alive, family))
 
-    # Killed in the middle of an import, which a lock holds still.
+    # Backed up and killed in the middle of an import, which a lock holds still.
+    backup = tmp_path / "a backup.zip"
     api = server.start().api("main", tokens["main"])
     assert server.output.count("Password") == 1
     api.post("projects/", json={"slug": "q", "name": "Q", "preset": "first_error"})
@@ -57,6 +58,7 @@ def test_work_survives_stops_crashes_and_a_restore_and_no_process_is_left(new_se
         admin.execute("BEGIN; LOCK annotations_tracebody IN SHARE MODE")
         started = api.upload("q", records(5))
         wait_for(lambda: api.get(started.json()["url"]).json()["state"] == "running", "the import")
+        server.run("backup", backup)
         family = server.family()
         server.stop(signal.SIGKILL)
         wait_for(lambda: not any(map(is_alive, family)), "the orphans to end")
@@ -64,15 +66,16 @@ def test_work_survives_stops_crashes_and_a_restore_and_no_process_is_left(new_se
     server.start()
     assert api.result(started)["created"] == 5
 
-    backup = tmp_path / "a backup.zip"
-    server.run("backup", backup)
     assert stat.S_IMODE(backup.stat().st_mode) == 0o600
     assert "Stop the server" in server.run("restore", backup, "--replace", check=False).stderr
     api.close()
     assert server.stop(signal.SIGINT) == 0
     assert "add --replace" in server.run("restore", backup, check=False).stderr
 
-    copy = new_server()
+    copy = new_server(PRM_SWEEP_SECONDS="0.5")
+    cut_off = tmp_path / "cut off.zip"
+    cut_off.write_bytes(backup.read_bytes()[:-1000])
+    assert "not a complete PRM Platform backup" in copy.run("restore", cut_off, check=False).stderr
     copy.run("restore", backup)
     assert (copy.data_dir / "secret-key").read_text() == (
         server.data_dir / "secret-key"
@@ -84,6 +87,8 @@ def test_work_survives_stops_crashes_and_a_restore_and_no_process_is_left(new_se
             assert labels_file(api)["sha256"] == files[org]["sha256"]
             api.label_next("p", first_error_step=0)
             assert labels_file(api)["sha256"] != files[org]["sha256"]
+    with copy.api("main", tokens["main"]) as api:
+        assert api.result(started)["created"] == 5
     with copy.api("second", tokens["main"]) as stranger:
         assert stranger.get("projects/p/").status_code == 404
 
@@ -104,11 +109,3 @@ def test_a_port_in_use_is_reported_in_one_line(server):
     refused = server.run("serve", "--port", str(httpx.URL(server.url).port), check=False)
     assert refused.returncode == 1
     assert refused.stderr.startswith("Error: Cannot listen on 127.0.0.1 port")
-
-
-def test_a_cut_off_backup_is_refused(server, tmp_path):
-    backup = tmp_path / "backup.zip"
-    server.run("backup", backup)
-    backup.write_bytes(backup.read_bytes()[:-1000])
-    refused = server.run("restore", backup, check=False)
-    assert "is not a complete PRM Platform backup" in refused.stderr

@@ -1,7 +1,13 @@
 import secrets
 import subprocess
 import sys
+from functools import partial
+from urllib.parse import unquote
 
+import pytest
+from django.core.exceptions import ImproperlyConfigured
+
+from prmplatform.settings import addresses
 from tests.processes import COMMAND, Process, clean_environment
 
 
@@ -41,3 +47,23 @@ def test_a_worker_waits_for_a_database_that_is_still_starting(tmp_path):
         worker.wait_until(lambda: worker.output.count("Waiting for the database") >= 2)
     finally:
         worker.stop()
+
+
+@pytest.mark.parametrize("password", ["a/b+c=", "/a", "p@ss#1?", "50%:[x]", "a%2Fb"])
+def test_a_password_may_be_pasted_into_an_address(password):
+    meant = unquote(password)
+    mail = addresses.mail(f"smtp+ssl://me@example.com:{password}@mail.example.com")
+    assert (mail["EMAIL_HOST_USER"], mail["EMAIL_HOST_PASSWORD"]) == ("me@example.com", meant)
+    assert (mail["EMAIL_HOST"], mail["EMAIL_PORT"]) == ("mail.example.com", 465)
+    database = addresses.database("URL", f"postgresql://app:{password}@db/prm?sslmode=require")
+    assert (database["password"], database["host"], database["sslmode"]) == (meant, "db", "require")
+
+
+def test_other_addresses_keep_their_meaning_or_are_refused_without_their_password():
+    assert addresses.database("URL", "postgresql://db:5432/prm?user=a@b")["user"] == "a@b"
+    assert addresses.database("URL", "host=db password=a:b@c")["password"] == "a:b@c"
+    assert addresses.mail("smtp+tls://mail.example.com")["EMAIL_PORT"] == 587
+    for read in (addresses.mail, partial(addresses.database, "URL")):
+        with pytest.raises(ImproperlyConfigured, match="must look like") as refusal:
+            read("htp://me:s3cret@host:port")
+        assert "s3cret" not in str(refusal.value)

@@ -1,0 +1,1 @@
+"""The deployment on servers like those that cloud providers manage."""

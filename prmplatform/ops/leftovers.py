@@ -1,0 +1,61 @@
+"""Removing the stored files that nothing names: what a crash or a backup has left behind."""
+
+import itertools
+import logging
+import time
+
+from django.db import connection
+
+from annotations.importing.uploads import discard_forgotten
+from exports.models import Export
+from exports.store import delete_folder
+from jobs.models import UNFINISHED
+from tenants.models import Organization, Project
+from tenants.rls import tenant
+from tenants.store import store
+
+logger = logging.getLogger(__name__)
+
+
+def tidy_forever() -> None:
+    """Apart from the scheduler's rounds, which a slow store must not delay."""
+    for minute in itertools.count():
+        try:
+            store.finish_deleting()
+            if minute % 60 == 0:
+                remove_leftovers()
+        except Exception:
+            logger.exception("Leftover files could not be removed")
+        finally:
+            connection.close()
+        time.sleep(60)
+
+
+def remove_leftovers() -> None:
+    store.discard_partial_files()
+    for org_pk in Organization.objects.values_list("pk", flat=True):
+        with tenant(org_pk):
+            projects = list(Project.objects.all())
+        for project in projects:
+            with tenant(org_pk):
+                discard_forgotten(project)
+            _remove_broken_off_exports(project)
+
+
+def _remove_broken_off_exports(project: Project) -> None:
+    """The store is listed first: a folder that is finished meanwhile is named by then."""
+    folders = [
+        (int(pk), project.path("exports", pk, attempt))
+        for pk in store.children(project.path("exports"))[0]
+        if pk.isdecimal()
+        for attempt in store.children(project.path("exports", pk))[0]
+    ]
+    with tenant(project.org_id):
+        exports = list(
+            Export.objects.filter(project=project).values_list("pk", "folder", "job__state")
+        )
+    named = {folder for _, folder, _ in exports}
+    building = {pk for pk, _, state in exports if state in UNFINISHED}
+    for pk, folder in folders:
+        if folder not in named and pk not in building:
+            delete_folder(folder)
