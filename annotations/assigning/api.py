@@ -79,7 +79,7 @@ class HeldSerializer(serializers.ModelSerializer):
         fields = ("trace", "trace_id", "labeler", "stage", "reason", "expires_at", "finished_at")
 
 
-class EffectsSerializer(serializers.Serializer):
+class BulkEffectsSerializer(serializers.Serializer):
     traces = serializers.IntegerField(help_text="How many were chosen.")
     changes = serializers.IntegerField(
         allow_null=True, help_text="At most; null for actions that take nothing from anyone."
@@ -100,14 +100,14 @@ class BulkAPI(ProjectAPI):
 
 
 class BulkPreview(BulkAPI):
-    @extend_schema(request=BulkSerializer, responses=EffectsSerializer)
+    @extend_schema(request=BulkSerializer, responses=BulkEffectsSerializer)
     def post(self, request: Request) -> Response:
         """What `traces/bulk/` would do with the same body. Nothing is changed."""
         body = self.body()
         who = (self.project, self.member)
         traces = bulk.chosen_traces(*who, body.get("traces"), body.get("filter", {}))
         effects = bulk.effects_of(self.project, body["action"], traces, body)
-        return Response(EffectsSerializer(effects).data)
+        return Response(BulkEffectsSerializer(effects).data)
 
 
 class Bulk(BulkAPI):

@@ -1,6 +1,7 @@
 """`make test-managed`. It starts every server itself, on loopback."""
 
 import hashlib
+import logging
 import shutil
 import signal
 import tempfile
@@ -22,6 +23,7 @@ ORGS, TRACES = ("first", "second"), 12
 def main() -> None:
     if missing := [program for program in PROGRAMS if not shutil.which(program)]:
         raise click.ClickException(f"This needs {', '.join(missing)} on PATH.")
+    logging.getLogger("werkzeug").setLevel(logging.ERROR)  # the S3 server's line per request
     folder = Path(tempfile.mkdtemp(prefix="prm-managed-"))
     folder.chmod(0o711)
     click.echo(f"Working in {folder}, which is kept if a check fails.")

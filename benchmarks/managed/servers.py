@@ -85,7 +85,7 @@ class Database:
         if os.geteuid() == 0:
             for path in (self.folder, *self.folder.iterdir()):
                 shutil.chown(path, "nobody")
-        self._run("initdb", "-D", "cluster", "-Upostgres", "-EUTF8", "--locale=C", "--no-sync")
+        self._run("initdb", "-D", "cluster", "-Upostgres", "-EUTF8", "--locale=C", "-N", "-Areject")
         role = f"CREATE ROLE administrator LOGIN CREATEROLE CREATEDB PASSWORD '{self.password}'"
         self._run("postgres", "--single", "-F", "-D", "cluster", "postgres", text=role)
         (self.folder / "cluster/pg_hba.conf").write_text(ACCESS)
