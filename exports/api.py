@@ -76,7 +76,7 @@ class ExportPreviewSerializer(serializers.Serializer):
     file = serializers.CharField()
     rows = serializers.ListField(child=serializers.DictField())
     stats = serializers.DictField()
-    not_tried = serializers.IntegerField(help_text="Labeled traces that `stats` does not cover.")
+    not_tried = serializers.IntegerField(help_text="Traces that `stats` does not cover.")
     stopped_early = serializers.BooleanField(help_text="`stats` lacks the last trace's later rows.")
     rows_shortened = serializers.BooleanField(help_text="Long texts and lists in `rows` are cut.")
     warnings = serializers.ListField(child=serializers.CharField())

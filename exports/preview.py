@@ -12,9 +12,10 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import msgspec
-from django.db.models import Count, Exists, OuterRef
+from django.db.models import Count, Exists, OuterRef, QuerySet
 
 from annotations.models import Annotation, Rules, Trace
+from annotations.progress import progress_of
 from exports.formats import FORMATS
 from exports.models import Entry
 from exports.snapshot_reader import SnapshotReader
@@ -27,7 +28,7 @@ from exports.writing.options import EVERYTHING, Options
 from tenants.models import Membership
 from traceformats.limits import MB
 
-SAMPLE, ROWS = 300, 3
+SAMPLE, ROWS, MOST_COUNTED = 300, 3, 20_000
 # A trial ends at the first of these: bytes read, bytes written, and seconds of CPU.
 MAX_READ, MAX_WRITTEN, MAX_SECONDS = 8 * MB, 8 * MB, 0.3
 MAX_ROW = MB // 4  # a longer row is shown with its texts and lists shortened
@@ -41,7 +42,7 @@ class ExportPreview:
     file: str
     rows: list[Any]
     stats: dict[str, Any]
-    not_tried: int  # labeled traces beyond the sample, which `stats` does not cover
+    not_tried: int  # traces beyond the sample, which `stats` does not cover
     stopped_early: bool = False  # within a trace, so `stats` lacks some of its rows
     rows_shortened: bool = False
     warnings: list[str] = field(default_factory=list)
@@ -73,10 +74,10 @@ def preview(
     traces = Trace.objects.filter(project_id=rules.project_id).annotate(
         reason=left_out(options, found)
     )
+    traces, not_counted = _part_to_count(rules, traces, options)
     counts = Counter(dict(traces.values_list("reason").annotate(Count("pk"))))
-    wanted, candidates = counts.pop("", 0), traces.filter(reason="")
+    wanted, candidates = counts.pop("", 0), _candidates(traces, options)
     if options.labels != EVERYTHING:
-        candidates = candidates.filter(Exists(Annotation.objects.filter(trace=OuterRef("pk"))))
         counts["unlabeled"] = wanted - candidates.count()
     entries = [
         Entry(**{name.removeprefix("entry_"): value for name, value in row.items()})
@@ -96,7 +97,7 @@ def preview(
         files = [file for file in tried.rows if file.endswith((".jsonl", ".csv", ".parquet"))]
         main = max(files, key=lambda file: bool(tried.rows[file]))
         rows = list(islice(_rows(folder / main), ROWS))
-    not_tried = wanted - counts["unlabeled"] - budget.traces
+    not_tried = wanted - counts["unlabeled"] - budget.traces + not_counted
     # That the first traces give no rows says nothing about the rest.
     is_known = tried.stats["exported"] or not not_tried
     return ExportPreview(
@@ -108,6 +109,25 @@ def preview(
         rows_shortened=any(is_cut for _row, is_cut in rows),
         warnings=warnings_of(tried.stats) if is_known else [],
     )
+
+
+def _candidates(traces: QuerySet[Any], options: Options) -> QuerySet[Any]:
+    wanted = traces.filter(reason="")
+    if options.labels == EVERYTHING:
+        return wanted
+    return wanted.filter(Exists(Annotation.objects.filter(trace=OuterRef("pk"))))
+
+
+def _part_to_count(
+    rules: Rules, traces: QuerySet[Any], options: Options
+) -> tuple[QuerySet[Any], int]:
+    """Of a large project, a stretch that starts with a trace to export, and how many it omits."""
+    total = progress_of(rules.project).counts.total()
+    if total <= MOST_COUNTED:
+        return traces, 0
+    first = _candidates(traces, options).order_by("pk").values_list("pk", flat=True).first()
+    stretch = traces.filter(pk__gte=first or 0).order_by("pk").values("pk")[:MOST_COUNTED]
+    return traces.filter(pk__in=stretch), total - stretch.count()
 
 
 def _rows(path: Path) -> Iterator[tuple[Any, bool]]:

@@ -20,6 +20,7 @@ from jobs.models import HOLDS_A_SLOT, Job, State
 from jobs.processes import Processes, ProcessLost
 from jobs.processes import Stopped as Stopped
 from jobs.webhooks.events import announce_job
+from tenants.disk import DiskFull, is_disk_full
 from tenants.errors import Refused
 from tenants.fields import printable
 from tenants.rls import tenant
@@ -157,17 +158,19 @@ def _outcome(attempt: Run) -> dict[str, Any]:
         return {}
     except Refused as refusal:
         return {"state": State.FAILED, "error": printable(refusal.detail)}
-    except (OperationalError, InterfaceError):
-        # A lost connection or a deadlock: the lease runs out, and the job is tried again.
-        log.exception("Job %s was interrupted by the database", job.pk)
-        return {}
     except Exception as error:
+        if isinstance(error, OperationalError | InterfaceError) and not is_disk_full(error):
+            # A lost connection or a deadlock: the lease runs out, and the job is tried again.
+            log.exception("Job %s was interrupted by the database", job.pk)
+            return {}
         log.exception("Job %s failed", job.pk)
         return {"state": State.FAILED, "error": _reason(error)}
 
 
 def _reason(error: Exception) -> str:
     """For the job's owner, so it names no path or address of the operator's."""
+    if is_disk_full(error):
+        return DiskFull().detail
     if isinstance(error, OSError | BotoCoreError | ClientError):
         cause = getattr(error, "strerror", None) or type(error).__name__
         return f"The file store failed ({cause}). Start the job again once it works."

@@ -88,7 +88,7 @@ class Process:
         return self.log.read_text(errors="replace")
 
     def wait_until(self, check):
-        wait_for(lambda: self.popen.poll() is not None or check(), f"{self.log.stem} to start")
+        wait_for(lambda: self.popen.poll() is not None or check(), f"{self.log.stem} to start", 300)
         assert self.popen.poll() is None, self.output
         return self
 

@@ -110,6 +110,15 @@ def test_a_preview_stops_at_its_budget_and_shows_long_rows(api, project, monkeyp
     assert len(json.dumps(traces["rows"])) < 5000
 
 
+def test_a_preview_counts_only_a_stretch_of_a_large_project(world, api, monkeypatch):
+    project = world.project()
+    world.add(project, [long_chat(f"t{number}", 2, 10) for number in range(6)])
+    say(world, project, "t3", world.labeler, first_error(0))
+    monkeypatch.setattr(preview, "MOST_COUNTED", 2)
+    shown = api.post("projects/p/exports/preview/", {"format": "trl_prm"}).json()
+    assert (len(shown["rows"]), shown["stats"]["exported"], shown["not_tried"]) == (1, 1, 4)
+
+
 def test_an_export_without_rows_says_why_over_rest(world, api):
     world.project(traces=2)
     assert pull(api, "trl_prm").warnings == [

@@ -7,6 +7,7 @@ import pytest
 from django.db import OperationalError, connection
 from django.utils import timezone
 from kombu.exceptions import OperationalError as BrokerError
+from psycopg.errors import DiskFull
 
 from jobs import runner
 from jobs.claims import claim
@@ -146,8 +147,8 @@ def test_a_job_started_while_the_broker_is_down_runs_once_it_is_back(
         (Refused("The file is empty."), "The file is empty."),
         (KeyError("text of a trace"), "An internal error (KeyError)."),
         (
-            OSError(errno.ENOSPC, "No space left on device", "/srv/files"),
-            "The file store failed (No space left on device). Start the job again once it works.",
+            OSError(errno.EACCES, "Permission denied", "/srv/files"),
+            "The file store failed (Permission denied). Start the job again once it works.",
         ),
     ],
 )
@@ -155,6 +156,15 @@ def test_a_failed_job_gives_a_reason_that_quotes_no_data(world, handle, error, r
     handle(raising(error))
     job = deliver(queued())
     assert (job.state, job.error) == ("failed", reason)
+
+
+def test_a_job_that_fills_a_disk_says_so_and_is_not_tried_again(world, handle):
+    in_postgres = OperationalError()
+    in_postgres.__cause__ = DiskFull()
+    for error in (in_postgres, OSError(errno.ENOSPC, "No space left on device")):
+        handle(raising(error))
+        job = deliver(queued())
+        assert (job.state, "enough free disk space" in job.error) == ("failed", True)
 
 
 def test_a_cancelled_job_stays_cancelled_though_its_handler_returns(world, handle):

@@ -5,7 +5,15 @@ from collections import Counter
 import pytest
 
 # Rough seconds for a test with this fixture.
-COSTS = {"new_server": 20, "deployment": 6, "server": 6, "browser": 3, "scene": 3, "upgraded": 1}
+COSTS = {
+    "installed": 40,
+    "new_server": 20,
+    "deployment": 6,
+    "server": 6,
+    "browser": 3,
+    "scene": 3,
+    "upgraded": 1,
+}
 
 
 @pytest.hookimpl(wrapper=True)

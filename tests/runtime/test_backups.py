@@ -71,6 +71,18 @@ def test_a_backup_fails_if_it_loses_its_lock_or_a_file(
     assert lacking in capsys.readouterr().err
 
 
+def test_a_restore_refuses_a_cut_off_backup_and_a_database_in_use(exported, tmp_path, monkeypatch):
+    after_the_dump(monkeypatch, lambda: None)
+    monkeypatch.setattr(backups, "CLOSING_SECONDS", 0)
+    monkeypatch.setattr(dumps, "load", lambda *_: pytest.fail("It would replace the database."))
+    backups.write_backup(file := tmp_path / "b.zip")
+    with pytest.raises(ClickException, match="Stop the server"):
+        backups.restore_backup(file, replace=True)
+    file.write_bytes(file.read_bytes()[:-1000])
+    with pytest.raises(ClickException, match="not a complete PRM Platform backup"):
+        backups.restore_backup(file, replace=True)
+
+
 def test_the_platforms_own_role_is_never_made_the_backup_role(db, postgres_folder, settings):
     settings.PRM_DATABASE_CONNINFO = make_conninfo(**postgres_folder.connection())
     settings.PRM_EMBEDDED_DATABASE = False

@@ -47,6 +47,7 @@ def deployment(tmp_path_factory, s3, certificate, mailbox):
         PRM_METRICS_TOKEN="scraper",
         PRM_JOB_LEASE_SECONDS="6",
         PRM_SWEEP_SECONDS="0.5",
+        PRM_WEB_PROCESSES="1",
         PRM_WORKER_THREADS="3",
         PRM_JOBS_PER_ORG="2",
     ) as running:

@@ -3,12 +3,33 @@ import json
 import re
 import signal
 import stat
+import subprocess
+import sys
+import sysconfig
+import venv
+from pathlib import Path
 
 import httpx
+import pytest
 
 from prmplatform.embedded import postgres
 from prmplatform.embedded.folder import DataFolder
-from tests.processes import is_alive, records, wait_for
+from tests.processes import CHECKOUT, is_alive, records, wait_for
+
+
+@pytest.fixture
+def installed(tmp_path):
+    """The command of a wheel that is installed outside the checkout."""
+    build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path]
+    subprocess.run(build, cwd=CHECKOUT, check=True, capture_output=True)
+    home = tmp_path / "an environment"
+    venv.create(home, symlinks=True)
+    pip = [sys.executable, "-m", "pip", "--python", home / "bin/python", "install", "--quiet"]
+    subprocess.run([*pip, "--no-deps", "--no-index", *tmp_path.glob("*.whl")], check=True)
+    # Lend it the dependencies. Their own .pth files, which may name the checkout, stay unread.
+    packages = Path(sysconfig.get_path("purelib", "venv", {"base": home}))
+    (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
+    return [home / "bin/prmplatform"]
 
 
 def label_a_project(api):
@@ -26,16 +47,22 @@ def labels_file(api):
     return next(file for file in files if file["name"].endswith(".jsonl"))
 
 
-def test_work_survives_stops_crashes_and_a_restore_and_no_process_is_left(new_server, tmp_path):
-    server = new_server(PRM_JOB_LEASE_SECONDS="6", PRM_SWEEP_SECONDS="0.5").start()
+def test_the_wheel_serves_and_its_work_survives_a_crash_and_a_restore(
+    installed, new_server, tmp_path
+):
+    quickly = {"PRM_SWEEP_SECONDS": "0.5", "PRM_WEB_PROCESSES": "1"}
+    server = new_server(command=installed, PYTHONPATH="", PRM_JOB_LEASE_SECONDS="6", **quickly)
+    server.start()
     shown = dict(re.findall(r"^  (.+): +(\S+)$", server.output, re.MULTILINE))
     assert server.url in server.output
     with httpx.Client(
         base_url=server.url, trust_env=False, follow_redirects=True, timeout=60
     ) as browser:
-        form = browser.get("/").url
+        form = browser.get("/")
+        assets = re.findall(r'"(/static/[^"]+)"', form.text)
+        assert {browser.get(asset).status_code for asset in assets} == {200}
         fields = {"login": shown["E-mail"], "password": shown["Password"]}
-        browser.post(form, data=fields | {"csrfmiddlewaretoken": browser.cookies["csrftoken"]})
+        browser.post(form.url, data=fields | {"csrfmiddlewaretoken": browser.cookies["csrftoken"]})
         assert browser.get("/api/v1/orgs/main/projects/").status_code == 200
     (second,) = server.add_users("b@second.test", org="second", role="owner")
     tokens = {"main": shown["API token"], "second": second}
@@ -45,14 +72,9 @@ def test_work_survives_stops_crashes_and_a_restore_and_no_process_is_left(new_se
             label_a_project(api)
             files[org] = labels_file(api)
 
-    family = server.family()
-    assert server.stop(signal.SIGTERM) == 0
-    assert not any(map(is_alive, family))
-
     # Backed up and killed in the middle of an import, which a lock holds still.
     backup = tmp_path / "a backup.zip"
-    api = server.start().api("main", tokens["main"])
-    assert server.output.count("Password") == 1
+    api = server.api("main", tokens["main"])
     api.post("projects/", json={"slug": "q", "name": "Q", "preset": "first_error"})
     with postgres.connect_as_admin(DataFolder(server.data_dir), "prm") as admin:
         admin.execute("BEGIN; LOCK annotations_tracebody IN SHARE MODE")
@@ -65,17 +87,16 @@ def test_work_survives_stops_crashes_and_a_restore_and_no_process_is_left(new_se
         admin.close()
     server.start()
     assert api.result(started)["created"] == 5
+    assert server.output.count("Password") == 1
 
     assert stat.S_IMODE(backup.stat().st_mode) == 0o600
-    assert "Stop the server" in server.run("restore", backup, "--replace", check=False).stderr
     api.close()
-    assert server.stop(signal.SIGINT) == 0
+    family = server.family()
+    assert server.stop(signal.SIGTERM) == 0
+    assert not any(map(is_alive, family))
     assert "add --replace" in server.run("restore", backup, check=False).stderr
 
-    copy = new_server(PRM_SWEEP_SECONDS="0.5")
-    cut_off = tmp_path / "cut off.zip"
-    cut_off.write_bytes(backup.read_bytes()[:-1000])
-    assert "not a complete PRM Platform backup" in copy.run("restore", cut_off, check=False).stderr
+    copy = new_server(**quickly)
     copy.run("restore", backup)
     assert (copy.data_dir / "secret-key").read_text() == (
         server.data_dir / "secret-key"
@@ -91,6 +112,7 @@ def test_work_survives_stops_crashes_and_a_restore_and_no_process_is_left(new_se
         assert api.result(started)["created"] == 5
     with copy.api("second", tokens["main"]) as stranger:
         assert stranger.get("projects/p/").status_code == 404
+    assert copy.stop(signal.SIGINT) == 0
 
 
 def test_adduser_adds_all_of_the_people_or_none(server):
