@@ -3,7 +3,6 @@
 import hashlib
 import logging
 import shutil
-import signal
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -44,7 +43,7 @@ def main() -> None:
             work(deployment, mailbox)
             deployment.run("backup", folder / "backup.zip")
         before = rows_by_table(database)
-        database.pooler.stop(signal.SIGQUIT)
+        database.pooler.stop()
         stored = {file.key: file.e_tag for file in bucket.objects.all()}
         bucket.objects.delete()
         deployment.env["DATABASE_URL"] = database.url("prmplatform")

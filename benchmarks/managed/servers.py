@@ -74,7 +74,7 @@ class Database:
             stops.callback(server.stop, signal.SIGINT)
             server.start().wait_until(self._answers)
             run_roles_sql(self.url("administrator", "postgres"), self.password)
-            stops.callback(self.pooler.stop, signal.SIGQUIT)
+            stops.callback(self.pooler.stop)
             self.pooler.start().wait_until(lambda: accepts(self.pooled_port))
             yield
 
