@@ -96,7 +96,7 @@ class Scope:
             return traces
         assert by
         with self.reading():
-            return narrow(by, self.project, traces, self.options["search"])
+            return narrow(by, self.project, traces, self.options["search"], paged=True)
 
     @property
     def traces(self) -> QuerySet[Trace]:

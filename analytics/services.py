@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from analytics.kinds import KINDS, reward_model
 from analytics.models import Report
 from analytics.scope import COLUMNS, PEOPLE, named_sources, pick_sources, work_in
-from annotations.search.narrowing import check_line, names_people
+from annotations.search.narrowing import check_line, for_leads_only
 from jobs.models import Job
 from jobs.services import start_job
 from tenants import audit
@@ -60,13 +60,14 @@ def _store(
     sources: list[int],
 ) -> Job:
     params = {"names": names, "sources": sources, "resampled": "tasks"}
+    private = for_leads_only(member, project, options.get("search", ""))
     job = start_job("report", project, member, params)
     Report.objects.create(
         job=job,
         project=project,
         kind=kind,
         options=options | {day: str(options[day]) for day in ("from", "to") if day in options},
-        leads_only=names or "gold" in options or names_people(options.get("search", "")),
+        leads_only=names or "gold" in options or private,
     )
     return job
 

@@ -10,7 +10,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from annotations.models import Kind, Source
-from annotations.search.narrowing import check_line, names_people
+from annotations.search.narrowing import check_line, for_leads_only
 from exports.datasets import lock_idle, next_version
 from exports.formats import FORMATS
 from exports.models import Export
@@ -88,7 +88,7 @@ def start_export(
         created_by=member,
         format=format,
         options=options.model_dump(mode="json", exclude_defaults=True),
-        for_leads=options.names or options.gold or names_people(options.search),
+        for_leads=options.names or options.gold or for_leads_only(member, project, options.search),
         dataset=named,
         version=named.last_version if named else None,
     )

@@ -23,7 +23,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from annotations.models import Annotation, Purpose, Rules, Source, Status, Trace
-from annotations.search.narrowing import narrow
+from annotations.search.narrowing import matches
 from annotations.traces.store import task_key_of
 from exports.formats import FORMATS
 from exports.models import Entry, Export
@@ -58,8 +58,7 @@ def searched(member: Membership | None, project: Project, options: Options) -> Q
     if not options.search:
         return EVERY_TRACE
     assert member
-    found = narrow(member, project, Trace.objects.filter(project=project), options.search)
-    return Q(Exists(found.filter(pk=OuterRef("pk"))))
+    return matches(member, project, options.search)
 
 
 def left_out(options: Options, found: Q = EVERY_TRACE) -> Case:

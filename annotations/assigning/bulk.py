@@ -70,12 +70,16 @@ def _weight(action: str) -> Expression:
 
 
 def chosen_traces(
-    project: Project, by: Membership, pks: Sequence[int] | None, filters: dict[str, Any]
+    project: Project,
+    by: Membership,
+    pks: Sequence[int] | None,
+    filters: dict[str, Any],
+    paged: bool = False,
 ) -> QuerySet[Trace]:
     traces = traces_of(by, project)
-    return (
-        matching(Viewer(by, project), traces, filters) if pks is None else traces.filter(pk__in=pks)
-    )
+    if pks is None:
+        return matching(Viewer(by, project), traces, filters, paged=paged)
+    return traces.filter(pk__in=pks)
 
 
 def effects_of(
@@ -126,7 +130,7 @@ def run(run: Run) -> dict[str, int]:
     if "search" in params["filters"]:
         catch_up(job.project)
     with tenant(job.org_id):
-        chosen = chosen_traces(job.project, by, params.get("traces"), params["filters"])
+        chosen = chosen_traces(job.project, by, params.get("traces"), params["filters"], paged=True)
     # The lead did not mean traces that were imported after they saw the count.
     if params.get("up_to") is not None:
         chosen = chosen.filter(pk__lte=params["up_to"])

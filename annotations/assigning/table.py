@@ -168,6 +168,9 @@ def menus(request: PageRequest) -> HttpResponse:
     traces = matching(viewer, traces_of(viewer.member, viewer.project), address.filters)
     summary = summarize(traces, [column.name for column in columns if column.is_metadata])
     values: dict[str, list[Any]] = dict(summary.values)
+    # A count that stayed the same would tell a reviewer that they were given gold.
+    if not viewer.may(RESULTS):
+        values = {key: sorted((v, None) for v, _n in counts) for key, counts in values.items()}
     judges = [f"judge.{quote(name)}" for name in source_names(viewer, Kind.MODEL)]
     for key in ("label", "category", "first_error", "labeler", "holder"):
         if key in keys_for(viewer):

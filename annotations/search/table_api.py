@@ -22,7 +22,7 @@ from annotations.search.summary import MAX_COUNT, MAX_READ, summarize
 from annotations.search.viewer import Viewer
 from annotations.traces.filters import TraceFilter, filters_in
 from annotations.visibility import traces_of
-from tenants.roles import BROWSE, MANAGE
+from tenants.roles import BROWSE, MANAGE, RESULTS
 
 
 class MatchingAPI(ProjectAPI):
@@ -45,6 +45,8 @@ class TraceCountsSerializer(serializers.Serializer):
 
 
 class Counts(MatchingAPI):
+    roles = RESULTS  # a count that stayed the same would tell a reviewer that they were given gold
+
     @extend_schema(parameters=[SEARCH], responses=TraceCountsSerializer)
     def get(self, request: Request) -> Response:
         """How many traces match the filters of the trace list."""

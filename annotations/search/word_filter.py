@@ -1,6 +1,7 @@
 """Narrowing traces by words and phrases, through the index."""
 
 from collections.abc import Sequence
+from enum import Enum, auto
 from typing import Any
 
 from django.db.models import BooleanField, F, Func, QuerySet
@@ -21,6 +22,16 @@ _CHECK = """EXISTS (
     SELECT FROM annotations_wordset s LEFT JOIN annotations_wordorder o USING (trace_id)
     WHERE s.trace_id = {{pk}} AND {} OFFSET 0)"""
 _LOOKUP = "{pk} = ANY((SELECT traces_with_words(%s::integer[]))::bigint[])"
+# IS TRUE keeps it from becoming a join: the matches are fetched once, into a hash table.
+_AMONG = "({pk} IN (SELECT unnest(traces_with_words(%s::integer[])))) IS TRUE"
+
+
+class Reads(Enum):
+    """How the caller reads the matches. It changes the speed, and never the result."""
+
+    ALL = auto()
+    PAGE = auto()  # a few at a time
+    EACH = auto()  # in a subquery that is asked about each trace
 
 
 class _Sql(Func):
@@ -45,7 +56,7 @@ def words_of(term: Term) -> list[str]:
 
 
 def with_words(
-    viewer: Viewer, traces: QuerySet[Trace], terms: Sequence[Term], paged: bool
+    viewer: Viewer, traces: QuerySet[Trace], terms: Sequence[Term], reads: Reads
 ) -> QuerySet[Trace]:
     """A trace that is not indexed yet matches nothing, not even an exclusion."""
     hashes, notes = Hashes(viewer.rules), reads_reasons(viewer.member)
@@ -53,8 +64,8 @@ def with_words(
     if sum(len(phrase) for _, phrase in phrases) > MAX_WORDS:
         raise problem(_("A search has at most %d words.") % MAX_WORDS)
     needed = [word for negated, phrase in phrases if not negated for word in phrase]
-    if needed and not (paged and _is_common(viewer, needed)):
-        traces = traces.filter(_Sql(_LOOKUP, [needed]))
+    if needed and not (reads is Reads.PAGE and _is_common(viewer, needed)):
+        traces = traces.filter(_Sql(_AMONG if reads is Reads.EACH else _LOOKUP, [needed]))
         phrases = [(no, phrase) for no, phrase in phrases if no or phrase[1:] or not notes]
     if not phrases:
         return traces

@@ -22,7 +22,7 @@ from tenants.roles import BROWSE, MANAGE
 Traces = QuerySet[Trace]
 MAX_VALUES = 100
 _FOR_ANYONE = {"id", "q", "task_id", "agent_model"}
-_FOR_LEADS = {"purpose", "labeler", "skipped", "team", "imported_by"}
+FOR_LEADS = {"purpose", "labeler", "skipped", "team", "imported_by"}
 
 
 class Id(filters.NumberFilter):
@@ -90,7 +90,7 @@ def filter_names(member: Membership) -> set[str]:
     names = set(TraceFilter.base_filters)
     if member.role in MANAGE:
         return names
-    return names - _FOR_LEADS if member.role in BROWSE else _FOR_ANYONE
+    return names - FOR_LEADS if member.role in BROWSE else _FOR_ANYONE
 
 
 def filters_in(query: QueryDict, but: Collection[str] = ()) -> dict[str, Any]:

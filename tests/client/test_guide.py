@@ -62,7 +62,13 @@ def test_the_exit_status_tells_what_went_wrong(server, tmp_path, monkeypatch):
     result = answer["some.jsonl"]
     assert (code, result["created"], result["problems"][0]["line"]) == (7, 1, 2)
     assert prm("status p")[1]["traces"]["open"] == 1
-    assert prm("pull p -f prm --fail-if-empty")[0] == 8
+    Path("rewards.jsonl").write_text('\ufeff{"id": "t0", "reward": 0}\r\n\r\n{"id": "x"}', "utf-8")
+    assert prm("update p rewards.jsonl") == (7, {"changed": 1, "unknown": ["x"]})
+    [found] = prm("search p think")[1]
+    assert (found["id"], found["reward"], found["hits"][0]["step"]) == ("t0", 0, 0)
+    assert prm("search p reward:1") == (0, [])
+    assert prm("search p modle:x")[0] == prm("report p errors --search modle:x")[0] == 2
+    assert prm("pull p -f prm --search reward:0 --fail-if-empty")[0] == 8
     code, answer = prm("pull p -f prm -O colour=red")
     assert (code, list(answer["errors"])) == (2, ["colour"])
     assert prm("status", PRM_TOKEN="wrong")[0] == 3

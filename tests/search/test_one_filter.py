@@ -26,9 +26,9 @@ def test_a_saved_view_drives_bulk_actions_reports_and_exports(world):
     body = {"action": "prioritize", "priority": 3, "filter": {"search": line}}
     assert api.result(api.post("projects/p/traces/bulk/", body))["changed"] == 10
     assert found(api, "priority:3") == " ".join(f"t{n}" for n in range(3, 60, 6))
-    for kind, request in (("kind", "errors"), ("format", "annotations")):
-        path = "projects/p/reports/" if kind == "kind" else "projects/p/exports/"
-        assert api.post(path, {kind: request, "options": {"search": "a:b"}}).status_code == 400
+    for path, body in (("reports", {"kind": "errors"}), ("exports", {"format": "annotations"})):
+        refused = api.post(f"projects/p/{path}/", body | {"options": {"search": "a:b"}})
+        assert "There is no filter" in refused.json()["detail"]
     report = api.result(
         api.post("projects/p/reports/", {"kind": "errors", "options": {"search": line}})
     )
@@ -50,3 +50,23 @@ def test_an_export_holds_the_reward_of_its_time(world):
     Export.objects.update(folder="")
     rebuilt = api.result(api.post(f"projects/p/exports/{result['id']}/rebuild/"))
     assert exported(api, rebuilt)[0]["trace"]["metadata"] == {"reward": 0.25}
+
+
+def test_clients_read_only_what_they_could_have_searched_for_themselves(world):
+    project = world.project(traces=[chat("a", "Done")])
+    world.label(project, world.labeler, first_error(0))
+    lead, client = world.api(world.lead), world.api(world.client)
+    views = {"open": {"search": "reward:0", "status": "final"}, "ours": {"skipped": "true"}}
+    for name, filter in (views | {"outer": {"search": "view:ours"}}).items():
+        lead.post("projects/p/views/", {"name": name, "filter": filter})
+    shared = ["model:v2 meta.team:a@b label:incorrect", "view:open"]
+    private = ["sloppy", "-holder:*", "view:outer", "label.labeler@acme.test:correct"]
+    for line in shared + private:
+        body = {"kind": "errors", "options": {"search": line}}
+        job = lead.post("projects/p/reports/", body).json()
+        read = client.get(f"projects/p/reports/{job['id']}/")
+        assert read.status_code == (200 if line in shared else 404), line
+    body = {"format": "annotations", "options": {"search": "done"}}
+    assert client.result(client.post("projects/p/exports/", body))["stats"]["exported"] == 1
+    body["options"]["search"] = "purpose:gold"
+    assert client.post("projects/p/exports/", body).status_code == 400

@@ -1,7 +1,7 @@
 from html import unescape
 
 from annotations.search.summary import _rewards
-from tests.search.helpers import chat, indexed
+from tests.search.helpers import chat, indexed, refusal
 from tests.world import first_error
 
 TABLE = "/o/acme/p/p/traces/"
@@ -84,3 +84,28 @@ def test_a_tasks_page_shows_where_its_rollouts_part(world):
     assert [pages.get(f"{TABLE}{pk}/{page}/").status_code for page in ("task", "preview")] == [
         404
     ] * 2
+
+
+def test_no_count_tells_a_reviewer_whether_they_were_given_gold(world):
+    project_of(world)
+    pages = world.browser(world.reviewer)
+    answer = pages.get(f"{TABLE}menus/")
+    assert {n for _, items, _ in answer.context["menus"] for _, n, _, _ in items} == {None}
+    assert "3 traces" not in text_of(answer)
+    assert "3 traces" in text_of(world.browser(world.client).get(f"{TABLE}menus/"))
+
+
+def test_the_table_keeps_to_its_project(world):
+    project_of(world)
+    other = indexed(world, slug="q", traces=[chat("z", "Hm", task=f"{PROMPT}Fly to Rome", zone=1)])
+    api, pages = world.api(world.lead), world.browser(world.lead)
+    view = api.post("projects/q/views/", {"name": "Q", "filter": {"search": "hm"}}).json()
+    assert "there is no" in refusal(api, "view:Q")
+    assert api.send("DELETE", f"projects/p/views/{view['id']}/").status_code == 404
+    assert api.get("projects/p/traces/counts/", {"search": "rome"}).json()["count"] == 2
+    assert pages.get(f"{TABLE}complete/", {"typed": "meta.z"}).json()["suggestions"] == []
+    updated = api.post("projects/p/trace-updates/", {"traces": [{"id": "z", "reward": 1}]})
+    assert updated.json() == {"changed": 0, "unknown": ["z"]}
+    pk = world.trace(other, "z").pk
+    assert pages.get(f"{TABLE}{pk}/preview/").status_code == 404
+    assert pages.get(f"/o/acme/p/q/traces/{pk}/task/").context["count"] == 1

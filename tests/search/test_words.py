@@ -6,7 +6,7 @@ from django.db import connection
 
 from annotations.models import IndexBacklog, WordOrder, WordSet
 from annotations.search.background import catch_up, resume_indexing
-from annotations.search.narrowing import narrow
+from annotations.search.narrowing import matches, narrow
 from annotations.traces.removal import delete_traces
 from annotations.visibility import traces_of
 from tenants.rls import tenant
@@ -37,6 +37,11 @@ def test_results_equal_a_plain_scan(world):
         member, paged = draw.choice([world.lead, world.client]), draw.random() < 0.5
         traces = narrow(member, project, traces_of(member, project), line, paged=paged)
         assert set(traces.values_list("external_id", flat=True)) == scanned, line
+        others = project.traces.exclude(matches(member, project, line))
+        assert set(others.values_list("external_id", flat=True)) == texts.keys() - scanned, line
+    # An export asks about every trace, which must not repeat the lookup.
+    asked = project.traces.annotate(found=matches(world.lead, project, "w1")).explain()
+    assert "hashed SubPlan" in asked
 
 
 def test_identifiers_chinese_and_escaped_text_are_found_with_their_step(world):

@@ -1,5 +1,5 @@
 from annotations.models.traces import SavedFilter
-from tests.access.rules import BROWSE, MANAGE, route
+from tests.access.rules import BROWSE, MANAGE, RESULTS, route
 
 
 def trace(scene, member):
@@ -16,7 +16,7 @@ ROUTES = {
     "trace-preview": route(trace, GET=BROWSE),
     "task": route(trace, GET=BROWSE),
     "api-search-index": route(GET=BROWSE),
-    "api-trace-counts": route(GET=BROWSE),
+    "api-trace-counts": route(GET=RESULTS),
     "api-tasks": route(GET=BROWSE),
     "api-views": route(GET=MANAGE, POST=MANAGE),
     "api-view": route(view, DELETE=MANAGE),
