@@ -12,6 +12,7 @@ from tests.formats.files import lines, read, zipped
 from tests.formats.framework_samples import FRAMEWORK_SAMPLES, WITHOUT_MODEL_CALLS
 from tests.formats.log_samples import LOG_FILES
 from tests.formats.samples import SAMPLES
+from tests.formats.test_tracer_habits import RUNS
 from tests.shared_data import shared
 from traceformats.jsonstream import read_records
 from traceformats.reading import Limits, Refusal
@@ -70,7 +71,7 @@ def test_records_with_wrong_missing_and_misplaced_values():
     files = [content for _, content in SAMPLES.values()] + [f.read_bytes() for f in public]
     files += [content for _, content in FRAMEWORK_SAMPLES.values()]
     files += WITHOUT_MODEL_CALLS.values()
-    files += LOG_FILES
+    files += LOG_FILES + [lines(*records) for records in RUNS.values()]
     seeds = [shortened([r.value for r in read_records(io.BytesIO(f), Limits())]) for f in files]
     dice, survivors = random.Random(7), 0
     for _ in range(ROUNDS):

@@ -10,6 +10,7 @@ from annotations.models import Trace
 from annotations.progress import progress_of
 from jobs import runner
 from jobs.models import Job
+from tests.effort import scaled
 from tests.formats.files import PNG, lines, zipped
 from tests.world import first_error, plain
 from traceformats.limits import Limits
@@ -37,13 +38,14 @@ def failure(api, accepted):
     return job["error"]
 
 
-def test_line_19999_of_20000_is_named_and_the_rest_is_stored(api):
-    records = [lines({"id": n, "steps": ["a"]}) for n in range(20_000)]
-    records[19_998] = b'{"id": "cut", "steps": ["a\n'
+def test_a_broken_line_after_several_batches_is_named_and_the_rest_is_stored(api):
+    good = scaled(1200)
+    records = [lines({"id": n, "steps": ["a"]}) for n in range(good)]
+    records.insert(-1, b'{"id": "cut", "steps": ["a\n')
     result = api.result(api.upload(IMPORTS, gzip.compress(b"".join(records))))
-    assert counts(result) == (19_999, 0, 1)
-    assert [problem["line"] for problem in result["problems"]] == [19_999]
-    assert Trace.objects.count() == result["steps"] == 19_999
+    assert counts(result) == (good, 0, 1)
+    assert [problem["line"] for problem in result["problems"]] == [good]
+    assert Trace.objects.count() == result["steps"] == good
 
 
 def test_nothing_doubles_and_a_known_id_keeps_its_steps_and_labels(world, project, api):

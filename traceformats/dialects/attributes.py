@@ -30,16 +30,17 @@ _WHOLE = {
     "user": (
         "input.value", "gcp.vertex.agent.llm_request", "ai.prompt.messages", "ai.prompt",
         "langfuse.observation.input", "mlflow.spanInputs", "llm.prompts", "gen_ai.input",
+        "request_data",
     ),
     "assistant": (
         "output.value", "gcp.vertex.agent.llm_response", "langfuse.observation.output",
-        "mlflow.spanOutputs", "gen_ai.output", "genai.output",
+        "mlflow.spanOutputs", "gen_ai.output", "genai.output", "response_data",
     ),
 }  # fmt: skip
 _ARGUMENT_KEYS = (
     "gen_ai.tool.call.arguments", "input.value", "traceloop.entity.input", "gen_ai.tool.args",
     "gcp.vertex.agent.tool_call_args", "ai.toolCall.args", "ai.toolCall.input", "tool_arguments",
-    "langfuse.observation.input", "mlflow.spanInputs", "gen_ai.prompt",
+    "langfuse.observation.input", "mlflow.spanInputs", "gen_ai.prompt", "full_command",
 )  # fmt: skip
 _RESULT_KEYS = (
     "gen_ai.tool.call.result", "output.value", "traceloop.entity.output",
@@ -119,7 +120,9 @@ def side(attributes: Json, role: str) -> Any:
         if value := decoded(value) if key.startswith("mlflow") else unpacked(value):
             return value
     if role == "user":
-        return None
+        return nested(attributes, "llm.prompts")
+    if choices := nested(attributes, "llm.choices"):
+        return {"choices": choices}
     reply = {
         "content": first(attributes, "ai.response.text", "ai.response.object", "ai.result.text"),
         "tool_calls": unpacked(first(attributes, "ai.response.toolCalls", "ai.result.toolCalls")),
@@ -149,6 +152,8 @@ def tool_definitions(attributes: Json) -> list[Any]:
 
 def tool_name(attributes: Json, span_name: str = "") -> str:
     named = text(attributes, "gen_ai.tool.name", "tool.name", "ai.toolCall.name")
+    if not named and attributes.get("span.type") == "tool":
+        named = text(attributes, "tool_name")
     return named or _TOOL_PREFIX.sub("", span_name)
 
 

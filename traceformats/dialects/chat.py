@@ -6,6 +6,7 @@ from typing import Any
 from traceformats.dialects.content import holds_results, read_call, read_content, read_result
 from traceformats.dialects.conversation import Conversation, Role, joined
 from traceformats.dialects.frameworks import FOREIGN_KEYS, Turn, respelled, unwrapped
+from traceformats.dialects.printed import calls_in_text
 from traceformats.dialects.tags import cut, lift_tags
 from traceformats.limits import BadRecord
 from traceformats.source import RecordContext
@@ -35,6 +36,7 @@ ROLES: dict[str, Role] = {
     "bot": "assistant",
     "chatbot": "assistant",
     "tool": "tool",
+    "tool-response": "tool",
     "function": "tool",
     "ipython": "tool",
     "observation": "tool",
@@ -151,6 +153,9 @@ def _add(conversation: Conversation, message: Json, index: int | None, into: Ste
     if body is None and not conversation.verbatim:
         body = first(message, "text", "contents", "blocks")
         body = message.get("message") if body is None and role_of(message) else body
+    if role is None and message.get("role") == "tool-call":
+        conversation.source.skipped.append(message)
+        return _add_retold_calls(conversation, read_content(body, conversation.source).text, index)
     if role is None and _answers_a_call(conversation, message):
         role, name = "tool", name or text(message, "role")
     if role == "tool" and not (isinstance(body, list) and holds_results(body)):
@@ -163,12 +168,16 @@ def _add(conversation: Conversation, message: Json, index: int | None, into: Ste
         call_id = (
             str(ids[0]) if ids else text(message, "tool_call_id", "toolCallId", "call_id", "id")
         )
-        conversation.result(read_result(body, conversation.source, is_error=failed), call_id, name)
+        result = read_result(body, conversation.source, is_error=failed)
+        if error := text(mapping(message.get("error")), "message"):  # as Inspect writes it
+            said = result.content if error in result.content else joined(result.content, error)
+            result.content, result.is_error = said, True
+        conversation.result(result, call_id, name)
         return False
     content = read_content(body, conversation.source)
     if role == "assistant":
         step = Step(
-            reasoning=joined(_reasoning(message), content.reasoning),
+            reasoning=joined(_reasoning(message), content.reasoning) or _listed_reasoning(message),
             message=joined(content.text, text(message, "refusal")),
             calls=[read_call(call) for call in _calls(message)] or content.calls,
             observations=[Result(images=content.images)] if content.images else [],
@@ -198,6 +207,16 @@ def _add(conversation: Conversation, message: Json, index: int | None, into: Ste
     return False
 
 
+def _add_retold_calls(conversation: Conversation, said: str, index: int | None) -> bool:
+    """smolagents prints a reply's calls in a message of their own, after its text."""
+    written = said.removeprefix("Calling tools:").strip()
+    calls = [read_call(call) for call in calls_in_text(written)]
+    last = conversation.steps[-1] if conversation.steps and not conversation.pending else None
+    step = Step(message="" if calls else said, calls=calls, message_index=index)
+    conversation.turn(step, into=None if last is None or last.results else last)
+    return True
+
+
 def _answers_a_call(conversation: Conversation, message: Json) -> bool:
     """Some tracers write a result with the tool's name as its role, or with no role."""
     if message.get("tool_call_id"):
@@ -207,7 +226,7 @@ def _answers_a_call(conversation: Conversation, message: Json) -> bool:
 
 
 def _reasoning(message: Json) -> str:
-    if said := text(message, "reasoning_content", "reasoning", "thinking"):
+    if said := text(message, "reasoning_content", "reasoning", "thinking", "tool_plan"):
         return said
     if more := message.get("additional_kwargs"):
         summary = mappings(dig(more, "reasoning", "summary"))
@@ -215,6 +234,12 @@ def _reasoning(message: Json) -> str:
             *(text(s, "text") for s in summary)
         )
     return ""
+
+
+def _listed_reasoning(message: Json) -> str:
+    """LiteLLM and OpenRouter list it, mostly as a second copy."""
+    blocks = mappings(first(message, "thinking_blocks", "reasoning_details"))
+    return joined(*(text(block, "thinking", "text", "summary") for block in blocks))
 
 
 def _calls(message: Json) -> list[Json]:
@@ -225,6 +250,8 @@ def _calls(message: Json) -> list[Json]:
         or (more := mapping(message.get("additional_kwargs"))).get("tool_calls")
         or more.get("function_call")
     )
+    if not calls and (name := message.get("function_call_name")):  # OpenInference's
+        return [{"name": name, "arguments": message.get("function_call_arguments_json")}]
     if not calls and not message.get("invalid_tool_calls"):
         return []
     found = [*listed(unpacked(calls)), *listed(message.get("invalid_tool_calls"))]

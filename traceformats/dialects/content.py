@@ -10,7 +10,9 @@ from traceformats.steptext import as_text
 from traceformats.trace import Call, Image, Result
 from traceformats.values import Json, dig, first, listed, mapping, mappings, text, without
 
-_TEXT = {"text", "input_text", "output_text", "summary_text", "reasoning_text", "refusal"}
+_TEXT = {
+    "text", "input_text", "output_text", "summary_text", "reasoning_text", "refusal", "compaction",
+}  # fmt: skip
 _REASONING = {"thinking", "reasoning", "redacted_thinking", "redacted-reasoning"}
 _CALL = {
     "tool_use", "server_tool_use", "mcp_tool_use", "tool_call", "tool-call", "function_call",
@@ -120,6 +122,8 @@ def _read_block(block: Any, content: Content, source: RecordContext) -> str:
 
 def _thought(block: Json, kind: str) -> str | None:
     if kind in _REASONING or (block.get("thought") is True and first(block, "text", "content")):
+        if isinstance(pieces := block.get("thinking"), list):  # Mistral's
+            return "".join(text(piece, "text") for piece in mappings(pieces))
         summary = (text(part, "text") for part in mappings(block.get("summary")))
         return joined(text(block, "thinking", "reasoning", "text", "content"), *summary)
     if kind.endswith("ReasoningContent"):  # .NET names the class

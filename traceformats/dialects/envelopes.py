@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from traceformats.dialects.chat import is_message, role_of, unwrapped
+from traceformats.dialects.chunks import assembled, is_chunk
 from traceformats.dialects.items import is_item
 from traceformats.dialects.printed import calls_in_text, from_python, is_call, transcript
 from traceformats.steptext import as_text
@@ -30,6 +31,8 @@ def messages_in(value: Any, role: str) -> list[Json]:
     """`role` is that of a message which names none: "user" in a request, else "assistant"."""
     value = unpacked(value)
     if isinstance(value, list):
+        if value and all(map(is_chunk, value)):
+            return [assembled(value)]
         if value and all(map(is_call, value)) and not any(map(is_item, value)):
             return [{"role": "assistant", "tool_calls": value}]
         if any(map(_is_block, value)):
@@ -96,14 +99,25 @@ def _in_object(value: Json, role: str) -> list[Json]:
         return [{"role": role, **chosen, "tool_calls": calls}]
     if "tool_calls" in value or "toolCalls" in value or "parts" in value:
         return [value | {"role": role}]
-    inner = value.get("response") if "done" in value and "model" in value else None  # Ollama's
-    inner = inner or first(value, *_INNER)
+    inner = _in_own_field(value, role) or first(value, *_INNER)
     if inner is None and value.keys() <= {"args", "kwargs"}:  # of a function that was traced
         given = [*listed(value.get("args")), *mapping(value.get("kwargs")).values()]
         inner = given[0] if len(given) == 1 and isinstance(given[0], str | list) else None
     if inner is None:
         return [Guessed(role=role, content=as_text(value))] if value else []
     return (system_in(value) if role == "user" else []) + messages_in(inner, role)
+
+
+def _in_own_field(value: Json, role: str) -> Any:
+    """These field names are too common to trust without the fields that stand beside them."""
+    if "done" in value and "model" in value:  # Ollama's reply
+        return value.get("response")
+    if "json_dict" in value and "pydantic" in value:  # the output of a CrewAI task or crew
+        tasks = mappings(value.get("tasks_output")) or [value]
+        return [m for task in tasks for m in mappings(task.get("messages"))] or value.get("raw")
+    if "stream" in value and "reset" in value:  # the arguments of a smolagents run
+        return value.get("task")
+    return value.get("prompts") if role == "user" and len(value) == 1 else None  # LangChain's
 
 
 def _with_calls(message: Json) -> Json:

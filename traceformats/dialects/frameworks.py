@@ -51,12 +51,16 @@ def respelled(message: Json) -> list[Turn] | None:
 
 
 def unwrapped(message: Json) -> Json:
-    """A message out of the envelope that LangChain stores it in."""
+    """A message out of the envelope that its framework stores it in."""
     if "role" in message:
         return message
     if "lc" in message and "kwargs" in message:
         kind = str(listed(message.get("id"))[-1:]).strip("[]'").partition("Message")[0]
         return {"role": kind, **mapping(message["kwargs"])}
+    if "role" in mapping(message.get("message")) and message.get("type") in ("user", "assistant"):
+        return mapping(message["message"])  # as the Claude Agent SDK yields it
+    if {"type", "content"} <= mapping(message.get("kwargs")).keys():
+        return {"role": message["kwargs"]["type"], **message["kwargs"]}
     if "lc_kwargs" in message and "type" not in message:  # JavaScript's, whose class is lost
         role = "tool" if "tool_call_id" in message else "ai" if "tool_calls" in message else "human"
         return message | {"role": role}

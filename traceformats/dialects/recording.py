@@ -21,6 +21,7 @@ from traceformats.trace import Trace
 from traceformats.values import Json, first, unpacked
 
 _TURN_ON_CAPTURE = "turn on content capture in your tracing"
+_HIDDEN = "__REDACTED__"  # OpenInference's
 
 
 class Recording:
@@ -32,6 +33,7 @@ class Recording:
         self.spans: dict[str, Span] = {}
         self._spoken = source.spoken = []
         self._kinds: Counter[str] = Counter()
+        self._outputs: list[tuple[Span, Any]] = []
         self._last_input: list[Json] = []
 
     def add(self, span: Span, named_kind: str) -> None:
@@ -42,6 +44,10 @@ class Recording:
         """They are no step. They should turn up in a prompt, and are missed if they do not."""
         self._spoken.append((f'"{span.name[:60]}", output', documents))
 
+    def unmarked(self, span: Span, output: Any) -> None:
+        """A span of no kind with none inside may be a tool's run, so its output is looked for."""
+        self._outputs.append((span, output))
+
     def model_call(
         self, span: Span, request: Any, reply: Any, error: str, *, choices: bool = False
     ) -> ModelCall:
@@ -51,8 +57,12 @@ class Recording:
             if tool := tool_definition(message):
                 call.tools.append(tool)
                 self.source.skipped.append(message)
+            elif message.get("role") == "tool-call":  # smolagents tells the reply's calls again
+                self.source.skipped.append(message)
             else:
                 call.input.append(message)
+        if _HIDDEN in (request, reply):
+            self.source.warn(f'The tracer hid messages as "{_HIDDEN}": {self._advice}.')
         repeated = zip(call.input, self._last_input, strict=False)
         self.source.skipped += [now for now, before in repeated if now == before]
         self._last_input = call.input
@@ -72,10 +82,16 @@ class Recording:
         source = self.source
         calls, runs = model_calls(self.spans, source), tool_runs(self.spans)
         asked, answered = messages_in(request, "user"), messages_in(answer, "assistant")
-        if not any(call.input or call.output or call.error for call in calls):
+        if not any(call.input or call.output for call in calls):
             return self._without_calls(asked, runs, answered, calls)
         if not any(_is_system(message) for call in calls for message in call.input):
             calls[0].input = [*filter(_is_system, asked), *calls[0].input]
+        parents = {span.parent for span in self.spans.values()}
+        self._spoken += [
+            (f'"{span.name[:60]}" (a span that is not marked as a tool), output', output)
+            for span, output in self._outputs
+            if span.id not in parents
+        ]
         for last in answered[-1:]:
             said = first(last, "content", "parts", "text")
             if not isinstance(last, Guessed) or unpacked(said) is said:  # or else a program's state
@@ -89,9 +105,11 @@ class Recording:
         if empty:
             cause = f"The model calls hold no messages: {self._advice}"
         trace = steps_without_calls(asked, runs, answered, self.source)
+        error = next((f" A model call failed: {c.error[:200]}" for c in empty if c.error), "")
         if trace is None:
-            raise BadRecord(f"{cause}. The spans are: {counted(self._kinds)}.")
-        self.source.warn(f"{cause}. The steps were made from the tool runs and the run's output.")
+            raise BadRecord(f"{cause}. The spans are: {counted(self._kinds)}.{error}")
+        made = "The steps were made from the tool runs and the run's output."
+        self.source.warn(f"{cause}. {made}{error}")
         trace.agent_model = next((call.model for call in empty if call.model), "")
         return trace
 

@@ -142,8 +142,11 @@ def _mark(step: Step) -> str:
 
 
 def _spelled_alike(message: str) -> str:
-    """A tracer may parse a reply that is JSON, and keep it as text in the next input."""
-    return as_text(unpacked(message)).strip()
+    """A tracer may parse a reply that is JSON, and keep it as text in the next input.
+
+    smolagents adds the tag that its stop sequence cut off.
+    """
+    return as_text(unpacked(message)).strip().removesuffix("</code>").rstrip()
 
 
 class _History:

@@ -28,10 +28,11 @@ class ToolRun:
     def result(self, source: RecordContext) -> Result:
         """The tool's own answer, without the message that a framework wraps it in."""
         value, inner = self.output, unpacked(self.output)
-        if isinstance(inner, dict) and list(inner) == ["output"]:
+        if isinstance(inner, dict) and [*inner] in (["output"], ["output", "kwargs"]):
             value = inner = inner["output"]
         message = unwrapped(mapping(inner))
-        value = message.get("content") if role_of(message) == "tool" else value
+        if role_of(message) == "tool" or {"content", "tool_call_id"} <= message.keys():
+            value = message.get("content")
         return read_result(value, source, is_error=self.is_error)
 
 
@@ -89,9 +90,7 @@ def steps_without_calls(
     asked: list[Json], runs: list[ToolRun], answered: list[Json], source: RecordContext
 ) -> Trace | None:
     """Without model calls, there are the turns in the run's own output, or else its tools."""
-    runs = [
-        r for r in runs if r.certain and r.call.name != _MERGED and (r.call.arguments or r.output)
-    ]
+    runs = [run for run in runs if run.certain and run.call.name != _MERGED and _has_content(run)]
     if not (asked or runs):
         return None
     conversation = Conversation(source)
@@ -109,6 +108,11 @@ def steps_without_calls(
         _add_call(step, run, source)
     add_items(conversation, answered[-1:])
     return conversation.trace() if len(conversation.steps) > given else None
+
+
+def _has_content(run: ToolRun) -> bool:
+    """Google ADK writes "{}" for what it was told not to capture."""
+    return any(part and part != "{}" for part in (run.call.arguments, run.output))
 
 
 def _add_untimed_runs(steps: list[Step], runs: list[ToolRun], source: RecordContext) -> None:

@@ -115,6 +115,8 @@ def _read(record: Json, source: RecordContext) -> Found:
             _add_model_call(recording, span, observation)
         elif (run := _tool_run(span, observation)).certain or span.kind in ("", "retriever"):
             span.event = run
+            if not (run.certain or span.kind):
+                recording.unmarked(span, decoded(observation.get("output")))
         if span.kind == "retriever":
             recording.retrieved(span, decoded(observation.get("output")))
     trace = recording.trace(decoded(header.get("input")), decoded(header.get("output")))

@@ -19,6 +19,7 @@ from traceformats.values import Json, dig, first, listed, mapping, mappings, tex
 
 _ENVELOPES = ("resourceSpans", "resource_spans", "batches", "scopeSpans", "scope_spans")
 _LOGS = ("resourceLogs", "scopeLogs", "logRecords")
+_LOG_KEYS = ("body", "eventName", "timeUnixNano", "observedTimeUnixNano")
 _INNER = (*_ENVELOPES, "instrumentationLibrarySpans", "spans", "child_spans", *_LOGS)
 _ID_KEYS = ("spanId", "span_id", "spanID", "context.span_id")
 _START_KEYS = ("startTimeUnixNano", "start_time_unix_nano", "start_time", "startTime", "timestamp")
@@ -93,7 +94,7 @@ def _with_logs(found: list[Json]) -> list[Json]:
     logs: dict[str, list[Json]] = {}
     spans = []
     for raw in found:
-        if "body" in raw or "eventName" in raw:
+        if not raw.keys().isdisjoint(_LOG_KEYS):
             logs.setdefault(text(raw, *_ID_KEYS), []).append(raw)
         else:
             spans.append(raw)
@@ -149,6 +150,8 @@ def _logged(message: Json, role: str) -> list[Json]:
 def _event_message(role: str, said: Json) -> Json:
     said = mapping(unpacked(said.get("gen_ai.event.content"))) or said
     content = unpacked(first(said, "content", "message"))
+    if "parts" in mapping(content):  # Google ADK logs each turn of the history as the user's
+        return said | {"role": role, "content": None} | {k: v for k, v in content.items() if v}
     if role != "tool" and not mapping(content).keys().isdisjoint(
         ("content", "message", "tool_calls")
     ):
@@ -175,7 +178,10 @@ def _span(raw: Json, attributes: Json, number: int) -> tuple[Span, str]:
     named = conventions.named_kind(attributes)
     if not named and (given := first(raw, "span_kind", "spanKind")) in _PHOENIX_KINDS:
         named = given
-    named = named or ("llm" if "gen_ai.request.model" in attributes else "")
+    if not named and attributes.get("span.type") == "tool":  # Claude Code's
+        named = "tool"
+    if not named and "gen_ai.request.model" in attributes:
+        named = "" if "gen_ai.tool.call.id" in attributes else "llm"
     holder = next(iter(mappings(first(raw, "parent", "parentSpanContext", "references"))), {})
     parent = text(raw, "parentSpanId", "parent_span_id", "parent_id", "parentId")
     span = Span(
@@ -189,12 +195,16 @@ def _span(raw: Json, attributes: Json, number: int) -> tuple[Span, str]:
     return span, named
 
 
-def _tool_run(span: Span, raw: Json, attributes: Json) -> ToolRun:
-    call, error = conventions.tool_call(attributes, span.name), _error(raw, attributes)
+def _tool_run(span: Span, raw: Json, attributes: Json, inner_error: str) -> ToolRun:
+    call = conventions.tool_call(attributes, span.name)
+    error = _error(raw, attributes) or inner_error
     output = conventions.tool_output(attributes)
     for name, said in _events(raw) if output is None else []:
         if name.endswith(".tool.message"):
             call.arguments = call.arguments or text(said, "content")
+        elif name == "tool.output":
+            call.arguments = call.arguments or text(said, "bash_command", "file_path")
+            output = first(said, "output", "content", "diff")
         elif name.endswith(".choice"):
             blocks = mappings(unpacked(said.get("message")))
             output = "\n\n".join(text(b, "text") or as_text(b) for b in blocks) or said.get(
@@ -211,6 +221,11 @@ def read_spans_of_one_trace(found: list[Json], source: RecordContext) -> Trace:
     described = [(raw, _attributes(raw)) for raw in _with_logs(found)]
     spans = [_span(raw, attributes, n) for n, (raw, attributes) in enumerate(described)]
     unmarked = not any(span.kind == "model" for span, _ in spans)
+    failures = {  # Claude Code notes them on a span inside the tool's
+        span.parent: _error(*own)
+        for own, (span, _) in zip(described, spans, strict=True)
+        if span.name.endswith(".tool.execution")
+    }
     for (raw, attributes), (span, named) in zip(described, spans, strict=True):
         recording.add(span, named)
         if span.kind == "model" or (
@@ -225,11 +240,13 @@ def read_spans_of_one_trace(found: list[Json], source: RecordContext) -> Trace:
             call.model = conventions.model_name(attributes) or text(mapping(request), "model")
             call.tools = conventions.tool_definitions(attributes) or call.tools
         elif span.kind == "tool" or (not span.kind and conventions.tool_name(attributes)):
-            span.event = _tool_run(span, raw, attributes)
+            span.event = _tool_run(span, raw, attributes, failures.get(span.id, ""))
         elif span.kind == "retriever":
             recording.retrieved(span, conventions.nested(attributes, "retrieval.documents"))
         elif span.kind == "agent":
             agents.append((span.start, raw, attributes))
+        elif not span.kind:
+            recording.unmarked(span, conventions.tool_output(attributes))
     _, raw, attributes = min(agents, key=lambda agent: agent[0], default=(0, {}, {}))
     return recording.trace(_side(raw, attributes, "user"), _side(raw, attributes, "assistant"))
 
