@@ -1,5 +1,6 @@
 """Streams the values of a JSON file: lines, array items, or objects one after another."""
 
+import gc
 import io
 import json
 import math
@@ -92,17 +93,12 @@ def _check_containers(text: str, start: int, limit: int) -> None:
 
 
 def _deeper_than(value: Any, limit: int) -> bool:
-    level = [value] if type(value) in (dict, list) else []
+    level = [value]
     for _ in range(limit):
-        if not level:
+        # The items of all lists and objects of a level, without a loop in Python.
+        if not (level := gc.get_referents(*level)):
             return False
-        level = [
-            child
-            for parent in level
-            for child in (parent.values() if type(parent) is dict else parent)
-            if type(child) is dict or type(child) is list
-        ]
-    return bool(level)
+    return any(type(item) in (dict, list) for item in level)
 
 
 class _Rejoined(io.RawIOBase):

@@ -126,6 +126,13 @@ def test_a_table_that_cannot_be_read_is_refused_with_the_cause(name, content, me
         read(content, name, limits=limits)
 
 
+def test_a_parquet_footer_that_contradicts_itself_does_not_end_the_process():
+    optional, required = b"%\x02\x18\x0ctool_call_id", b"%\x00\x18\x0ctool_call_id"
+    content = parquet([{"messages": CHAT}]).replace(optional, required)
+    with pytest.raises(Refusal, match="damaged"):
+        read(content, "c.parquet")
+
+
 def test_damaged_tables_end_in_traces_or_a_clear_error():
     rows = [{"run_id": n // 2, "step": n % 2, "action": "a", "observation": "b"} for n in range(6)]
     files = [*SAVED.items(), ("r.csv", table(rows)), ("c.parquet", parquet([{"messages": CHAT}]))]

@@ -107,6 +107,25 @@ RUNS = {
         spanned(2, "TOOL", "{}", {"output": RESULT, "kwargs": {}}, **{"tool.name": "tides"}),
         span(3, {KIND: "LLM", "llm.choices.0.completion.text": ANSWER}),
     ],
+    "langgraph command, and an embedding": [
+        generation(1, [TASK], {"count": 1}) | {"model": "text-embedding-3-small"},
+        generation(2, [USER], ASKS),
+        generation(3, {}, {"update": {"messages": [TOOL]}}) | {"type": "TOOL", "name": "tides"},
+        generation(4, [USER], ANSWER),
+    ],
+    "pairs, and camel case": [
+        {
+            "messages": [
+                ["human", TASK],
+                {
+                    "role": "assistant",
+                    "content": [{"type": "toolCall", "id": "c1", "name": "tides"}],
+                },
+                {"role": "toolResult", "toolCallId": "c1", "content": RESULT},
+                ["ai", ANSWER],
+            ]
+        }
+    ],
     "claude agent sdk": [{"messages": [{"type": m["role"], "message": m} for m in BLOCKS]}],
 }
 
@@ -188,3 +207,14 @@ def test_the_output_of_a_span_that_is_not_marked_as_a_tool_is_missed():
     for spans in (langfuse, otel):
         [warning] = read(lines(*spans))[0].warnings
         assert "not marked as a tool" in warning
+
+
+def test_a_failed_span_without_a_status_text_has_its_exception():
+    raised = [{"name": "exception", "attributes": {"exception.message": "Timed out."}}]
+    call = spanned(1, "LLM", [USER], None) | {"status": {"code": 2}, "events": raised}
+    assert read(lines(call))[0].trace.steps[0].results[0].content == "Timed out."
+
+
+def test_a_stepwise_prompt_may_be_a_list_of_messages():
+    row = {"prompt": [USER], "completions": [ANSWER], "labels": [True]}
+    assert read(lines(row))[0].trace.task == TASK

@@ -37,6 +37,7 @@ ROLES: dict[str, Role] = {
     "chatbot": "assistant",
     "tool": "tool",
     "tool-response": "tool",
+    "toolresult": "tool",
     "function": "tool",
     "ipython": "tool",
     "observation": "tool",
@@ -72,12 +73,19 @@ def read_messages(
     conversation.say("system", read_content(system, source).text)
     for index, message in enumerate(messages):
         if not isinstance(message, dict):
-            raise BadRecord(f"Message {index + 1} is not an object with a role and content.")
+            message = _from_pair(message, index)
         if _add_usual(conversation, message, index, None) is None:
             add_message(conversation, message, index)
         else:
             source.skipped.append(message)  # it has no field that could have been missed
     return conversation
+
+
+def _from_pair(pair: Any, index: int) -> Json:
+    """LangChain takes a message as `(role, content)` too."""
+    if not (isinstance(pair, list) and len(pair) == 2 and str(pair[0]) in ROLES):
+        raise BadRecord(f"Message {index + 1} is not an object with a role and content.")
+    return {"role": pair[0], "content": pair[1]}
 
 
 def add_message(
@@ -160,7 +168,7 @@ def _add(conversation: Conversation, message: Json, index: int | None, into: Ste
         role, name = "tool", name or text(message, "role")
     if role == "tool" and not (isinstance(body, list) and holds_results(body)):
         failed = message.get("status") == "error" or True in (
-            message.get("is_error"),
+            first(message, "is_error", "isError"),
             message.get("error"),
             message.get("tool_call_error"),
         )

@@ -16,7 +16,7 @@ _TEXT = {
 _REASONING = {"thinking", "reasoning", "redacted_thinking", "redacted-reasoning"}
 _CALL = {
     "tool_use", "server_tool_use", "mcp_tool_use", "tool_call", "tool-call", "function_call",
-    "server_tool_call", "functionCall",
+    "server_tool_call", "functionCall", "toolCall",
 }  # fmt: skip
 ANSWER_KEYS = ("function_response", "functionResponse", "toolResult")
 _RESULT = (

@@ -12,7 +12,7 @@ from traceformats.dialects.items import add_items
 from traceformats.dialects.printed import from_python
 from traceformats.source import RecordContext
 from traceformats.trace import Call, Result, Step, Trace
-from traceformats.values import Json, mapping, unpacked
+from traceformats.values import Json, dig, listed, mapping, unpacked
 
 _MERGED = "(merged tools)"  # Google ADK's summary of parallel runs
 
@@ -30,7 +30,8 @@ class ToolRun:
         value, inner = self.output, unpacked(self.output)
         if isinstance(inner, dict) and [*inner] in (["output"], ["output", "kwargs"]):
             value = inner = inner["output"]
-        message = unwrapped(mapping(inner))
+        updates = listed(dig(inner, "update", "messages"))  # of LangGraph's `Command`
+        message = unwrapped(mapping(updates[-1] if updates else inner))
         if role_of(message) == "tool" or {"content", "tool_call_id"} <= message.keys():
             value = message.get("content")
         return read_result(value, source, is_error=self.is_error)

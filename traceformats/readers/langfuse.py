@@ -48,12 +48,17 @@ def _apart(record: Record) -> Iterable[Record]:
     return parts_of(record, [*headers, *found])
 
 
+def _model(observation: Json) -> str:
+    return text(observation, "model", "providedModelName", "provided_model_name")
+
+
 def _span(observation: Json, number: int) -> Span:
+    embeds = "embed" in _model(observation).lower()  # older SDKs log that as a generation
     return Span(
         id=text(observation, "id") or str(number),
         parent=text(observation, "parentObservationId", "parent_observation_id"),
         name=text(observation, "name"),
-        kind=conventions.kind_of(text(observation, "type")),
+        kind="embedding" if embeds else conventions.kind_of(text(observation, "type")),
         start=moment(first(observation, "startTime", "start_time")),
         end=moment(first(observation, "endTime", "end_time")),
     )
@@ -83,7 +88,7 @@ def _add_model_call(recording: Recording, span: Span, observation: Json) -> None
     call = recording.model_call(span, request, reply, _error(observation))
     if instructions := dig(reply, "instructions"):
         call.input = [{"role": "system", "content": instructions}, *call.input]
-    call.model = text(observation, "model", "providedModelName", "provided_model_name")
+    call.model = _model(observation)
     call.tools = call.tools or listed(dig(given, "tools") or dig(reply, "tools"))
     if not call.tools and span.name.startswith("ai."):
         call.tools = conventions.tool_definitions(_attributes(observation))

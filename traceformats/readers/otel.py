@@ -171,7 +171,10 @@ def _error(raw: Json, attributes: Json) -> str:
     if not (code or text(attributes, "otel.status_code")).upper().endswith(("2", "ERROR")):
         return ""
     said = text(status, "message", "description") or text(raw, "status_message")
-    return said or text(attributes, "otel.status_description") or "error"
+    raised = (text(event, "exception.message") for _, event in _events(raw))
+    return (
+        said or text(attributes, "otel.status_description") or next(filter(None, raised), "error")
+    )
 
 
 def _span(raw: Json, attributes: Json, number: int) -> tuple[Span, str]:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from traceformats.dialects.chat import read_messages
+from traceformats.dialects.conversation import joined
 from traceformats.fields import describe
 from traceformats.jsonstream import Record
 from traceformats.limits import BadRecord, Limits, check_steps
@@ -56,7 +57,9 @@ def _read_stepwise(row: Json, source: RecordContext) -> Found:
     scores = enumerate(_score(*pair, zero_means) for pair in zip(labels, exact, strict=True))
     reference = Labels(scores={index: score for index, score in scores if score is not None})
     task = text(row, "prompt")
-    if _is_own(row):
+    if asked := [m for m in mappings(row.get("prompt")) if "role" in m]:
+        task = joined(*(m.content for m in read_messages(asked, source).pending)) or task
+    elif _is_own(row):
         source.skipped.append(task)
         task = task.removeprefix("User: ").removesuffix("\n")
     trace = Trace(id="", task=task, style="plain", steps=[_plain_step(one) for one in texts])

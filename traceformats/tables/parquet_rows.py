@@ -1,8 +1,10 @@
 """Streams the rows of a Parquet file, as the values that JSON would hold."""
 
 import base64
+import io
 import math
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from datetime import date, time
 from decimal import Decimal
 from typing import IO, Any
@@ -38,7 +40,11 @@ def _rows(file: IO[bytes], limits: Limits) -> Iterator[Record | Problem]:
     fields = [field for field in table.schema_arrow if not field.name.startswith("__index_level_")]
     columns = {field.name: _column(field, limits) for field in fields}
     row, unpacked_bytes = 0, 0
+    footer = pyarrow.parquet.ParquetFile(
+        _NoData(), metadata=table.metadata, buffer_size=MB, pre_buffer=False
+    )
     for group in range(table.num_row_groups):
+        _check_columns(footer, group)
         rows = _rows_at_once(table.metadata.row_group(group), row + 1, limits)
         for batch in table.iter_batches(rows, [group], use_threads=False):
             if (unpacked_bytes := unpacked_bytes + batch.nbytes) > limits.unpacked_bytes:
@@ -54,6 +60,34 @@ def _rows(file: IO[bytes], limits: Limits) -> Iterator[Record | Problem]:
                     row += 1
                     value = {name: convert(cells[name]) for name, convert in columns.items()}
                     yield Record(value, row, size=size)
+
+
+class _DataWantedError(Exception):
+    pass
+
+
+class _NoData(io.RawIOBase):
+    """A file of any size that lets a reader get as far as its first read."""
+
+    def readable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = 0) -> int:
+        return 0
+
+    def tell(self) -> int:
+        return 2**62
+
+    def read(self, size: int = -1) -> bytes:
+        raise _DataWantedError
+
+
+def _check_columns(footer: Any, group: int) -> None:
+    """On a damaged footer, Arrow's `column()` aborts the process, where its reader only raises."""
+    if footer.metadata.row_group(group).num_columns != len(footer.schema):
+        raise NotTraces(_DAMAGED)
+    with suppress(_DataWantedError):
+        next(footer.iter_batches(1, [group], use_threads=False), None)
 
 
 def _rows_at_once(group: Any, first_row: int, limits: Limits) -> int:
