@@ -20,7 +20,6 @@ from tenants.models import Membership
 from tenants.roles import MANAGE
 
 FILTERS = (
-    "search",
     "batch",
     "trace_id",
     "task_id",

@@ -6,6 +6,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, chain, islice
+from urllib.parse import urlencode
 
 from django.utils.translation import gettext as _
 
@@ -41,8 +42,9 @@ class Hit:
 
     @property
     def link(self) -> str:
-        """What follows the address of the trace's page."""
-        return "" if self.step is None else f"#step-{self.step + 1}"
+        """What follows the address of the trace's page, whose own search unfolds the match."""
+        query = "" if self.is_note else "?" + urlencode({"q": self.match})
+        return query if self.step is None else f"{query}#step-{self.step + 1}"
 
 
 def hits_in(

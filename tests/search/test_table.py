@@ -36,7 +36,7 @@ def test_the_table_shows_hits_chosen_columns_and_what_tells_tasks_apart(world):
         ("b", ""),
         ("a", "eu"),
     ]
-    assert "&lt;b&gt;<mark>refund</mark>" in answer.text and '/#step-1"' in answer.text
+    assert "&lt;b&gt;<mark>refund</mark>" in answer.text and '/?q=refund#step-1"' in answer.text
     assert "Did you mean" in text_of(pages.get(TABLE, {"search": "modle:v2"}))
     client = world.browser(world.client).get(TABLE, {"columns": "holder,priority,steps"})
     assert [header["column"].name for header in client.context["headers"]] == ["steps"]
