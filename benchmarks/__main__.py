@@ -19,7 +19,7 @@ from benchmarks.speed.work import SOURCE
     help="Where the peers are installed, each in an environment of its own.",
 )
 @click.option("--runs", type=click.IntRange(1), default=3, help="Of `peers`, which gives medians.")
-@click.option("--quick", is_flag=True, help="Small sizes for `peers` and the parts on long traces.")
+@click.option("--quick", is_flag=True, help="Small sizes for `peers`, search and long traces.")
 def main(parts: tuple[str, ...], environments: Path, runs: int, quick: bool) -> None:
     """Run the named parts, or all of them, on loopback, and print a table for each."""
     if not SOURCE.exists():

@@ -10,6 +10,7 @@ from benchmarks.speed.neighbours import neighbours
 from benchmarks.speed.ours import Ours
 from benchmarks.speed.peers import LABELERS, TRACES, peers
 from benchmarks.speed.scale import busy_pages
+from benchmarks.speed.search import SEARCH_PARTS
 from benchmarks.speed.tool import Rows, Setup
 
 CROWD, CROWD_PAUSE, CROWD_SECONDS = 200, 10, 60
@@ -76,3 +77,4 @@ def crowd(setup: Setup) -> Rows:
 
 
 PARTS = {part.__name__: part for part in (peers, memory, scale, crowd, long, steps, neighbours)}
+PARTS |= {part.__name__: part for part in SEARCH_PARTS}
