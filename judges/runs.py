@@ -57,6 +57,8 @@ class Session:
             if line := job.params.get("search"):
                 assert job.created_by and job.project
                 self.traces = narrow(job.created_by, job.project, self.traces, line)
+            if "traces" in job.params:
+                self.traces = self.traces.filter(pk__in=job.params["traces"])
             self.total = self.left().count()
 
     def left(self) -> QuerySet[Trace]:
@@ -65,7 +67,7 @@ class Session:
         replies = Reply.objects.filter(trace=OuterRef("pk"))
         traces = traces.exclude(Exists(replies.filter(run=run).exclude(status=ReplyStatus.FAILED)))
         if run.trial:
-            return traces.filter(pk__in=self.attempt.job.params["traces"])
+            return traces
         alike = run.judge.runs.filter(prompt_version=run.prompt_version, trial=False)
         return traces.exclude(Exists(replies.filter(run__in=alike, status=ReplyStatus.ANSWERED)))
 

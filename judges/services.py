@@ -105,13 +105,15 @@ def _refuse_while_running(judge: Judge) -> None:
 
 
 def start_run(
-    by: Membership,
+    by: Membership | None,
     rules: Rules,
     judge: Judge,
     trial: bool = False,
     token_budget: int | None = None,
     search: str = "",
+    only: list[int] | None = None,
 ) -> JudgeRun:
+    """A rule for new traces starts runs `by` nobody, on `only` those traces."""
     _refuse_while_running(judge)
     step_scheme(rules.config)
     check_url(judge.base_url, "base_url")
@@ -121,10 +123,11 @@ def start_run(
     since = judge.runs.filter(pk__gte=last.pk if last else 0)
     same = since.filter(prompt=asking["prompt"], model=judge.model, version=rules.version).first()
     newest = judge.runs.aggregate(number=Max("prompt_version"))["number"] or 0
+    params = _params(by, rules.project, trial, search) if by else {"traces": only}
     run = JudgeRun.objects.create(
         project=rules.project,
         judge=judge,
-        job=start_job("judge", rules.project, by, _params(by, rules.project, trial, search)),
+        job=start_job("judge", rules.project, by, params),
         version=rules.version,
         prompt_version=same.prompt_version if same else newest + 1,
         trial=trial,

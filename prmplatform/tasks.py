@@ -10,6 +10,8 @@ from annotations.work.leases import expire_leases, rules_with_overdue_leases
 from exports.services import expire_exports
 from jobs.services import rescue_jobs
 from jobs.webhooks.sending import retry_deliveries
+from live.background import forget_old_arrivals, resume_assembling
+from live.judging import judge_arrivals
 from prmplatform.projects.erase import resume_erasures
 from tenants.models import Organization
 from tenants.rest.idempotency import forget_old_keys
@@ -34,6 +36,9 @@ CHORES: list[Callable[[], None]] = [
     forget_old_keys,
     resume_erasures,
     resume_indexing,
+    resume_assembling,
+    judge_arrivals,
+    forget_old_arrivals,
 ]
 
 

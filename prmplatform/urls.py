@@ -32,6 +32,7 @@ FEATURES = [
     "analytics",
     "judges",
     "scoring",
+    "live",
     "prmplatform.dashboards",
     "prmplatform.projects",
     "prmplatform.people",

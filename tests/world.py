@@ -11,10 +11,10 @@ from annotations.traces.store import store_traces
 from annotations.work.queue import next_assignment
 from annotations.work.submit import submit
 from prmplatform.people.services.accounts import add_member
-from prmplatform.people.services.tokens import create_token
 from prmplatform.projects.services import create_project
 from tenants.models import ProjectAccess
 from tenants.rls import tenant
+from tenants.tokens import create_token
 from traceformats.reading import read_record
 
 PASSWORD = "a long test password"

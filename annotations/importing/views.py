@@ -6,6 +6,7 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils.http import urlencode
 from django.utils.translation import gettext as _
+from django.views.decorators.cache import never_cache
 
 from annotations.display import render_trace
 from annotations.importing.batches import MOST_LISTED
@@ -31,6 +32,7 @@ from traceformats.limits import size_text
 from traceformats.registry import FORMATS
 
 
+@never_cache  # it may show a new token
 @page(MANAGE, ["GET", "POST"])
 def imports(request: PageRequest) -> HttpResponse:
     if request.method == "POST":

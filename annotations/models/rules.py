@@ -119,6 +119,20 @@ class Rules(TenantModel):
     )
     show_ground_truth = models.BooleanField(_("Labelers see the ground truth"), default=False)
 
+    otlp_idle_seconds = models.PositiveIntegerField(
+        _("Store a trace after this many seconds without a span"),
+        default=60,
+        db_default=60,
+        validators=between(0, 86400),
+        help_text=_("Choose more than your agent's slowest step takes."),
+    )
+    otlp_join_turns = models.BooleanField(
+        _("Join the turns of a conversation into one trace"),
+        default=False,
+        db_default=False,
+        help_text=_("Turns belong together if they share session.id or gen_ai.conversation.id."),
+    )
+
     suggestion_source = models.ForeignKey(
         "annotations.Source", models.SET_NULL, null=True, related_name="+"
     )

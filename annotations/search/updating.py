@@ -26,6 +26,13 @@ def update_traces(
     by: Membership, project: Project, changes: Sequence[dict[str, Any]]
 ) -> dict[str, Any]:
     """Each change has an `id`, and a `reward`, `metadata` to merge, or both."""
+    done = apply_updates(project, changes)
+    if done["changed"]:
+        audit.record(by, "traces.updated", project, traces=done["changed"])
+    return done
+
+
+def apply_updates(project: Project, changes: Sequence[dict[str, Any]]) -> dict[str, Any]:
     by_id: dict[str, list[dict[str, Any]]] = {}
     for change in changes:
         by_id.setdefault(change["id"], []).append(change)
@@ -37,8 +44,6 @@ def update_traces(
         prefetch_related_objects(part, "body")
         part = [trace for trace in part if _apply(trace, by_id[trace.external_id])]
         changed += Trace.objects.bulk_update(part, ["updates", *COLUMNS])
-    if changed:
-        audit.record(by, "traces.updated", project, traces=changed)
     return {"changed": changed, "unknown": [id for id in by_id if id not in known]}
 
 

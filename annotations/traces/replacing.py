@@ -10,6 +10,8 @@ from annotations.work.human_work import has_human_work
 from jobs.models import Job
 from tenants import audit
 
+_CARRIED = ("priority", "batch_id", "team_id", "updates")
+
 
 def replace_differing(rules: Rules, found: Sequence[Packed], job: Job) -> tuple[Stored, int]:
     """Stores a batch as `store_packed` does, and says how many stored traces it replaced."""
@@ -20,11 +22,7 @@ def replace_differing(rules: Rules, found: Sequence[Packed], job: Job) -> tuple[
     _delete(job, old)
     ids = {trace.external_id for trace in old}
     again = store_packed(rules, [one for one in found if one.item.trace.id in ids], job)
-    for trace in old:
-        if trace.priority or trace.batch_id or trace.team_id:
-            new = Trace.objects.filter(project_id=rules.project_id, external_id=trace.external_id)
-            new.update(priority=trace.priority, batch_id=trace.batch_id, team_id=trace.team_id)
-    rewind_to(rules.project_id, priority=max(trace.priority for trace in old), position=0)
+    carry_over(rules, old)
     gone = {trace.pk for trace in old}
     places = {(p.item.file, p.item.line) for p in found if p.item.trace.id in ids}
     again.problems += [p for p in stored.problems if (p.file, p.line) not in places]
@@ -36,6 +34,15 @@ def replace_differing(rules: Rules, found: Sequence[Packed], job: Job) -> tuple[
     return again, len(old)
 
 
+def carry_over(rules: Rules, old: Sequence[Trace]) -> None:
+    """To the traces that now have their ids. The index brings the columns in line with updates."""
+    for trace in old:
+        if kept := {name: value for name in _CARRIED if (value := getattr(trace, name))}:
+            new = Trace.objects.filter(project_id=rules.project_id, external_id=trace.external_id)
+            new.update(**kept)
+    rewind_to(rules.project_id, priority=max(trace.priority for trace in old), position=0)
+
+
 def remove_unworked(job: Job, pks: list[int]) -> int:
     return _delete(job, _unworked(pks))
 
@@ -44,8 +51,7 @@ def _unworked(pks: list[int]) -> list[Trace]:
     # A submit takes the same lock, so none can slip in between the check and the deletion.
     traces = Trace.objects.filter(pk__in=pks).order_by("pk")
     list(traces.select_for_update().values_list("pk", flat=True))
-    kept = ("external_id", "priority", "batch", "team")
-    return list(traces.filter(~has_human_work()).only(*kept))
+    return list(traces.filter(~has_human_work()).only("external_id", *_CARRIED))
 
 
 def _delete(job: Job, traces: list[Trace]) -> int:

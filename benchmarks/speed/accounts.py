@@ -6,7 +6,7 @@ from django.conf import settings
 from django.test import Client
 
 from prmplatform.people.services.accounts import add_member
-from prmplatform.people.services.tokens import create_token
+from tenants.tokens import create_token
 
 
 def print_accounts(org: str, labelers: int) -> None:

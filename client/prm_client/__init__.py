@@ -2,6 +2,7 @@
 
 from prm_client.client import Client
 from prm_client.errors import ApiError, ChecksumError, JobFailed, PrmError, Unavailable
+from prm_client.logger import Logger
 from prm_client.types import Download, ExportFile, Imported, Job, Problem, Project
 
 __all__ = [
@@ -13,6 +14,7 @@ __all__ = [
     "Imported",
     "Job",
     "JobFailed",
+    "Logger",
     "PrmError",
     "Problem",
     "Project",

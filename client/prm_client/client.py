@@ -2,7 +2,8 @@ import io
 import json
 import os
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
@@ -13,6 +14,7 @@ import msgspec
 
 from prm_client.downloads import download
 from prm_client.errors import JobFailed, PrmError, SettingError, Unavailable
+from prm_client.logger import Logger
 from prm_client.transport import Transport
 from prm_client.types import Download, Export, Imported, Job, OnProgress, Page, Project, Updated
 
@@ -128,6 +130,24 @@ class Client:
             return self._upload(path, traces, fields)
         body = {"traces": list(traces), "format": format, "options": options}
         return self._run(path, Imported, json=body)
+
+    def logger(
+        self,
+        project: str,
+        *,
+        interval: float = 1,
+        max_bytes: int = 256_000_000,
+        exit_timeout: float = 10,
+    ) -> Logger:
+        """Sends traces in the background, every `interval` seconds. `max_bytes` of them may wait."""
+        http, retries = self._transport.http, self._transport.retries
+
+        def connect() -> Callable[[bytes], None]:
+            """Its own connection, which outlasts this client and is not shared after a fork."""
+            own = httpx.Client(base_url=http.base_url, headers=http.headers, timeout=60)
+            return partial(Transport(own, retries).deliver, _of(project, "log/"))
+
+        return Logger(connect, interval, max_bytes, exit_timeout)
 
     def push_labels(self, project: str, file: File, source: str = "", kind: str = "") -> Imported:
         """`kind` is human, model or reference. An `annotations` export names its own sources."""

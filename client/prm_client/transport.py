@@ -60,6 +60,16 @@ class Transport:
         except msgspec.DecodeError as error:
             raise PrmError(f"That is not an answer of PRM Platform's API: {error}") from None
 
+    def deliver(self, path: str, json: bytes) -> None:
+        """To a route that stores once what it gets twice."""
+
+        def attempt() -> None:
+            headers = {"Content-Type": "application/json"}
+            with self.open("POST", path, content=json, headers=headers) as response:
+                response.read()
+
+        self.retrying(attempt)
+
 
 class _Problem(msgspec.Struct):
     detail: str

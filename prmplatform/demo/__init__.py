@@ -6,9 +6,9 @@ from django.db import transaction
 
 from prmplatform.demo.crew import DOMAIN, ORG, hire
 from prmplatform.demo.projects import create_projects
-from prmplatform.people.services.tokens import create_token
 from tenants.models import Organization
 from tenants.rls import tenant
+from tenants.tokens import create_token
 
 
 @transaction.atomic

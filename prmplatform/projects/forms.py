@@ -111,6 +111,15 @@ class NewProjectForm(forms.Form):
 class SettingsForm(MergingForm, forms.ModelForm):
     name = forms.CharField(label=_("Name"), max_length=200)
 
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.fields["otlp_idle_seconds"].required = False
+
+    def clean_otlp_idle_seconds(self) -> int:
+        """Left out, it stays as it is."""
+        given = self.cleaned_data["otlp_idle_seconds"]
+        return int(self.instance.otlp_idle_seconds if given is None else given)
+
     class Meta:
         model = Rules
         fields = RULE_FIELDS

@@ -27,7 +27,11 @@ from tenants.rls import tenant
 
 # The rules that decide seats and final labels, and then all that a lead sets.
 SETTLING = ("overlap", "overlap_share", "consensus", "agree", "max_overlap", "adjudicate_edits")
-RULE_FIELDS = (*SETTLING, "anonymous", "lease_seconds", "cap", "show_ground_truth")
+RULE_FIELDS = (
+    *SETTLING,
+    *("anonymous", "lease_seconds", "cap", "show_ground_truth"),
+    *("otlp_idle_seconds", "otlp_join_turns"),
+)
 SETTLED_AT_ONCE = 2000
 
 

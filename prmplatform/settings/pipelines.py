@@ -10,6 +10,13 @@ _env = environ.Env()
 PRM_API_REQUESTS_PER_MINUTE = _env.int("PRM_API_REQUESTS_PER_MINUTE", 18_000)
 PRM_API_MAX_BODY_BYTES = _env.int("PRM_API_MAX_BODY_BYTES", 10 * 2**20)
 
+# Live traces: one request after unpacking, an organization's rate in each web process, and what
+# may wait in one project.
+PRM_LIVE_REQUEST_MB = _env.float("PRM_LIVE_REQUEST_MB", 32)
+PRM_LIVE_MB_PER_SECOND = _env.float("PRM_LIVE_MB_PER_SECOND", 20)
+PRM_LIVE_BACKLOG_MB = _env.float("PRM_LIVE_BACKLOG_MB", 2000)
+PRM_LIVE_BACKLOG_TRACES = _env.int("PRM_LIVE_BACKLOG_TRACES", 50_000)
+
 REST_FRAMEWORK: dict[str, Any] = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
         "tenants.rest.auth.BearerToken",

@@ -10,6 +10,7 @@ _assets = _package if (_package / "templates").is_dir() else _package.parent
 
 INSTALLED_APPS = [
     "prmplatform.ops",
+    "live",
     "exports",
     "judges",
     "analytics",

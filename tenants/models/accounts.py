@@ -82,6 +82,7 @@ class Token(models.Model):
     digest = models.CharField(max_length=64, unique=True)
     hint = models.CharField(max_length=12)  # its first characters, to tell tokens apart
     read_only = models.BooleanField(default=False)
+    send_only = models.BooleanField(default=False, db_default=False)  # live traces, and no more
     project_ids = ArrayField(models.BigIntegerField(), null=True)  # None: all of the member's
     expires_at = models.DateTimeField(null=True)
     last_used_at = models.DateTimeField(null=True)

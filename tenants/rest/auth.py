@@ -7,7 +7,7 @@ from django.utils import timezone
 from drf_spectacular.authentication import SessionScheme
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from rest_framework.authentication import BaseAuthentication, SessionAuthentication
-from rest_framework.exceptions import AuthenticationFailed
+from rest_framework.exceptions import AuthenticationFailed, PermissionDenied
 from rest_framework.request import Request
 
 from tenants.models import Token, User
@@ -23,6 +23,8 @@ class BearerToken(BaseAuthentication):
         token = find_token(secret.strip())
         if token is None:
             raise AuthenticationFailed("This token is unknown, expired or revoked.")
+        if token.send_only and not getattr(request.parser_context["view"], "receives", False):
+            raise PermissionDenied("This token may only send traces.")
         return token.member.user, token
 
     def authenticate_header(self, request: Request) -> str:

@@ -99,6 +99,7 @@ def everywhere(get_response: Callable[[HttpRequest], Any]) -> Callable[[HttpRequ
             status >= 400
             and isinstance(response, HttpResponse)
             and response.get("Content-Type") != MEDIA_TYPE
+            and not getattr(response, "follows_own_protocol", False)
         ):
             detail = _DETAILS.get(status) or f"{HTTPStatus(status).description}."
             response.content = json.dumps(document(status, detail))

@@ -23,6 +23,10 @@ from tenants.roles import Roles
 from tenants.selectors import get_membership
 
 
+def is_chunked(request: Request) -> bool:
+    return "Transfer-Encoding" in request.headers and not request.headers.get("Content-Length")
+
+
 class OrgAPI(GenericAPIView):
     """Runs a handler in one tenant transaction, which an error rolls back.
 
@@ -34,6 +38,7 @@ class OrgAPI(GenericAPIView):
     reads: ClassVar[bool] = False  # its POST counts as reading, as starting an export does
     when_archived: ClassVar[bool] = False
     whole_org: ClassVar[bool] = False  # it shows more than a token limited to projects may read
+    receives: ClassVar[bool] = False  # live traces: it takes send-only tokens, and bodies in chunks
     shown_once: ClassVar[tuple[str, ...]] = ()  # secret fields of its answer, never to be stored
     repeatable: ClassVar[tuple[str, ...]] = ()  # query parameters that may be given several times
 
@@ -66,7 +71,7 @@ class OrgAPI(GenericAPIView):
             self.project = project
         if self.whole_org and self.member.token and self.member.token.project_ids is not None:
             raise PermissionDenied("This token is limited to its projects.")
-        if "Transfer-Encoding" in request.headers and not request.headers.get("Content-Length"):
+        if is_chunked(request) and not self.receives:
             # Django would take the body for empty, and a PATCH would succeed without effect.
             raise LengthRequired("Send the body with a Content-Length, not in chunks.")
         for name, values in request.query_params.lists():

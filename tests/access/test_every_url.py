@@ -11,9 +11,9 @@ from django.db import transaction
 from django.test import Client
 from django.urls import URLResolver, get_resolver, reverse
 
-from prmplatform.people.services.tokens import create_token
 from tenants.models import Membership
 from tenants.rls import tenant
+from tenants.tokens import create_token
 from tests.access.rules import LABEL, PUBLIC
 from tests.world import ROLES, World
 

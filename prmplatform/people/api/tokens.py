@@ -6,11 +6,11 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from prmplatform.people.services.tokens import issue_token, revoke_token
 from tenants.models import Token
 from tenants.rest.views import OrgAPI
 from tenants.roles import ANYONE
 from tenants.selectors import projects_by_slug, projects_of, tokens_of
+from tenants.tokens import issue_token, revoke_token
 
 
 class TokenSerializer(serializers.ModelSerializer):
@@ -20,7 +20,7 @@ class TokenSerializer(serializers.ModelSerializer):
     class Meta:
         model = Token
         fields: tuple[str, ...] = (
-            *("id", "name", "email", "hint", "read_only", "projects"),
+            *("id", "name", "email", "hint", "read_only", "send_only", "projects"),
             *("expires_at", "last_used_at", "created_at"),
         )
 

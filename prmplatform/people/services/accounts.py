@@ -4,12 +4,12 @@ from allauth.mfa.models import Authenticator
 from django.core.exceptions import ValidationError
 from django.db import transaction
 
-from prmplatform.people.services.tokens import create_token
 from tenants import audit
 from tenants.errors import Invalid
 from tenants.models import Membership, Organization, User
 from tenants.rls import tenant
 from tenants.roles import Role
+from tenants.tokens import create_token
 
 
 @transaction.atomic

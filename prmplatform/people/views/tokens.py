@@ -6,11 +6,11 @@ from django.utils import timezone
 from django.views.decorators.cache import never_cache
 
 from prmplatform.people.forms import TokenForm
-from prmplatform.people.services.tokens import issue_token, revoke_token
 from tenants import shown_once
 from tenants.pages import PageRequest, page, posted, to
 from tenants.roles import ANYONE
 from tenants.selectors import projects_of, tokens_of
+from tenants.tokens import issue_token, revoke_token
 
 
 @never_cache

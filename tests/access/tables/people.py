@@ -1,6 +1,6 @@
 from prmplatform.people.services.invitations import open_link
-from prmplatform.people.services.tokens import create_token
 from tenants.models import Team
+from tenants.tokens import create_token
 from tests.access.rules import ANYONE, MANAGE, OWN, PUBLIC, route
 
 

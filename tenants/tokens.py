@@ -20,6 +20,7 @@ def create_token(
     read_only: bool = False,
     project_ids: list[int] | None = None,
     expires_at: datetime | None = None,
+    send_only: bool = False,
 ) -> tuple[Token, str]:
     secret = f"prm_{secrets.token_urlsafe(32)}"
     token = Token.objects.create(
@@ -28,6 +29,7 @@ def create_token(
         digest=digest(secret),
         hint=secret[:10],
         read_only=read_only,
+        send_only=send_only,
         project_ids=project_ids,
         expires_at=expires_at,
     )
@@ -40,6 +42,7 @@ def issue_token(
     read_only: bool = False,
     projects: Collection[Project] | None = None,
     expires_at: datetime | None = None,
+    send_only: bool = False,
 ) -> tuple[Token, str]:
     """A token for oneself. One made with a token expires no later than that one."""
     if expires_at and expires_at <= timezone.now():
@@ -47,10 +50,9 @@ def issue_token(
     if by.token and by.token.expires_at:
         expires_at = min(expires_at or by.token.expires_at, by.token.expires_at)
     project_ids = None if projects is None else [project.pk for project in projects]
-    audit.record(by, "token.created", name=name, read_only=read_only)
-    return create_token(
-        by, name, read_only=read_only, project_ids=project_ids, expires_at=expires_at
-    )
+    limits = {"read_only": read_only} | ({"send_only": True} if send_only else {})
+    audit.record(by, "token.created", name=name, **limits)
+    return create_token(by, name, project_ids=project_ids, expires_at=expires_at, **limits)
 
 
 def revoke_token(by: Membership, token: Token) -> None:

@@ -1,0 +1,1 @@
+"""Traces that arrive from running agents: over OTLP, or from the client's logger."""
