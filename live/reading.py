@@ -1,10 +1,11 @@
 """A group's spans, or a record, through the readers that files go through."""
 
 import io
+import json
 import logging
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-import msgspec
 from django.conf import settings
 
 from live.grouping import Group
@@ -71,17 +72,17 @@ def read(group: Group, contents: Contents, mapper: Mapper) -> Parsed:
     raise Refusal("The record holds several traces. Log each one by itself.")
 
 
-def _lines(group: Group, contents: Contents) -> list[bytes]:
+def _lines(group: Group, contents: Contents) -> Iterator[bytes]:
     """In an order that does not depend on how they came, and all under one trace id."""
     id = group.stored.external_id if group.stored else group.arrivals[0].key
-    lines = []
     for arrival in group.arrivals:
         for span_id, sent in sorted(contents.spans[arrival.pk].items()):
             line = sent.as_json(span_id)
-            if arrival.key != id:
-                line = msgspec.json.encode(_FIELDS.decode(line) | {"traceId": id})
-            lines.append(line)
-    return lines
+            yield line if arrival.key == id else _moved(line, id)
 
 
-_FIELDS = msgspec.json.Decoder(dict[str, msgspec.Raw])
+def _moved(line: bytes, trace_id: str) -> bytes:
+    """A span's id is unique only within its own trace."""
+    span = json.loads(line)
+    ids = {key: span["traceId"] + span[key] for key in ("spanId", "parentSpanId") if span[key]}
+    return json.dumps(span | ids | {"traceId": trace_id}).encode()

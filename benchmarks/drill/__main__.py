@@ -14,7 +14,7 @@ import click
 from benchmarks.drill import checks
 from benchmarks.drill.backup import backup_restores
 from benchmarks.drill.faults import FAULTS, Fault
-from benchmarks.drill.load import IMPORTED, LABELED, ORG, Load, long_record, mixed_records
+from benchmarks.drill.load import IMPORTED, LABELED, LIVE, ORG, Load, long_record, mixed_records
 from tests.deployment import Deployment, deployed
 from tests.processes import wait_for
 
@@ -49,16 +49,17 @@ def drill(
     tokens = deployment.add_users(*emails, org=ORG, role="labeler")
     (owner,) = deployment.add_users("owner@drill.test", org=ORG, role="owner")
     api = deployment.api(ORG, owner)
-    for slug in (LABELED, IMPORTED):
+    for slug in (LABELED, IMPORTED, LIVE):
         rules = {"preset": "first_error", "overlap": OVERLAP, "members": emails}
+        rules["otlp_idle_seconds"] = 2
         api.post("projects/", json={"slug": slug, "name": slug, **rules}).raise_for_status()
     labeled = [*mixed_records(traces - 1, "t", every=25), long_record("longest", 2000)]
     api.finish(api.upload(LABELED, labeled), LIMIT_SECONDS)
 
     load = Load(deployment.urls, deadline=time.monotonic() + LIMIT_SECONDS)
-    with ThreadPoolExecutor(LABELERS + 1) as pool:
+    with ThreadPoolExecutor(LABELERS + 2) as pool:
         clients = [pool.submit(load.label, *person) for person in zip(emails, tokens, strict=True)]
-        clients.append(pool.submit(load.run_pipeline, owner))
+        clients += [pool.submit(client, owner) for client in (load.run_pipeline, load.run_agent)]
         try:
             recovered = cause_faults(deployment, load, faults)
             load.faults_over.set()
@@ -66,7 +67,8 @@ def drill(
                 client.result()
         finally:
             load.abandoned.set()
-    unfinished = "SELECT 1 FROM jobs_job WHERE finished_at IS NULL"
+    unfinished = """SELECT 1 FROM jobs_job WHERE finished_at IS NULL
+                    UNION SELECT 1 FROM live_arrival WHERE received_bytes > read_bytes"""
     with suppress(TimeoutError):  # The check of the jobs reports it.
         wait_for(lambda: not deployment.query(unfinished), "the jobs to end", seconds=180)
     return {
@@ -75,6 +77,7 @@ def drill(
         "exact overlap": checks.overlap_is_exact(deployment, traces, OVERLAP),
         "jobs ended": checks.jobs_have_ended(deployment, load),
         "whole imports": checks.imports_are_whole(deployment, api),
+        "no span lost": checks.spans_are_stored(deployment, load),
         "whole files": checks.files_are_whole(load, api),
         **backup_restores(deployment, owner, backup_traces),
     }

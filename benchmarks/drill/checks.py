@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from benchmarks.drill.load import IMPORT_SIZE, IMPORTED, LABELED, Load
+from benchmarks.drill.load import IMPORT_SIZE, IMPORTED, LABELED, LIVE, SPAN_STEPS, Load
 from tests.deployment import Deployment
 from tests.processes import Api
 
@@ -67,3 +67,17 @@ def files_are_whole(load: Load, api: Api) -> Verdict:
     problems = load.witness.surprises + [f"Job {job}'s files are missing" for job in missing]
     seen = f"{load.witness.whole_downloads} downloads matched their checksums"
     return not problems and load.witness.whole_downloads > 0, "; ".join([seen, *problems])
+
+
+def spans_are_stored(deployment: Deployment, load: Load) -> Verdict:
+    read = set(deployment.query("SELECT key, unnest(span_ids) FROM live_arrival"))
+    steps = deployment.query(
+        """SELECT t.external_id, t.total_steps FROM annotations_trace t
+           JOIN tenants_project p ON p.id = t.project_id AND p.slug = %s""",
+        LIVE,
+    )
+    told = load.witness.spans
+    whole = dict(steps) == {trace: SPAN_STEPS for trace, _ in told}
+    complete = sum(count == SPAN_STEPS for _, count in steps)
+    seen = f"{len(told)} acknowledged, {len(read)} read; {complete} of {len(steps)} traces complete"
+    return bool(told) and read == told and whole, seen

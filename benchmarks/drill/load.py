@@ -11,11 +11,12 @@ from typing import Any
 
 import httpx
 
+from tests.live.spans import request_of, spans_of
 from tests.processes import Api, records
 
 ORG = "drill"
-LABELED, IMPORTED = "labeled", "imported"
-IMPORT_SIZE = 2000
+LABELED, IMPORTED, LIVE = "labeled", "imported", "live"
+IMPORT_SIZE, SPAN_STEPS = 2000, 3
 PAUSE_SECONDS = 0.5
 _MANUAL = "\n".join(pydoc_data.topics.topics.values())
 
@@ -49,6 +50,7 @@ class Witness:
     labels: dict[tuple[str, str], int] = field(default_factory=dict)  # (e-mail, trace): step
     label_times: list[float] = field(default_factory=list)
     jobs: set[int] = field(default_factory=set)
+    spans: set[tuple[str, str]] = field(default_factory=set)  # (trace id, span id)
     whole_downloads: int = 0
     surprises: list[str] = field(default_factory=list)
 
@@ -63,11 +65,13 @@ class Load:
     def _goes_on(self) -> bool:
         return not self.abandoned.is_set() and time.monotonic() < self.deadline
 
-    def _post(self, apis: list[Api], path: str, body: Any = None) -> httpx.Response:
+    def _post(
+        self, apis: list[Api], path: str, body: Any = None, slug: str = LABELED
+    ) -> httpx.Response:
         """Repeat until a server gives a definite answer."""
         while self._goes_on():
             try:
-                response = random.choice(apis).post(f"projects/{LABELED}/{path}", json=body)
+                response = random.choice(apis).post(f"projects/{slug}/{path}", json=body)
                 if response.status_code < 500 and response.status_code != 429:
                     return response.raise_for_status()
             except httpx.TransportError:
@@ -89,6 +93,20 @@ class Load:
             self.witness.labels[key] = step
             self.witness.label_times.append(time.monotonic())
             self.faults_over.wait(PAUSE_SECONDS)
+
+    def run_agent(self, token: str) -> None:
+        """Send spans a few at a time and out of order, so that a fault cuts traces in two."""
+        apis, choices = [Api(url, ORG, token) for url in self.urls], random.Random(0)
+        for first in itertools.count(1, 4):
+            spans = [span for n in range(first, first + 4) for span in spans_of(n, SPAN_STEPS)]
+            choices.shuffle(spans)
+            for start in range(0, len(spans), 2):
+                sent = spans[start : start + 2]
+                self._post(apis, "otlp/v1/traces", request_of(sent), LIVE)
+                self.witness.spans.update((span["traceId"], span["spanId"]) for span in sent)
+                self.faults_over.wait(0.2)
+            if self.faults_over.is_set():
+                return
 
     def run_pipeline(self, token: str) -> None:
         """Keep starting imports and exports, and download what is finished."""

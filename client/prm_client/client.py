@@ -139,7 +139,7 @@ class Client:
         max_bytes: int = 256_000_000,
         exit_timeout: float = 10,
     ) -> Logger:
-        """Sends traces in the background, every `interval` seconds. `max_bytes` of them may wait."""
+        """Sends traces in the background every `interval` seconds. `max_bytes` may wait."""
         http, retries = self._transport.http, self._transport.retries
 
         def connect() -> Callable[[bytes], None]:

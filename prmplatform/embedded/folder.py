@@ -67,7 +67,11 @@ class DataFolder:
         locks.mkdir(exist_ok=True)
         with (locks / name).open("a") as file:
             fcntl.flock(file, mode)
-            yield
+            try:
+                yield
+            finally:
+                # A forked process shares the lock, and one that was just killed may still have it.
+                fcntl.flock(file, fcntl.LOCK_UN)
 
     def is_locked(self, name: str) -> bool:
         try:
