@@ -56,7 +56,7 @@ def _lead(ours: Ours, pushing: Future[None]) -> list[float]:
     return stops
 
 
-def _until(done: Callable[[], bool], action: Callable[[], object], pause: float) -> Load:
+def until(done: Callable[[], bool], action: Callable[[], object], pause: float) -> Load:
     total = Load()
     while not done():
         started, load = time.monotonic(), drive([action], IMPORT_PAUSE, pause)
@@ -106,12 +106,12 @@ def neighbours(setup: Setup) -> Rows:
             pushing = threads.submit(_push, ours, records[alone:])
             leading = threads.submit(_lead, ours, pushing)
             importing = threads.submit(
-                _until,
+                until,
                 leading.done,
                 lambda: other.job("imports/", files={"file": file}),
                 IMPORT_PAUSE,
             )
-            busy = _until(leading.done, submit, SUBMIT_PAUSE)
+            busy = until(leading.done, submit, SUBMIT_PAUSE)
         pushing.result()
         stop, wait, ratio = max(leading.result()), _longest_wait(other), busy.high / idle.median
         errors = len(busy.errors + importing.result().errors)

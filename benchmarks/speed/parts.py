@@ -4,6 +4,7 @@ import statistics
 import threading
 from contextlib import ExitStack
 
+from benchmarks.speed.live import live
 from benchmarks.speed.long_traces import long, steps
 from benchmarks.speed.meter import drive
 from benchmarks.speed.neighbours import neighbours
@@ -77,4 +78,4 @@ def crowd(setup: Setup) -> Rows:
 
 
 PARTS = {part.__name__: part for part in (peers, memory, scale, crowd, long, steps, neighbours)}
-PARTS |= {part.__name__: part for part in SEARCH_PARTS}
+PARTS |= {part.__name__: part for part in (*SEARCH_PARTS, live)}

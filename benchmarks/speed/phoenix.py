@@ -3,33 +3,21 @@ namespace that has only loopback, together with `phoenix_driver`, to which we ta
 
 import os
 import subprocess
-from collections.abc import Iterable
 from pathlib import Path
 from urllib.parse import urlencode
 
 from benchmarks.speed.ours import Ours
 from benchmarks.speed.tool import Tool
-from benchmarks.speed.work import Record, write_lines
 from prmplatform.embedded import postgres
 from prmplatform.embedded.folder import ADMIN_ROLE, DataFolder
 from tests.processes import clean_environment
-from traceformats.reading import read_record
-from traceformats.steptext import content_text, observation_text
-
-
-def _spans(record: Record) -> Record:
-    """A span for the task and one for each step. No text is repeated, as a tracer's would be."""
-    trace = read_record(record).trace
-    steps = [[content_text(step), observation_text(step)] for step in trace.steps]
-    return {"spans": [[trace.task, ""], *steps]}
 
 
 class Phoenix(Tool):
-    def load(self, beside: Ours, records: Iterable[Record]) -> None:
-        """Returns once every span can be queried."""
+    def load(self, beside: Ours, requests: Path, spans: int) -> float:
+        """Seconds from the first of a folder's requests until every span can be queried."""
         # It imports a class that later versions of the SDK have dropped.
         programs = self.install("phoenix", "arize-phoenix[pg]==20.26.1", "opentelemetry-sdk<1.46")
-        spans = write_lines(self.folder / "spans.jsonl", map(_spans, records))
         data = DataFolder(beside.server.data_dir)
         with postgres.connect_as_admin(data) as db:
             db.execute("CREATE DATABASE phoenix")
@@ -45,7 +33,8 @@ class Phoenix(Tool):
         apart = ["unshare", "--net", *(["--map-root-user"] if os.geteuid() else [])]
         loopback = ["sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
         # -P keeps this file from standing in for the package of the same name.
-        driver = [programs / "python", "-P", Path(__file__).with_name("phoenix_driver.py"), spans]
+        driver = [programs / "python", "-P", Path(__file__).with_name("phoenix_driver.py")]
+        driver += [requests, str(spans)]
         self.driver = self.enter_context(
             subprocess.Popen(
                 [*apart, *loopback, *map(str, driver), Path("/proc/self/ns/net").readlink()],
@@ -56,9 +45,10 @@ class Phoenix(Tool):
                 text=True,
             )
         )
-        self._answer()
+        seconds = float(self._answer())
         with postgres.connect_as_admin(data, "phoenix") as db:
             db.execute("VACUUM ANALYZE")
+        return seconds
 
     def find(self, word: str, limit: int) -> tuple[float, int]:
         """Milliseconds, and the number of traces."""

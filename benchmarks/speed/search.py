@@ -11,6 +11,7 @@ from statistics import median
 from benchmarks.speed.meter import Load, drive, measure
 from benchmarks.speed.ours import LONGEST_JOB, Ours
 from benchmarks.speed.phoenix import Phoenix
+from benchmarks.speed.spans import without_history, write_requests
 from benchmarks.speed.tool import Rows, Setup, verdict
 from benchmarks.speed.work import Record, chat_records, small_records
 from tests.processes import CHECKOUT, Server
@@ -201,7 +202,8 @@ def search_phoenix(setup: Setup) -> Rows:
         ours.start(0)
         ours.fill("real", _marked(chat_records(count), count))
         _wait_for_index(ours)
-        phoenix.load(ours, _marked(chat_records(count), count))
+        requests, records = setup.folder / "requests", _marked(chat_records(count), count)
+        phoenix.load(ours, requests, write_requests(requests, map(without_history, records)))
         _settle(ours)
         rounds = []
         for _ in range(repeats):
