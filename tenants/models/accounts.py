@@ -18,6 +18,9 @@ class User(AbstractBaseUser):
     name = models.CharField(max_length=200, blank=True)
     is_active = models.BooleanField(default=True)
     is_simulated = models.BooleanField(default=False)
+    time_zone = models.CharField(max_length=64, blank=True, default="", db_default="")
+    daily_email = models.BooleanField(default=False, db_default=False)
+    daily_email_at = models.DateTimeField(null=True)  # when their inbox was last looked at for it
     created_at = models.DateTimeField(auto_now_add=True)
 
     objects: ClassVar[BaseUserManager[Self]] = BaseUserManager()
@@ -74,6 +77,11 @@ class Membership(models.Model):
 
     def __str__(self) -> str:
         return str(self.user)
+
+    @property
+    def zone(self) -> ZoneInfo:
+        """In which this person reads times: their own zone, or else the organization's."""
+        return ZoneInfo(self.user.time_zone or self.org.time_zone)
 
 
 class Token(models.Model):
