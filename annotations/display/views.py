@@ -3,6 +3,7 @@
 from django.http import FileResponse, Http404, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.utils.translation import gettext as _
+from django.views.decorators.gzip import gzip_page
 
 from annotations.display.opinions import opinions_on, step_footers
 from annotations.display.stored import image_response, renderer_for
@@ -35,6 +36,7 @@ def trace_page(request: PageRequest, pk: int) -> HttpResponse:
     return render(request, "trace/page.html", context)
 
 
+@gzip_page
 @page(ANYONE)
 def parts(request: PageRequest, pk: int) -> HttpResponse:
     renderer = renderer_for(request, get_trace(request.member, request.project, pk))

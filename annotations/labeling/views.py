@@ -4,6 +4,7 @@ from django.http import HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils.text import Truncator
 from django.utils.translation import gettext as _
+from django.views.decorators.gzip import gzip_page
 from django_htmx.http import HttpResponseClientRedirect
 
 from annotations.display import render_markdown
@@ -59,6 +60,7 @@ def _has_old_names(request: PageRequest, rules: Rules, pk: int, shown: int | Non
     return get_assignment(request.member, request.project, pk).version_id != shown
 
 
+@gzip_page
 @page(LABEL)
 def label(request: PageRequest) -> HttpResponse:
     if request.project.archived_at:
@@ -66,6 +68,7 @@ def label(request: PageRequest) -> HttpResponse:
     return _show_next(request, rules_of(request.project))
 
 
+@gzip_page
 @page(LABEL)
 def assignment(request: PageRequest, pk: int) -> HttpResponse:
     mine = get_assignment(request.member, request.project, pk)

@@ -37,6 +37,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "prmplatform.ops.middleware.observe",
     "django.middleware.security.SecurityMiddleware",
+    "prmplatform.ops.compression.CompressScriptsAndStyles",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
     "tenants.rest.problems.everywhere",

@@ -1,5 +1,7 @@
 """What every page shares: the frame, error pages and the data attributes of app.js."""
 
+import gzip
+
 import pytest
 from django.template.loader import render_to_string
 from django.test import Client
@@ -60,3 +62,14 @@ def test_data_attributes_confirm_select_colour_and_report_failures(settings_page
     expect(page.locator("#toasts")).to_contain_text("no longer there")
     assert len([url for url in posts if url.endswith("/nowhere/")]) == 1
     assert "404 from /nowhere/" in console_errors.pop()
+
+
+def test_scripts_travel_compressed_and_are_not_sent_twice(client, db):
+    url, accepts = "/static/js/app.js", {"Accept-Encoding": "gzip"}
+    whole = client.get(url).getvalue()
+    first = client.get(url, headers=accepts)
+    assert gzip.decompress(first.getvalue()) == whole
+    assert "ETag" not in first
+    since = {"If-Modified-Since": first["Last-Modified"]}
+    assert client.get(url, headers=accepts | since).status_code == 304
+    assert client.get(url, headers=accepts | {"Range": "bytes=0-299"}).getvalue() == whole[:300]

@@ -15,6 +15,10 @@ from tests.world import first_error
 from traceformats.trace import Message, Step
 
 FILLER = "".join(f"line {number}\n" for number in range(600))
+# As they travelled, without the later steps that load in the background.
+BYTES_OF_FIRST_PAGE = """performance.getEntries()
+  .filter(({ name, transferSize }) => transferSize && !name.includes("/parts/"))
+  .reduce((sum, { transferSize }) => sum + transferSize, 0)"""
 
 
 def long_trace(steps):
@@ -42,6 +46,7 @@ def search(desk, query, found):
 
 def test_search_and_marks_reach_all_of_500_steps_and_no_key_waits_for_the_network(desk):
     page = desk.open_traces(PRESETS["per_step"], long_trace(500))
+    assert 20_000 < page.evaluate(BYTES_OF_FIRST_PAGE) < 200_000
     position, matches = page.locator(".editor-position"), page.locator(".trace-matches")
     for key, number in [(".", 41), (".", 471), (".", 481), (".", 41), (",", 481)]:
         desk.press(key)

@@ -101,15 +101,12 @@ def test_a_suggestion_is_no_label_until_it_is_accepted(desk):
     assert desk.assignment().suggestion_shown
 
 
-def test_the_first_page_is_light_and_keeps_the_task_and_guidelines_in_view(desk):
+def test_the_task_and_guidelines_stay_in_view(desk):
     desk.project = desk.world.project("per_step", traces=[plain("t0", steps=12)])
     with desk.world.tenant():
         publish(desk.world.lead, desk.project, "Read **every** result.")
-    responses = []
-    desk.page.on("response", lambda response: responses.append(response))
     page = desk.visit()
     expect(page.locator(".guidelines strong")).to_have_text("every")
-    assert sum(len(response.body()) for response in responses) < 200_000
 
     page.mouse.move(500, 400)
     page.mouse.wheel(0, 1500)
