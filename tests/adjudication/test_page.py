@@ -61,9 +61,10 @@ def test_a_reviewer_settles_steps_and_outcome_by_keyboard(
 
     sign_in(page, live_world.lead.user)
     page.set_viewport_size({"width": 390, "height": 800})
-    for path in ("", "p/p/"):
+    for path in ("", "p/p/", "p/p/quality/", "timesheet/"):
         page.goto(f"{live_server.url}/o/acme/{path}")
-        assert page.evaluate("document.documentElement.scrollWidth") == 390
+        hidden = "boxes => boxes.filter((box) => box.scrollWidth > box.clientWidth).length"
+        assert page.locator("html, .table-wrap").evaluate_all(hidden) == 0, path
         assert_accessible(page)
 
 
