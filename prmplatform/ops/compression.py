@@ -12,7 +12,7 @@ class CompressScriptsAndStyles(GZipMiddleware):
     def process_response(
         self, request: HttpRequest, response: HttpResponseBase
     ) -> HttpResponseBase:
-        is_ours = request.path.startswith(tuple(settings.STATIC_URL + name for name in FOLDERS))
+        is_ours = request.path.startswith(tuple(f"{settings.STATIC_URL}{f}" for f in FOLDERS))
         if not is_ours or response.status_code != 200:
             return response
         # Compression makes the ETag weak, which WhiteNoise never matches. Last-Modified serves.
