@@ -92,7 +92,7 @@ def task(request: PageRequest, pk: int) -> HttpResponse:
     answers = {trace.pk: trace.final for trace in listed.rows}
     if (chosen := request.GET.get("source", "")) in sources:
         answers = {
-            a.trace_id: a.current for a in said.filter(source=chosen).select_related("current")
+            a.trace_id: a.current for a in said.filter(source=int(chosen)).select_related("current")
         }
     rollouts = [
         (trace, _briefs(content.steps, _labels(viewer.rules, answers.get(trace.pk))))

@@ -76,7 +76,8 @@ def sorted_page(
     viewer: Viewer, traces: QuerySet[Trace], order: str, cursor: str, size: int
 ) -> tuple[list[Trace], str | None]:
     """The traces after `cursor`, and the cursor of the next page if there is one."""
-    keys, found = sort_keys(viewer, order), []
+    keys = sort_keys(viewer, order)
+    found: list[tuple[int, Trace]] = []
     for part, rows in _runs(traces, keys, order.startswith("-"), cursor):
         found += [(part, trace) for trace in rows[: size + 1 - len(found)]]
         if len(found) > size:
