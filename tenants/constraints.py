@@ -21,7 +21,10 @@ class DatabaseRule(models.BaseConstraint):
     def constraint_sql(self, model: Any, schema_editor: Any) -> Any:
         schema_editor.deferred_sql.append(self.create(model))
 
-    create_sql = constraint_sql
+    def create_sql(self, model: Any, schema_editor: Any) -> Any:
+        """For a new table with a `db_default`, Django runs whatever this returns, even None."""
+        self.constraint_sql(model, schema_editor)
+        return "SELECT"
 
     def remove_sql(self, model: Any, schema_editor: Any) -> Any:
         return self.drop(model)

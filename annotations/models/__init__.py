@@ -1,12 +1,12 @@
 from annotations.models.imports import SavedMapping
 from annotations.models.labels import Annotation, Kind, Revision, Source
+from annotations.models.pay import Correction, PayDay, PayPeriod, Rate
 from annotations.models.quality import (
     Decision,
     Explanation,
     GoldResult,
     Guidelines,
     Quality,
-    Rate,
     Review,
 )
 from annotations.models.queue import (
@@ -41,6 +41,7 @@ __all__ = [
     "Assignment",
     "Batch",
     "Consensus",
+    "Correction",
     "Cursor",
     "Decision",
     "Explanation",
@@ -53,6 +54,8 @@ __all__ = [
     "Origin",
     "PaidClock",
     "Pause",
+    "PayDay",
+    "PayPeriod",
     "Purpose",
     "Qualification",
     "Quality",

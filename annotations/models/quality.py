@@ -111,21 +111,3 @@ class Review(TenantModel):
     def summary(self) -> str:
         """The comment on the whole trace, or else those on its steps."""
         return self.comment or " ".join(self.step_comments.values())
-
-
-class Rate(TenantModel):
-    """The pay for an hour from a day on, so that a raise leaves earlier timesheets as they were."""
-
-    project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
-    # None: everyone who has no rate of their own.
-    member = models.ForeignKey(Membership, models.PROTECT, null=True, related_name="+")
-    since = models.DateField()
-    hourly = models.DecimalField(max_digits=12, decimal_places=2)
-    currency = models.CharField(max_length=3)
-
-    class Meta:
-        constraints = [
-            models.UniqueConstraint(
-                fields=["project", "member", "since"], nulls_distinct=False, name="one_rate"
-            )
-        ]

@@ -1,1 +1,1 @@
-"""Hourly rates and the timesheet."""
+"""Rates, the timesheet, closed pay periods, and what batches cost."""

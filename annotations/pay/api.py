@@ -1,3 +1,4 @@
+from decimal import Decimal
 from typing import Any
 
 from django.http import HttpResponse
@@ -9,16 +10,32 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotations.base_view import ProjectAPI
-from annotations.pay.rates import CURRENCY, rates_of, remove_rate, set_rate
+from annotations.models import PayPeriod
+from annotations.pay import periods
+from annotations.pay.forecast import forecasts_of
+from annotations.pay.rates import CURRENCY, payable_in, rates_of, remove_rate, set_rate
 from annotations.pay.timesheet import PERIODS, Timesheet, timesheet
-from annotations.quality.overview import people_in
 from tenants.errors import Invalid
+from tenants.models import Membership, Project
 from tenants.rest.views import OrgAPI
-from tenants.roles import LABEL, MANAGE
+from tenants.roles import LABEL, MANAGE, OWN
 
 
 def _money(**options: Any) -> serializers.DecimalField:
     return serializers.DecimalField(max_digits=None, decimal_places=2, **options)
+
+
+def _piece_rate(**options: Any) -> serializers.DecimalField:
+    return serializers.DecimalField(max_digits=12, decimal_places=4, min_value=0, **options)
+
+
+def _person(project: Project, body: dict[str, Any]) -> Membership | None:
+    """Takes the address out of a checked body."""
+    if not (email := body.pop("member", {}).get("user", {}).get("email")):
+        return None
+    if person := payable_in(project).filter(user__email=email.lower()).first():
+        return person
+    raise Invalid({"person": _("Nobody in this project has this address.")})
 
 
 class TimesheetQuerySerializer(serializers.Serializer):
@@ -50,6 +67,10 @@ class TimesheetLineSerializer(serializers.Serializer):
     hourly = _money(allow_null=True)
     currency = serializers.CharField()
     amount = _money(allow_null=True)
+    per_trace = _piece_rate()
+    per_step = _piece_rate()
+    closed = serializers.BooleanField(help_text="It is in a closed pay period, and cannot change.")
+    correction = serializers.CharField(help_text="If set, why the line has an amount and no work.")
 
 
 class TimesheetSerializer(serializers.Serializer):
@@ -70,8 +91,15 @@ class RateSerializer(serializers.Serializer):
         help_text="Null: everyone else.",
     )
     since = serializers.DateField(default=timezone.localdate)
-    hourly = serializers.DecimalField(max_digits=12, decimal_places=2, min_value=0)
+    hourly = serializers.DecimalField(max_digits=12, decimal_places=2, min_value=0, required=False)
+    per_trace = _piece_rate(required=False)
+    per_step = _piece_rate(required=False)
     currency = serializers.RegexField(CURRENCY)
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if attrs.keys().isdisjoint(("hourly", "per_trace", "per_step")):
+            raise serializers.ValidationError({"hourly": "Give hourly, per_trace or per_step."})
+        return {"hourly": Decimal(0)} | attrs
 
 
 class TimesheetAPI(OrgAPI):
@@ -112,11 +140,8 @@ class Rates(ProjectAPI):
     @extend_schema(responses={201: RateSerializer})
     def post(self, request: Request) -> Response:
         """A rate for the same person and day is replaced."""
-        body, person = self.valid(RateSerializer), None
-        if email := body.pop("member", {}).get("user", {}).get("email"):
-            person = people_in(self.project).filter(user__email=email.lower()).first()
-            if person is None:
-                raise Invalid({"person": _("Nobody in this project has this address.")})
+        body = self.valid(RateSerializer)
+        person = _person(self.project, body)
         rate = set_rate(self.member, self.project, member=person, **body)
         return Response(RateSerializer(rate).data, status=201)
 
@@ -128,3 +153,91 @@ class RateDetail(ProjectAPI):
     def delete(self, request: Request, pk: int) -> Response:
         remove_rate(self.member, self.project, pk)
         return Response(status=204)
+
+
+class PayPeriodSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = PayPeriod
+        fields = ("id", "first", "last", "closed_at")
+        read_only_fields = ("first",)
+
+
+class PayPeriods(OrgAPI):
+    roles, write_roles = LABEL, OWN
+    serializer_class = PayPeriodSerializer
+
+    @extend_schema(responses=PayPeriodSerializer(many=True))
+    def get(self, request: Request) -> Response:
+        """The closed periods. The timesheet from `first` to `last` has a period's lines."""
+        return self.listing(PayPeriod.objects.all())
+
+    @extend_schema(responses={201: PayPeriodSerializer})
+    def post(self, request: Request) -> Response:
+        """Close all days up to `last`, in every project. This cannot be undone."""
+        period = periods.close_period(self.member, **self.valid(PayPeriodSerializer))
+        return Response(PayPeriodSerializer(period).data, status=201)
+
+
+class CorrectionSerializer(serializers.Serializer):
+    id = serializers.IntegerField(read_only=True)
+    person = serializers.EmailField(source="member.user.email")
+    day = serializers.DateField(read_only=True)
+    amount = serializers.DecimalField(max_digits=12, decimal_places=2, help_text="May be negative.")
+    currency = serializers.RegexField(CURRENCY)
+    reason = serializers.CharField(source="explanation", max_length=200, help_text="They read it.")
+
+
+class Corrections(ProjectAPI):
+    roles = MANAGE
+    when_archived = True
+    serializer_class = CorrectionSerializer
+
+    @extend_schema(responses=CorrectionSerializer(many=True))
+    def get(self, request: Request) -> Response:
+        return self.listing(periods.corrections_of(self.project))
+
+    @extend_schema(responses={201: CorrectionSerializer})
+    def post(self, request: Request) -> Response:
+        """Add a line to today's timesheet. The same one again on that day adds nothing."""
+        body = self.valid(CorrectionSerializer)
+        person, reason = _person(self.project, body), body.pop("explanation")
+        assert person
+        made = periods.add_correction(self.member, self.project, person, reason=reason, **body)
+        return Response(CorrectionSerializer(made).data, status=201)
+
+
+class CorrectionDetail(ProjectAPI):
+    roles = MANAGE
+    when_archived = True
+    serializer_class = CorrectionSerializer
+
+    def delete(self, request: Request, pk: int) -> Response:
+        periods.remove_correction(self.member, self.project, pk)
+        return Response(status=204)
+
+
+class ForecastSerializer(serializers.Serializer):
+    batch = serializers.IntegerField(source="batch.pk")
+    name = serializers.CharField(source="batch.name")
+    due = serializers.DateField(source="batch.due", allow_null=True)
+    votes_left = serializers.IntegerField()
+    per_day = serializers.FloatField(allow_null=True)
+    finish = serializers.DateField(allow_null=True)
+    days_late = serializers.IntegerField(allow_null=True, help_text="Negative if it is early.")
+    hours = serializers.FloatField()
+    cost = serializers.DictField(child=_money(), help_text="Of its labeling, by currency.")
+    cost_to_come = serializers.DictField(child=_money(), allow_null=True)
+    lacks_rate = serializers.BooleanField(help_text="Some of its work has no rate.")
+
+
+class ForecastsSerializer(serializers.Serializer):
+    batches = ForecastSerializer(many=True)
+
+
+class Forecasts(ProjectAPI):
+    roles = MANAGE
+    serializer_class = ForecastsSerializer
+
+    def get(self, request: Request) -> Response:
+        """Each batch's expected finish, its cost so far, and its cost to come."""
+        return Response(ForecastsSerializer({"batches": forecasts_of(self.project)}).data)

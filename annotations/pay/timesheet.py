@@ -3,21 +3,24 @@
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta
-from decimal import ROUND_HALF_UP, Decimal
+from datetime import date, timedelta
+from decimal import Decimal
+from operator import attrgetter
 from typing import Any
 
-from django.db.models import Q, QuerySet, Sum
-from django.db.models.functions import TruncDate
+from django.db.models import Q
 from django.http import HttpResponse
 from django.utils import timezone
 from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
 
-from annotations.models import Rate, WorkTime
+from annotations.models import Correction, PayDay, WorkTime
+from annotations.models.pay import OutlivesProject
+from annotations.pay.days import DAY, Calendar
+from annotations.pay.prices import Price, cents
 from tenants.errors import Invalid
 from tenants.models import Membership, Project
-from tenants.roles import MANAGE
+from tenants.roles import MANAGE, OWN
 from tenants.selectors import projects_of
 from tenants.spreadsheet import csv_bytes
 
@@ -31,12 +34,13 @@ PERIODS: dict[str, Callable[[date], date]] = {  # a day to the first day of its 
 COLUMNS = (
     *("period", "person", "name", "project", "active_seconds", "hours", "traces", "steps"),
     *("hourly", "currency", "amount", "starts", "practice_traces"),
+    *("per_trace", "per_step", "closed", "correction"),
 )
 
 
 @dataclass
 class TimesheetLine:
-    """A change of rate within a period begins a new line."""
+    """A change of rate begins a new line, and so does the end of a closed pay period."""
 
     period: date
     person: str
@@ -49,6 +53,12 @@ class TimesheetLine:
     traces: int = 0
     steps: int = 0
     practice_traces: int = 0  # and test traces; neither is among `traces`
+    per_trace: Decimal = Decimal(0)
+    per_step: Decimal = Decimal(0)
+    closed: bool = False
+    erased: bool = False  # its project
+    correction: str = ""  # why the line has `corrected` as its amount, and no work
+    corrected: Decimal | None = None
 
     @property
     def active_seconds(self) -> int:
@@ -61,8 +71,9 @@ class TimesheetLine:
     @property
     def amount(self) -> Decimal | None:
         if self.hourly is None:
-            return None
-        return (self.hourly * self.active_seconds / 3600).quantize(Decimal("0.01"), ROUND_HALF_UP)
+            return self.corrected
+        price = Price(self.hourly, self.currency, self.per_trace, self.per_step)
+        return cents(price.exactly(self.seconds, self.traces, self.steps))
 
 
 @dataclass
@@ -95,15 +106,14 @@ class Timesheet:
         return HttpResponse(csv_bytes([COLUMNS, *rows]), "text/csv; charset=utf-8", headers=headers)
 
 
-def _visible(member: Membership) -> QuerySet[WorkTime]:
-    """Their own time, also in projects that they have left; for a lead, their projects' too."""
-    projects = Project.objects.all()
-    if member.token and member.token.project_ids is not None:
-        projects = projects_of(member)
-    whose = Q(member=member)
-    if member.role in MANAGE:
-        whose |= Q(project__in=projects_of(member))
-    return WorkTime.objects.filter(whose, project__in=projects)
+def _visible(member: Membership, project_field: str) -> Q:
+    """Their own pay, also in projects that they have left; for a lead, their projects' too."""
+    mine = Q(**{f"{project_field}__in": projects_of(member).values("pk")})
+    is_limited = member.token and member.token.project_ids is not None
+    if member.role in OWN and not is_limited:
+        return Q()
+    whose = Q(member=member) | mine if member.role in MANAGE else Q(member=member)
+    return whose & mine if is_limited else whose
 
 
 def _checked_days(today: date, first: date | None, last: date | None) -> tuple[date, date]:
@@ -128,34 +138,52 @@ def timesheet(
     """Both days are included. Without them, it is this month so far."""
     zone = member.org.zone
     first, last = _checked_days(timezone.localdate(timezone=zone), first, last)
-    begin, end = (datetime.combine(day, time(), zone) for day in (first, last + timedelta(days=1)))
-    work = _visible(member).filter(start__gte=begin, start__lt=end)
+    calendar = Calendar(member.org)
+    span = {"start__gte": calendar.open_from(first), "start__lt": calendar.open_from(last + DAY)}
+    work = WorkTime.objects.filter(_visible(member, "project"), **span)
+    kept = _visible(member, "project_pk") & Q(day__range=(first, last))
     if project:
-        work = work.filter(project__slug=project)
+        work, kept = work.filter(project__slug=project), kept & Q(project_slug=project)
     if person:
-        work = work.filter(member__user__email=person.lower())
-    days = list(
-        work.annotate(day=TruncDate("start", tzinfo=zone))
-        .values_list("day", "member__user__email", "member__user__name", "project__slug")
-        .annotate(Sum("seconds"), Sum("traces"), Sum("steps"), Sum("practice_traces"))
-        .order_by("day")
-    )
-    rates: dict[tuple[str, str | None], list[Rate]] = defaultdict(list)
-    in_force = Rate.objects.filter(project__slug__in={row[3] for row in days}).order_by("-since")
-    for rate in in_force.select_related("project", "member__user"):
-        rates[rate.project.slug, rate.member.user.email if rate.member else None].append(rate)
+        whose = Q(member__user__email=person.lower())
+        work, kept = work.filter(whose), kept & whose
+    days = sorted([*PayDay.objects.filter(kept), *calendar.open_days(work)], key=attrgetter("day"))
+    corrections = list(Correction.objects.filter(kept).select_related("corrects").order_by("pk"))
+    lines = _lines(calendar, days, corrections, lambda day: max(PERIODS[period](day), first))
+    ordered = sorted(lines, key=lambda line: (line.period, line.person, line.project))
+    return Timesheet(first, last, member.org.time_zone, ordered)
+
+
+def _lines(
+    calendar: Calendar,
+    days: list[PayDay],
+    corrections: list[Correction],
+    period_of: Callable[[date], date],
+) -> list[TimesheetLine]:
+    rows: list[OutlivesProject] = [*days, *corrections]
+    people = Membership.objects.select_related("user").in_bulk({row.member_id for row in rows})
+    projects = set(Project.objects.filter(erasing=False).values_list("pk", flat=True))
+
+    def begun(row: OutlivesProject, price: Price, starts: date | None) -> TimesheetLine:
+        user, closed = people[row.member_id].user, calendar.period_of(row.day)
+        line = TimesheetLine(
+            period_of(row.day), user.email, user.name, row.project_slug, **price._asdict()
+        )
+        opens = closed.first if closed else calendar.first_open
+        line.starts = max(line.period, starts or date.min, opens)
+        line.closed, line.erased = bool(closed), row.project_pk not in projects
+        return line
 
     lines: dict[tuple[Any, ...], TimesheetLine] = {}
-    for day, email, name, slug, seconds, traces, steps, practice_traces in days:
-        own_first = (*rates[slug, email], *rates[slug, None])
-        own = next((rate for rate in own_first if rate.since <= day), None)
-        pay = (own.hourly, own.currency) if own else (None, "")
-        key: tuple[Any, ...] = (max(PERIODS[period](day), first), email, name, slug, *pay)
-        line = lines.setdefault(key, TimesheetLine(*key))
-        line.starts = line.starts or max(line.period, own.since if own else first)
-        line.practice_traces += practice_traces
-        line.seconds += seconds
-        line.traces += traces
-        line.steps += steps
-    ordered = sorted(lines.values(), key=lambda line: (line.period, line.person, line.project))
-    return Timesheet(first, last, member.org.time_zone, ordered)
+    for day in days:
+        price = Price.of(day)
+        key = period_of(day.day), calendar.period_of(day.day), day.member_id, day.project_pk, price
+        line = lines[key] = lines.get(key) or begun(day, price, day.rate_since)
+        line.practice_traces += day.practice_traces
+        line.seconds += day.seconds
+        line.traces += day.traces
+        line.steps += day.steps
+    for row in corrections:
+        line = lines[row.pk,] = begun(row, Price(currency=row.currency), row.day)
+        line.correction, line.corrected = row.explanation, row.amount
+    return list(lines.values())

@@ -1,14 +1,20 @@
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import render
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from annotations.pay.forms import RateForm, TimesheetForm
+from annotations.models import PayPeriod
+from annotations.pay import periods
+from annotations.pay.days import DAY, Calendar
+from annotations.pay.forecast import forecasts_of
+from annotations.pay.forms import CloseForm, CorrectionForm, RateForm, TimesheetForm
 from annotations.pay.rates import rates_of, remove_rate, set_rate
 from annotations.pay.timesheet import timesheet
 from tenants.errors import Invalid
-from tenants.pages import PageRequest, page, to
-from tenants.roles import LABEL, MANAGE
+from tenants.pages import PageRequest, errors_in, page, posted, to
+from tenants.paging import paginate
+from tenants.roles import LABEL, MANAGE, OWN
 
 
 @page(LABEL)
@@ -35,11 +41,65 @@ def timesheet_page(request: PageRequest) -> HttpResponse:
 def rates(request: PageRequest) -> HttpResponse:
     form = RateForm(request.project, request.POST or None)
     if form.is_valid():
-        set_rate(request.member, request.project, **form.cleaned_data)
-        messages.success(request, _("Saved."))
+        rate = set_rate(request.member, request.project, **form.cleaned_data)
+        later = _("Saved. Closed pay periods stay as they are: see the corrections below.")
+        reaches_back = rate.since < Calendar(request.org).first_open
+        messages.success(request, later if reaches_back else _("Saved."))
         return to(request, "rates")
-    listed = rates_of(request.project).order_by("member__user__email", "-since")
-    return render(request, "pay/rates.html", {"form": form, "rates": listed})
+    return _rates_page(request, form, CorrectionForm(request.project, None))
+
+
+def _rates_page(request: PageRequest, form: RateForm, correction: CorrectionForm) -> HttpResponse:
+    context = {
+        "form": form,
+        "correction_form": correction,
+        "rates": rates_of(request.project).order_by("member__user__email", "-since"),
+        "corrections": paginate(
+            request, periods.corrections_of(request.project), 25, newest_first=True
+        ),
+        "first_open": Calendar(request.org).first_open,
+    }
+    return render(request, "pay/rates.html", context)
+
+
+@page(MANAGE, ["POST"], when_archived=True)
+def add_correction(request: PageRequest) -> HttpResponse:
+    form = CorrectionForm(request.project, request.POST)
+    if form.is_valid():
+        with errors_in(form):
+            periods.add_correction(request.member, request.project, **form.cleaned_data)
+            return to(request, "rates")
+    return _rates_page(request, RateForm(request.project, None), form)
+
+
+@page(MANAGE, ["POST"], when_archived=True)
+def delete_correction(request: PageRequest, pk: int) -> HttpResponse:
+    periods.remove_correction(request.member, request.project, pk)
+    return to(request, "rates")
+
+
+@page(OWN, ["GET", "POST"])
+def pay_periods(request: PageRequest) -> HttpResponse:
+    last_month = timezone.localdate().replace(day=1) - DAY
+    first_open = Calendar(request.org).first_open
+    initial = {"last": last_month if last_month >= first_open else None}
+    form = CloseForm(posted(request), initial=initial)
+    if form.is_valid():
+        with errors_in(form):
+            period = periods.close_period(request.member, **form.cleaned_data)
+            messages.success(request, _("The period is closed."))
+            onward = to(request, "timesheet")
+            onward["Location"] += f"?from={period.first}&to={period.last}"
+            return onward
+    closed = PayPeriod.objects.select_related("closed_by__user")
+    context = {"form": form, "closed": paginate(request, closed, 50, newest_first=True)}
+    return render(request, "pay/periods.html", context)
+
+
+@page(MANAGE)
+def forecasts(request: PageRequest) -> HttpResponse:
+    """A part of the Batches page. It loads afterwards, since it reads every assignment."""
+    return render(request, "pay/forecasts.html", {"forecasts": forecasts_of(request.project)})
 
 
 @page(MANAGE, ["POST"])

@@ -8,6 +8,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from annotations.models import Trace
+from annotations.pay.periods import keep_totals
 from annotations.progress import progress_of
 from annotations.traces.budget import job_batches, removal_bytes
 from annotations.traces.removal import delete_traces
@@ -55,5 +56,7 @@ def run(run: Run) -> dict[str, int]:
             run.progress(0.9 * done / max(total, done, 1))
     delete_folder(project.path())
     with tenant(org_pk), connection.cursor() as db:
+        if Project.objects.filter(pk=project.pk).select_for_update().exists():
+            keep_totals(project)
         db.execute("DELETE FROM tenants_project WHERE id = %s", [project.pk])
     return {"traces": done}
