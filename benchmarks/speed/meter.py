@@ -1,5 +1,6 @@
 """Wall time, CPU time and peak memory of process families, Postgres included."""
 
+import itertools
 import statistics
 import threading
 import time
@@ -35,12 +36,20 @@ def _cpu(pids: Sequence[int]) -> float:
     return total
 
 
-def _largest_mb(pids: Sequence[int]) -> float:
-    sizes = [0]
+def _outside_postgres(pids: Sequence[int]) -> list[psutil.Process]:
+    found = []
     for process in _family(pids):
         with suppress(psutil.NoSuchProcess):
             if process.name() != "postgres":
-                sizes.append(process.memory_info().rss)
+                found.append(process)
+    return found
+
+
+def _largest_mb(processes: list[psutil.Process]) -> float:
+    sizes = [0]
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            sizes.append(process.memory_info().rss)
     return max(sizes) / 1e6
 
 
@@ -50,8 +59,12 @@ def measure(pids: Sequence[int]) -> Iterator[Cost]:
     cost, done = Cost(), threading.Event()
 
     def watch() -> None:
-        while not done.wait(0.2):
-            cost.peak_mb = max(cost.peak_mb, _largest_mb(pids))
+        for look in itertools.count():
+            if done.wait(0.1):
+                return
+            if look % 10 == 0:  # Finding them reads every process of the machine.
+                processes = _outside_postgres(pids)
+            cost.peak_mb = max(cost.peak_mb, _largest_mb(processes))
 
     threading.Thread(target=watch, daemon=True).start()
     started, cpu = time.monotonic(), _cpu(pids)
@@ -60,7 +73,7 @@ def measure(pids: Sequence[int]) -> Iterator[Cost]:
     finally:
         done.set()
     cost.seconds, cost.cpu_seconds = time.monotonic() - started, _cpu(pids) - cpu
-    cost.peak_mb = max(cost.peak_mb, _largest_mb(pids))
+    cost.peak_mb = max(cost.peak_mb, _largest_mb(_outside_postgres(pids)))
 
 
 @dataclass

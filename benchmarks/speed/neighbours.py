@@ -13,7 +13,7 @@ from benchmarks.speed.tool import Rows, Setup, verdict
 from benchmarks.speed.work import Record, chat_records, small_records
 from tests.processes import wait_for
 
-TRACES, PUSHES = 100, 2000
+TRACES, PUSHES, PUSHES_ALONE = 100, 2000, 500
 SUBMIT_PAUSE, IMPORT_PAUSE, LEAD_PAUSE = 0.1, 2, 0.5  # seconds
 
 
@@ -86,11 +86,11 @@ def neighbours(setup: Setup) -> Rows:
         import_long(ours, "long", traces, STEPS)
         import_votes(ours, traces, STEPS)
         ours.wait_for_index()
-        records, alone = list(chat_records(pushes + pushes // 4)), pushes // 4
+        records = list(chat_records(PUSHES_ALONE + pushes))
         with measure(ours.pids) as cost:
-            _push(ours, records[:alone])
+            _push(ours, records[:PUSHES_ALONE])
             ours.wait_for_index()
-        each = cost.cpu_seconds / alone * 1000
+        each = cost.cpu_seconds / PUSHES_ALONE * 1000
         yield [
             "CPU of a push of one trace, with its indexing",
             f"{each:.0f} ms",
@@ -103,7 +103,7 @@ def neighbours(setup: Setup) -> Rows:
         idle = drive([submit], 5, SUBMIT_PAUSE)
         file = ("small.jsonl", "\n".join(map(json.dumps, small_records(10))))
         with ThreadPoolExecutor() as threads:
-            pushing = threads.submit(_push, ours, records[alone:])
+            pushing = threads.submit(_push, ours, records[PUSHES_ALONE:])
             leading = threads.submit(_lead, ours, pushing)
             importing = threads.submit(
                 until,

@@ -108,9 +108,10 @@ class Ours(Tool):
         return self.api.post(f"projects/{self.slug}/{path}", **request).raise_for_status().json()
 
     def finish(self, job: dict[str, Any]) -> Any:
-        deadline = time.monotonic() + LONGEST_JOB
-        while job["state"] in ("queued", "running") and time.monotonic() < deadline:
-            time.sleep(0.1)
+        """A long job is asked about less often, since the answers count towards its CPU time."""
+        started = time.monotonic()
+        while not job["finished_at"] and (waited := time.monotonic() - started) < LONGEST_JOB:
+            time.sleep(max(0.1, waited / 50))
             job = self.api.get(job["url"]).raise_for_status().json()
         assert job["state"] == "succeeded", job
         return job["result"]
