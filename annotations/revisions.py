@@ -16,7 +16,7 @@ from tenants.bulk import insert_rows, reserve_ids
 from tenants.errors import Invalid
 from tenants.fields import printable
 from tenants.models import Membership, Project
-from tenants.prepared import AMONG, run_among
+from tenants.prepared import Select, AMONG, run_among
 from traceformats.trace import Trace
 
 REFERENCE = "reference"  # the name of the source that holds a trace's ground truth
@@ -48,7 +48,12 @@ def derive(config: Config, answers: Any, trace: Trace, *, partial: bool = False)
         raise Invalid(error.errors) from None
 
 
+_named = Select(Source, "(t.project_id, t.kind, t.name) = (%(project)s, %(kind)s, %(name)s)")
+
+
 def get_source(project: Project, kind: str, name: str) -> Source:
+    if found := _named(project=project.pk, kind=str(kind), name=name):
+        return found[0]
     return Source.objects.get_or_create(project=project, kind=kind, name=name)[0]
 
 

@@ -2,13 +2,16 @@
 
 from annotations.models import Rules, SavedMapping
 from tenants.models import Project
+from tenants.prepared import Select
 from traceformats.mapping.mapper import Mapper
 from traceformats.mapping.options import Names
 
+_saved = Select(SavedMapping, "t.project_id = %(project)s")
+
 
 def saved_mapping(project: Project) -> Names:
-    saved = SavedMapping.objects.filter(project=project).first()
-    return saved.options if saved else {}
+    saved = _saved(project=project.pk)
+    return saved[0].options if saved else {}
 
 
 def save_mapping(project: Project, options: Names) -> None:

@@ -23,6 +23,7 @@ from annotations.work.cursor import rewind_to
 from jobs.models import Job
 from tenants.bulk import insert_rows, reserve_ids
 from tenants.fields import printable
+from tenants.prepared import or_404, run
 from traceformats import trace as formats
 from traceformats.trace import Labels, Parsed, Problem
 from traceformats.values import without
@@ -66,8 +67,13 @@ def store_traces(rules: Rules, found: Sequence[Parsed], job: Job | None = None) 
 def store_packed(rules: Rules, found: Sequence[Packed], job: Job | None) -> Stored:
     """Add a batch of traces with their references. A known id must have the same content."""
     # Two imports into one project take turns, so that neither misses the other's ids.
-    locking = Rules.objects.select_for_update(no_key=True)
-    rules.refresh_from_db(fields=["overlap", "overlap_share"], from_queryset=locking)
+    rules.overlap, rules.overlap_share = or_404(
+        run(
+            "SELECT overlap, overlap_share FROM annotations_rules"
+            " WHERE project_id = %s FOR NO KEY UPDATE",
+            [rules.project_id],
+        )
+    )
     ids = [packed.item.trace.id for packed in found if _valid_id(packed.item.trace.id)]
     known = dict(
         Trace.objects.filter(project_id=rules.project_id, external_id__in=ids).values_list(
