@@ -106,13 +106,15 @@ def _entry(hashes: Hashes, text: Iterable[Passage], notes: Iterable[Passage]) ->
 
 def _hashed(hashes: Hashes, passages: Iterable[Passage]) -> tuple[list[int], list[int]]:
     """The words in their order, and each of them once: the commonest get the shortest signs."""
-    words: list[str] = []
+    in_order: list[int] = []  # as strings, a long trace's words would take ten times its text
+    counts: Counter[str] = Counter()
     for text in dict.fromkeys(passage.text for passage in passages):
-        words += words_in(text)
-        words.append("")
-    distinct = [word for word, _count in Counter(words).most_common()]
+        words = [*words_in(text), ""]
+        counts.update(words)
+        in_order += map(hashes.__getitem__, words)
+    distinct = [word for word, _count in counts.most_common()]
     distinct += [part for word in distinct if "_" in word for part in parts_of(word)]
-    return list(map(hashes.__getitem__, words)), list(map(hashes.__getitem__, distinct))
+    return in_order, list(map(hashes.__getitem__, distinct))
 
 
 def _take_turn(project: Project, *, wait: bool) -> bool:
