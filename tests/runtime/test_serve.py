@@ -93,7 +93,7 @@ def test_the_wheel_serves_and_its_work_survives_a_crash_and_a_restore(
     api.close()
     family = server.family()
     assert server.stop(signal.SIGTERM) == 0
-    assert not any(map(is_alive, family))
+    wait_for(lambda: not any(map(is_alive, family)), "every process to end")
     assert "add --replace" in server.run("restore", backup, check=False).stderr
 
     copy = new_server(**quickly)
