@@ -16,7 +16,7 @@ from tenants.bulk import insert_rows, reserve_ids
 from tenants.errors import Invalid
 from tenants.fields import printable
 from tenants.models import Membership, Project
-from tenants.prepared import Select, AMONG, run_among
+from tenants.prepared import AMONG, Select, run_among
 from traceformats.trace import Trace
 
 REFERENCE = "reference"  # the name of the source that holds a trace's ground truth
