@@ -53,6 +53,7 @@ class ExportSerializer(serializers.Serializer):
     dataset = serializers.CharField(source="dataset.name", allow_null=True)
     version = serializers.IntegerField(allow_null=True)
     state = serializers.CharField(help_text="A job's state, or `expired`.")
+    held_removed_value = serializers.BooleanField(help_text="Then it cannot be built again.")
     files = serializers.SerializerMethodField()
     stats = serializers.DictField(allow_null=True)
     warnings = serializers.SerializerMethodField()

@@ -67,8 +67,8 @@ def run(run: Run) -> dict[str, Any]:
             written = write(export.format, format, options, snapshot, Path(name))
             if export.files and written.files != export.files:
                 raise Conflict(
-                    "The files would differ from the first ones, since traces have been deleted "
-                    "or the format has changed. Start a new export."
+                    "The files would differ from the first ones, since traces have been deleted, "
+                    "a value was removed or the format has changed. Start a new export."
                 )
             _publish(run, export, written, Path(name), record)
     return {

@@ -12,7 +12,7 @@ from django.utils.cache import get_conditional_response
 from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
 
-from exports.models import Export
+from exports.models import VALUE_REMOVED, Export
 from tenants.errors import Refused
 from tenants.store import store
 
@@ -33,6 +33,8 @@ class Expired(Refused):
 def _require_files(export: Export) -> None:
     if not export.files:
         raise Http404
+    if export.held_removed_value:
+        raise Expired(str(VALUE_REMOVED))
     if not export.folder:
         raise Expired(_("This export's files have expired. Build it again to get the same files."))
 

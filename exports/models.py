@@ -2,10 +2,16 @@
 
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
+from django.utils.translation import gettext_lazy as _
 
 from jobs.models import Job, State
 from tenants.fields import JSONText
 from tenants.models import Membership, Project, TenantModel
+
+VALUE_REMOVED = _(
+    "This export held a value that has since been removed, so its files cannot be had again."
+    " Start a new export."
+)
 
 
 class NamedDataset(TenantModel):
@@ -53,6 +59,7 @@ class Export(TenantModel):
     stats = JSONText(null=True)
     folder = models.TextField(blank=True)  # in the file store; blank once the files have expired
     built_at = models.DateTimeField(null=True)
+    held_removed_value = models.BooleanField(db_default=False)  # so its files are gone for good
 
     class Meta:
         indexes = [models.Index(fields=["org", "built_at"], name="export_age")]

@@ -13,7 +13,7 @@ from annotations.models import Kind, Source
 from annotations.search.narrowing import check_line, for_leads_only
 from exports.datasets import lock_idle, next_version
 from exports.formats import FORMATS
-from exports.models import Export
+from exports.models import VALUE_REMOVED, Export
 from exports.selectors import exports_of
 from exports.snapshots import public_name
 from exports.store import delete_folder
@@ -102,6 +102,8 @@ def rebuild_export(member: Membership, export: Export, origin: str = "") -> Expo
     export = Export.objects.select_for_update(no_key=True).get(pk=export.pk)
     if export.folder:
         raise Conflict(_("This export's files are still there. You can download them."))
+    if export.held_removed_value:
+        raise Conflict(str(VALUE_REMOVED))
     if not export.job.finished:
         raise Conflict(_("This export is being built."))
     if export.dataset_id:

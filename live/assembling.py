@@ -4,11 +4,12 @@ from dataclasses import dataclass, field
 
 from annotations.importing.saved_mapping import mapper_for
 from annotations.models import Rules, Trace
+from annotations.redacting.redactor import Redactor
 from annotations.search.background import wake_indexer
 from annotations.search.updating import apply_updates
 from annotations.traces.removal import delete_traces
 from annotations.traces.replacing import carry_over
-from annotations.traces.store import Packed, pack, store_packed
+from annotations.traces.store import BAD_ID, Packed, is_valid_id, pack, store_packed
 from live.grouping import Group, has_all_spans, is_in_use, next_groups
 from live.models import Arrival, Outcome, Piece
 from live.reading import Contents, contents_of, read
@@ -41,6 +42,7 @@ class _Batch:
     arrivals: list[Arrival] = field(default_factory=list)
     to_store: list[_Read] = field(default_factory=list)
     pieces: dict[int, list[int]] = field(default_factory=dict)  # by their group's first arrival
+    sensitive: set[int] = field(default_factory=set)  # those whose spans may need redacting
 
 
 def assemble_next(rules: Rules) -> bool:
@@ -54,20 +56,32 @@ def assemble_next(rules: Rules) -> bool:
             arrival.read_bytes = arrival.received_bytes
         batch.arrivals += group.arrivals
         batch.pieces[group.arrivals[0].pk] = contents.pieces
+        if _may_be_sensitive(rules.redactor, contents):
+            batch.sensitive.add(group.arrivals[0].pk)
     if not batch.arrivals:
         return False
     if batch.to_store:
         _store(rules, batch.to_store)
     _save(batch.arrivals)
-    done_with = (arrival for arrival in batch.arrivals if not _keeps_spans(rules, arrival))
+    done_with = (arrival for arrival in batch.arrivals if not _keeps_spans(batch, arrival))
     pieces = [pk for arrival in done_with for pk in batch.pieces.get(arrival.pk, ())]
     Piece.objects.filter(pk__in=pieces).delete()
     return True
 
 
-def _keeps_spans(rules: Rules, arrival: Arrival) -> bool:
+def _may_be_sensitive(redactor: Redactor, contents: Contents) -> bool:
+    sent = (one for spans in contents.spans.values() for one in spans.values())
+    parts = (part for one in sent for part in one.parts.values())
+    if redactor.detects or not redactor:
+        return redactor.detects
+    return contents.is_too_large or redactor.may_hold_removed(b"\n".join(parts))
+
+
+def _keeps_spans(batch: _Batch, arrival: Arrival) -> bool:
     """For a while, so that spans which come late can still complete their trace."""
-    return not arrival.is_record and arrival.outcome != Outcome.NOT_KEPT
+    return not (
+        arrival.is_record or arrival.outcome == Outcome.NOT_KEPT or arrival.pk in batch.sensitive
+    )
 
 
 def _consider(batch: _Batch, group: Group, contents: Contents) -> None:
@@ -85,12 +99,15 @@ def _consider(batch: _Batch, group: Group, contents: Contents) -> None:
     try:
         item = read(group, contents, batch.mapper)
     except Refusal as refusal:
-        if stored:
-            return _late(group, unseen, str(refusal))
-        return _note(group, Outcome.REJECTED, [str(refusal)])
+        reason = batch.rules.redactor.message(str(refusal))
+        return _late(group, unseen, reason) if stored else _note(group, Outcome.REJECTED, [reason])
+    if not is_valid_id(item.trace.id):  # Postgres would refuse to look it up
+        return _note(group, Outcome.REJECTED, [BAD_ID])
     if any(set(one.span_ids) - contents.spans[one.pk].keys() for one in arrivals):
         item.warnings = [PARTLY, *item.warnings]
-    (packed,) = pack(batch.rules.config, [item])
+    (packed,) = pack(batch.rules.config, [item], batch.rules.redactor)
+    if stored and packed.problem:
+        return _late(group, unseen, packed.problem)
     if stored and stored.digest == packed.digest:
         return _note(group, Outcome.STORED, item.warnings, stored.external_id, stored.pk)
     if stored and is_in_use(stored):

@@ -33,6 +33,7 @@ FEATURES = [
     "judges",
     "scoring",
     "live",
+    "redaction",
     "prmplatform.dashboards",
     "prmplatform.projects",
     "prmplatform.people",

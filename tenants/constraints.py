@@ -91,3 +91,21 @@ class Immutable(DatabaseRule):
 
     def drop(self, model: Any) -> str:
         return f"DROP FUNCTION {self.name} CASCADE"
+
+
+class ImmutableButForRemoval(Immutable):
+    """Only the running job that removes a value may update rows, and only their `columns`."""
+
+    def create(self, model: Any) -> str:
+        table, columns = model._meta.db_table, f"'{{{self.options['columns']}}}'::text[]"
+        return f"""
+            CREATE FUNCTION {self.name}() RETURNS trigger LANGUAGE plpgsql AS
+            $$ BEGIN
+               IF to_jsonb(NEW) - {columns} = to_jsonb(OLD) - {columns} AND EXISTS (
+                 SELECT FROM jobs_job WHERE kind = 'remove_value' AND state = 'running'
+                 AND id = nullif(current_setting('app.removal', true), '')::bigint)
+               THEN RETURN NEW; END IF;
+               RAISE integrity_constraint_violation
+               USING MESSAGE = 'rows of {table} never change'; END $$;
+            CREATE TRIGGER {self.name} BEFORE UPDATE ON {table}
+            FOR EACH ROW EXECUTE FUNCTION {self.name}()"""

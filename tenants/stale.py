@@ -54,7 +54,7 @@ class MergingForm(forms.Form):
         clashes = [name for name in changes if shown[name] != current[name]]
         if not clashes:
             return changes
-        data = self.data = {name: self.data.get(name) for name in self.data}
+        data = self.data = {field.name: field.data for field in self}
         for name, value in {**current, "shown": dict(current)}.items():
             if name not in changes:
                 data[name] = self.fields[name].prepare_value(value)
@@ -77,4 +77,6 @@ class MergingForm(forms.Form):
     def _as_shown(self, name: str, value: Any) -> Any:
         field = self.fields[name]
         choices = dict(getattr(field, "choices", ()))
+        if choices and isinstance(value, list):
+            return ", ".join(str(choices[one]) for one in value)
         return choices.get(value, "" if value is None else field.prepare_value(value))

@@ -8,6 +8,8 @@ from functools import lru_cache
 from typing import Any
 
 from annotations.models import Annotation, Kind, Purpose, Revision, Rules, Source, Trace
+from annotations.redacting.patterns import TooSlow
+from annotations.redacting.records import redact_answer
 from annotations.revisions import NewRevision, derive, get_source, record_many
 from annotations.schemes import Config, ConfigError, StepScheme, StoredAnswer, parse_config
 from annotations.traces.store import content_of
@@ -68,14 +70,17 @@ def store_answers(rules: Rules, lines: Sequence[LabelLine], by: Membership | Non
     }
     locked = lock_traces(rules.project_id, [trace.pk for trace in traces.values()])
     by_source: dict[tuple[str, str], Said] = defaultdict(list)
+    redactor = rules.redactor
     for line in lines:
         if line.kind == Kind.CONSENSUS:  # it follows from the votes, and `settle` finds it again
             outcome.unchanged += 1
             continue
         try:
             answer = _answer(rules, line, traces.get(line.trace_id))
-        except (BadRecord, Invalid) as error:
-            outcome.problems.append(line.problem(str(error)))
+            written: dict[str, Any] = {"content": answer.content, "reason": answer.reason}
+            answer.content, answer.reason = redact_answer(redactor, written).values()
+        except (BadRecord, Invalid, TooSlow) as error:
+            outcome.problems.append(line.problem(redactor.message(str(error))))
         else:
             by_source[line.kind, line.source].append((line, answer))
     for (kind, name), said in by_source.items():

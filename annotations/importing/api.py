@@ -113,7 +113,10 @@ class ImportPreview(ImportAPI):
         options = read_options(self.rules, body.get("options"))
         files = ((file.name, file.file) for file in body["file"])
         mapper = mapper_for(self.rules, options, body.get("use_saved_mapping") is not False)
-        preview = preview_files(files, body.get("format"), mapper, len(body["file"]))
+        redactor = self.rules.redactor
+        preview = preview_files(files, body.get("format"), mapper, len(body["file"]), redactor)
+        if redactor:
+            self.forget_answer()  # its samples of the file's fields are not redacted
         return Response(serializers.ImportPreviewSerializer(preview).data)
 
 

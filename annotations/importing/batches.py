@@ -1,19 +1,24 @@
 """What the two import jobs share: batches, counts that survive a retry, and the upload's life."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any, Self, TypeVar
 
+import msgspec
 from django.db import connection
 from django.http import Http404
 
 from annotations.importing.uploads import Upload, discard_upload, get_upload
 from annotations.models import Annotation, Revision, Trace, TraceBody
+from annotations.redacting.redactor import Redactor
+from annotations.rules import rules_of
 from jobs.runner import Run
 from tenants.disk import require_room
 from tenants.errors import Refused
 from tenants.models import Project
+from tenants.rls import tenant
 from traceformats.limits import MB, Refusal
 from traceformats.trace import Problem
 
@@ -38,6 +43,7 @@ class Counts:
     differing: list[int] = field(default_factory=list)  # traces with a known id and other content
     problems: list[dict[str, Any]] = field(default_factory=list)
     warnings: list[dict[str, Any]] = field(default_factory=list)
+    redacted: dict[str, int] = field(default_factory=dict)
 
     @classmethod
     def of(cls, run: Run) -> Self:
@@ -51,12 +57,27 @@ class Counts:
     def warn(self, warning: Problem) -> None:
         _note(self.warnings, warning)
 
+    def add_redacted(self, found: Counter[str]) -> None:
+        self.redacted = dict(found + Counter(self.redacted))
+
     def save(self, run: Run, share: float) -> None:
         require_room()
         run.progress(share, dict(vars(self)))
 
     def result(self, *keys: str) -> dict[str, Any]:
         return {key: getattr(self, key) for key in keys}
+
+
+def without_values(redactor: Redactor, problems: list[Problem]) -> list[Problem]:
+    """A problem may quote its record."""
+    if not redactor:
+        return problems
+    return [msgspec.structs.replace(p, message=redactor.message(p.message)) for p in problems]
+
+
+def redactor_of(project: Project) -> Redactor:
+    with tenant(project.org_id):
+        return rules_of(project).redactor
 
 
 def _note(notes: list[dict[str, Any]], problem: Problem) -> None:
@@ -96,7 +117,8 @@ def with_upload(run: Run, work: Callable[[Run, Project, Upload], Result]) -> Res
         result = _work_through(run, project, key, work)
         # Should the worker die after this, the next attempt needs no files.
         run.progress(1, (run.job.checkpoint or {}) | {"result": result})
-    if not result.get("misread", {}).get("replaceable"):  # replacing them needs the files again
+    # Replacing misread traces needs the files again, but they hold what was redacted.
+    if not result.get("misread", {}).get("replaceable") or redactor_of(project):
         discard_upload(project, key)
     return result
 
@@ -112,7 +134,7 @@ def _work_through(
         return work(run, project, upload)
     except (Refusal, Refused) as refusal:
         discard_upload(project, key)
-        raise Refused(str(refusal)) from None
+        raise Refused(redactor_of(project).message(str(refusal))) from None
 
 
 def refresh_statistics(created: int) -> None:

@@ -8,7 +8,13 @@ from typing import IO, Any
 from django.conf import settings
 
 from annotations.importing.answers import LabelLine, from_export, store_answers
-from annotations.importing.batches import Counts, batched, refresh_statistics, with_upload
+from annotations.importing.batches import (
+    Counts,
+    batched,
+    refresh_statistics,
+    with_upload,
+    without_values,
+)
 from annotations.importing.uploads import Upload
 from annotations.models import Kind, Trace
 from annotations.rules import rules_of
@@ -106,6 +112,7 @@ def _store(
             else:
                 lines += said
                 traces += [trace] if trace else []
+    problems = without_values(rules.redactor, problems)
     if traces:  # an export brings its traces along, and its labels must be for those very steps
         refused = store_traces(rules, traces, run.job).problems
         problems += refused

@@ -8,7 +8,9 @@ from typing import IO
 from django.conf import settings
 from msgspec.structs import asdict
 
+from annotations.importing.sensitive import Scan, Sensitive
 from annotations.importing.shortening import shortened
+from annotations.redacting.redactor import Redactor
 from traceformats.archives import Member, members
 from traceformats.detection import UnknownFormat
 from traceformats.limits import MB
@@ -87,6 +89,8 @@ class ImportPreview:
     traces: list[TracePreview] = field(default_factory=list)
     error: str = ""  # why the whole upload would be refused
     notes: list[str] = field(default_factory=list)
+    sensitive: list[Sensitive] = field(default_factory=list)
+    scanned_traces: int = 0
     # The file that a mapping is most likely for, and its fields.
     mapped: FilePreview | None = None
     structure: list[Field] = field(default_factory=list)
@@ -136,9 +140,11 @@ def preview_files(
     format: str | None,
     options: Names | Mapper,
     count: int = 1,
+    redactor: Redactor | None = None,
 ) -> ImportPreview:
     """Closes each file when it has been looked at. `count` is how many there are."""
-    looking = _Looking(format, options if isinstance(options, Mapper) else Mapper(options))
+    mapper = options if isinstance(options, Mapper) else Mapper(options)
+    looking = _Looking(format, mapper, redactor or Redactor())
     for number, (name, content) in enumerate(files):
         with content:
             looking.at_upload(name, content, count - number, count > 1)
@@ -146,10 +152,11 @@ def preview_files(
 
 
 class _Looking:
-    def __init__(self, format: str | None, mapper: Mapper) -> None:
+    def __init__(self, format: str | None, mapper: Mapper, redactor: Redactor) -> None:
         self._format, self._mapper, self._limits = format or None, mapper, settings.IMPORT_LIMITS
         self._preview, self._share = ImportPreview(), _Share()
         self._notes = 0
+        self._scan = Scan(redactor)
 
     def at_upload(self, name: str, content: IO[bytes], to_come: int, is_one_of_many: bool) -> None:
         files = self._preview.files
@@ -175,6 +182,10 @@ class _Looking:
             self._preview.notes = self._mapper.check()
         except Refusal as refusal:
             self._preview.error = str(refusal)
+        self._preview.sensitive = self._scan.results()
+        self._preview.scanned_traces = len(self._scan.items)
+        for shown in self._preview.traces:
+            self._scan.show_as_stored(shown)
         return self._preview
 
     def _at_file(self, member: Member, file: FilePreview) -> None:
@@ -215,6 +226,7 @@ class _Looking:
             self._note(file.problems, item)
             return
         file.traces += 1
+        self._scan.offer(item)
         file.warned += bool(item.warnings)
         for message in item.warnings:
             self._note(file.warnings, Problem(file=item.file, line=item.line, message=message))

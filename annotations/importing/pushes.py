@@ -114,10 +114,10 @@ def _store(
     job.started_at = timezone.now()
     save(job)
     counts = Counts()
-    store_batch(job, rules, pack(rules.config, [item]), [], counts)
+    store_batch(job, rules, pack(rules.config, [item], rules.redactor), [], counts)
     if counts.differing:
         raise _NeedsJob
-    job.result = conclude(job, reader, counts, Misread())
+    job.result = conclude(job, reader, counts, Misread(), rules.redactor)
     job.state, job.progress, job.finished_at = State.SUCCEEDED, 1, timezone.now()
     save(job, "result", "state", "progress", "finished_at")
     audit.record(by, "import.started", rules.project, job=job.pk, files=1)

@@ -115,11 +115,21 @@ class FileFieldSerializer(serializers.Serializer):
     sample = serializers.CharField(help_text="For a list or an object, its number of entries.")
 
 
+class SensitiveSerializer(serializers.Serializer):
+    kind = serializers.CharField(help_text="One of `redact`, or `pattern` or `removed`.")
+    values = serializers.IntegerField(help_text="Different values, counted trace by trace.")
+    traces = serializers.IntegerField()
+    first_id = serializers.CharField(help_text="The first of these traces.")
+    is_replaced = serializers.BooleanField(help_text="False if the import would store them.")
+
+
 class ImportPreviewSerializer(serializers.Serializer):
     files = FilePreviewSerializer(many=True)
     more_files = serializers.IntegerField(help_text="Files after the first 500.")
     error = serializers.CharField(help_text="Why the whole upload would be refused.")
     notes = serializers.ListField(child=serializers.CharField())
+    sensitive = SensitiveSerializer(many=True, help_text="Likely secrets and personal data.")
+    scanned_traces = serializers.IntegerField(help_text="How many were searched for those.")
     traces = TracePreviewSerializer(many=True)
     problems = RecordProblemSerializer(many=True)
     warnings = RecordProblemSerializer(many=True)

@@ -9,8 +9,10 @@ from annotations.importing.batches import (
     Counts,
     batched,
     read_ahead,
+    redactor_of,
     refresh_statistics,
     with_upload,
+    without_values,
 )
 from annotations.importing.misread import Misread, under_other_ids
 from annotations.importing.saved_mapping import save_mapping
@@ -19,6 +21,7 @@ from annotations.importing.undo import remove_traces
 from annotations.importing.upload_reader import UploadReader
 from annotations.importing.uploads import Upload
 from annotations.models import Rules
+from annotations.redacting.redactor import Redactor
 from annotations.rules import rules_of
 from annotations.schemes import Config
 from annotations.search.background import wake_indexer
@@ -35,7 +38,10 @@ from traceformats.trace import Parsed, Problem
 
 T = TypeVar("T")
 
-_COUNTED = ("created", "unchanged", "rejected", "steps", "problems", "warnings", "replaced")
+_COUNTED = (
+    *("created", "unchanged", "rejected", "steps"),
+    *("problems", "warnings", "replaced", "redacted"),
+)
 _UNDER_OTHER_IDS = (
     "An earlier import read this file differently. Its traces, such as %s, are still in the"
     " project. Replace them, unless someone has worked on them."
@@ -49,10 +55,11 @@ def run(run: Run) -> dict[str, Any]:
 def _import(run: Run, project: Project, upload: Upload) -> dict[str, Any]:
     counts = Counts.of(run)
     with tenant(project.org_id):
-        config = rules_of(project).config
+        rules = rules_of(project)
+    config, redactor = rules.config, rules.redactor
     reader = reader_for(run.job.params, upload, config)
     batches = (
-        (pack(config, _only(Parsed, batch)), _only(Problem, batch))
+        (pack(config, _only(Parsed, batch), redactor), _only(Problem, batch))
         for batch in batched(islice(reader, counts.read, None), _size)
     )
     try:
@@ -67,7 +74,7 @@ def _import(run: Run, project: Project, upload: Upload) -> dict[str, Any]:
     with tenant(project.org_id):
         run.progress(1)
         wake_indexer(project)
-    return conclude(run.job, reader, counts, misread)
+    return conclude(run.job, reader, counts, misread, redactor_of(project))
 
 
 def reader_for(params: dict[str, Any], upload: Upload, config: Config) -> UploadReader:
@@ -77,17 +84,20 @@ def reader_for(params: dict[str, Any], upload: Upload, config: Config) -> Upload
     )
 
 
-def conclude(job: Job, reader: UploadReader, counts: Counts, misread: Misread) -> dict[str, Any]:
+def conclude(
+    job: Job, reader: UploadReader, counts: Counts, misread: Misread, redactor: Redactor
+) -> dict[str, Any]:
     """Keeps a mapping that worked, and returns the import's result."""
     assert job.project
     if reader.mapper.given and (counts.created or counts.unchanged):
         with tenant(job.org_id):
             save_mapping(job.project, reader.mapper.given)
-    for skipped in reader.skipped:
+    for skipped in without_values(redactor, reader.skipped):
         counts.warn(skipped)
+    files = reader.files(counts.problems, counts.warnings)
     return counts.result(*_COUNTED) | {
         "format": ", ".join(reader.formats),
-        "files": reader.files(counts.problems, counts.warnings),
+        "files": [file | {"error": redactor.message(file["error"])} for file in files],
         "used_saved_mapping": reader.used_saved_mapping,
         "misread": asdict(misread),
     }
@@ -114,7 +124,8 @@ def store_batch(
     counts.unchanged += stored.unchanged
     counts.steps += stored.steps
     counts.differing += stored.differing
-    counts.reject(problems + stored.problems)
+    counts.add_redacted(stored.redacted)
+    counts.reject(without_values(rules.redactor, problems) + stored.problems)
     for item in stored.accepted:
         for message in item.warnings:
             counts.warn(Problem(file=item.file, line=item.line, message=message))

@@ -23,7 +23,7 @@ from tenants.fields import printable
 from tenants.models import Project
 from traceformats.limits import MB, size_text
 
-KEPT_SECONDS = 24 * 3600
+KEPT_SECONDS, KEPT_SECONDS_IF_REDACTED = 24 * 3600, 3600
 _KEY = re.compile(r"[0-9]{10}-[0-9a-f]{16}")
 _INDEX = "files.json"
 _PIECES = 16
@@ -104,12 +104,12 @@ def discard_upload(project: Project, key: str) -> None:
         default_storage.delete(project.path("uploads", key))
 
 
-def discard_forgotten(project: Project) -> None:
+def discard_forgotten(project: Project, seconds: float = KEPT_SECONDS) -> None:
     """Old uploads, except those of imports that go on, as after the restore of an old backup."""
     unfinished = project.jobs.filter(state__in=UNFINISHED).values_list("params", flat=True)
     in_use = {params.get("upload") for params in unfinished}
     with suppress(FileNotFoundError):
         for key in default_storage.listdir(project.path("uploads"))[0]:
-            is_old = _KEY.fullmatch(key) and int(key[:10]) < time.time() - KEPT_SECONDS
+            is_old = _KEY.fullmatch(key) and int(key[:10]) < time.time() - seconds
             if is_old and key not in in_use:
                 discard_upload(project, key)

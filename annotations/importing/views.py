@@ -23,6 +23,7 @@ from annotations.importing.services import (
 from annotations.importing.undo import plan_undo, undo_import, undo_job_of
 from annotations.importing.uploads import discard_upload, get_upload, save_upload
 from annotations.models import Rules
+from annotations.redacting.spans import TITLES
 from annotations.rules import rules_of
 from tenants.errors import Invalid
 from tenants.pages import PageRequest, page, to
@@ -65,18 +66,24 @@ def preview(request: PageRequest, key: str) -> HttpResponse:
         discard_upload(request.project, key)
         return to(request, "imports")
     form = ReadingForm(request.GET)
-    context: dict[str, Any] = {"form": form, "upload": upload}
+    context: dict[str, Any] = {"form": form, "upload": upload, "redacts": bool(rules.redactor)}
     if form.is_valid():
         format, options = form.cleaned_data["format"], read_options(rules, form.options)
         use_saved = "mapped" not in request.GET  # once the form is sent, it alone counts
         if request.method == "POST":
             job = start_import(
-                rules, request.member, upload, format, options, use_saved_mapping=use_saved
+                rules,
+                request.member,
+                upload,
+                format,
+                options,
+                use_saved_mapping=use_saved,
+                replace="replace" in request.POST,
             )
             return to(request, "import", pk=job.pk)
         files = ((file.name, file.open()) for file in upload.files)
         mapper = mapper_for(rules, options, use_saved)
-        found = preview_files(files, format, mapper, len(upload.files))
+        found = preview_files(files, format, mapper, len(upload.files), rules.redactor)
         context |= _mapping_form(request, found, form) | _shown_trace(request, found, rules)
     return render(request, "importing/preview.html", context)
 
@@ -113,6 +120,8 @@ def detail(request: PageRequest, pk: int) -> HttpResponse:
         "format": ", ".join(filter(None, map(_title, names))),
         "files": [file | {"title": _title(file["format"])} for file in counts.get("files", [])],
         "most_listed": MOST_LISTED,
+        "redacted": [(TITLES[kind], n) for kind, n in counts.get("redacted", {}).items()],
+        "redacts": bool(rules_of(request.project).redactor),
         "undoing": undo_job_of(job),
         "undo": job.kind == "import" and job.finished and plan_undo(job),
     }

@@ -6,7 +6,7 @@ from django.utils.translation import gettext_lazy as _
 
 from annotations.models.rules import SchemeVersion
 from annotations.models.traces import Trace
-from tenants.constraints import Immutable
+from tenants.constraints import ImmutableButForRemoval
 from tenants.fields import JSONText
 from tenants.models import Membership, Project, TenantModel
 
@@ -78,4 +78,4 @@ class Revision(TenantModel):
     has_edits = models.BooleanField(default=False)
 
     class Meta:
-        constraints = [Immutable(name="revision_immutable")]
+        constraints = [ImmutableButForRemoval(name="revision_immutable", columns="content,reason")]

@@ -4,14 +4,21 @@ from datetime import datetime
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
+from django.contrib.postgres.fields import ArrayField
 from django.contrib.postgres.functions import RandomUUID
+from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from annotations.models.reading import Reading
+from annotations.redacting import patterns
+from annotations.redacting.redactor import Redactor
+from annotations.redacting.removed import Removed
+from annotations.redacting.spans import KINDS
 from annotations.schemes import Config, History, parse_config
 from tenants.constraints import Immutable
+from tenants.fields import JSONText
 from tenants.models import Membership, Project, TenantModel
 
 if TYPE_CHECKING:
@@ -23,6 +30,13 @@ _parse = lru_cache(maxsize=256)(parse_config)
 
 def between(low: float, high: float) -> list[MinValueValidator | MaxValueValidator]:
     return [MinValueValidator(low), MaxValueValidator(high)]
+
+
+def usable_patterns(given: list[str]) -> None:
+    if len(given) > patterns.MAX_PATTERNS:
+        raise ValidationError(_("A project can have %s patterns.") % patterns.MAX_PATTERNS)
+    if faults := list(filter(None, map(patterns.fault_of, given))):
+        raise ValidationError(faults)
 
 
 class SchemeVersion(TenantModel):
@@ -133,18 +147,43 @@ class Rules(TenantModel):
         help_text=_("Turns belong together if they share session.id or gen_ai.conversation.id."),
     )
 
+    redact = ArrayField(
+        models.CharField(max_length=16, choices=list(KINDS.items())),
+        default=list,
+        db_default=[],
+        blank=True,
+        help_text=_("What is replaced with placeholders before a trace is stored."),
+    )
+    redact_patterns = ArrayField(
+        models.TextField(),
+        default=list,
+        db_default=[],
+        blank=True,
+        validators=[usable_patterns],
+        help_text=_("Regular expressions in RE2's syntax, whose matches are replaced too."),
+    )
+    # Each is the `job` that last removed it and a `Removed`, from which it cannot be read.
+    removed_values = JSONText(null=True, blank=True, editable=False)
+
     suggestion_source = models.ForeignKey(
         "annotations.Source", models.SET_NULL, null=True, related_name="+"
     )
     blind_share = models.FloatField(default=0.2, validators=between(0, 1))
     gate = models.CharField(max_length=16, choices=Gate.choices, blank=True, default="")
 
-    # Keys the hashes of the project's words in the search index.
+    # Keys the hashes of the project's words in the search index, and its placeholders.
     search_key = models.UUIDField(db_default=RandomUUID(), editable=False)
 
     @property
     def config(self) -> Config:
         return self.version.config
+
+    @property
+    def redactor(self) -> Redactor:
+        removed = [Removed(*entry["value"]) for entry in self.removed_values or ()]
+        if not (self.redact or self.redact_patterns or removed):
+            return Redactor()
+        return Redactor(self.search_key.bytes, self.redact, self.redact_patterns, removed)
 
     def read(self, revision: "Revision") -> Reading:
         """The way to read a stored answer: under the configuration that is in use now."""

@@ -8,7 +8,7 @@ from django.utils.translation import gettext_lazy as _
 
 from annotations.models.bodies import unpack
 from jobs.models import Job
-from tenants.constraints import Immutable
+from tenants.constraints import ImmutableButForRemoval
 from tenants.fields import JSONText
 from tenants.models import Project, Team, TenantModel
 from traceformats import trace as formats
@@ -157,7 +157,7 @@ class TraceBody(TenantModel):
     data = models.BinaryField()
 
     class Meta:
-        constraints = [Immutable(name="trace_body_immutable")]
+        constraints = [ImmutableButForRemoval(name="trace_body_immutable", columns="data")]
 
 
 class Reimport(TenantModel):

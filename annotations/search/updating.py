@@ -9,6 +9,8 @@ from django.utils.translation import gettext as _
 
 from annotations.models import Trace
 from annotations.models.bodies import unpack
+from annotations.redacting.patterns import TooSlow
+from annotations.rules import rules_of
 from annotations.traces.columns import COLUMNS, columns_of
 from annotations.work.settle import lock_traces
 from tenants import audit
@@ -34,7 +36,7 @@ def update_traces(
 
 def apply_updates(project: Project, changes: Sequence[dict[str, Any]]) -> dict[str, Any]:
     by_id: dict[str, list[dict[str, Any]]] = {}
-    for change in changes:
+    for change in _redacted(project, changes):
         by_id.setdefault(change["id"], []).append(change)
     named = Trace.objects.filter(project=project, external_id__in=by_id).values("pk")
     traces, changed = lock_traces(project.pk, named), 0  # type: ignore[arg-type]
@@ -45,6 +47,17 @@ def apply_updates(project: Project, changes: Sequence[dict[str, Any]]) -> dict[s
         part = [trace for trace in part if _apply(trace, by_id[trace.external_id])]
         changed += Trace.objects.bulk_update(part, ["updates", *COLUMNS])
     return {"changed": changed, "unknown": [id for id in by_id if id not in known]}
+
+
+def _redacted(project: Project, changes: Sequence[dict[str, Any]]) -> Sequence[dict[str, Any]]:
+    given = [change.get("metadata") for change in changes]
+    if not any(given):
+        return changes
+    try:
+        given = rules_of(project).redactor.redact(given)
+    except TooSlow as error:
+        raise Invalid({"traces": str(error)}) from None
+    return [change | {"metadata": fields} for change, fields in zip(changes, given, strict=True)]
 
 
 def _apply(trace: Trace, changes: list[dict[str, Any]]) -> bool:

@@ -31,6 +31,7 @@ def replace_differing(rules: Rules, found: Sequence[Packed], job: Job) -> tuple[
     again.created += stored.created
     again.unchanged += stored.unchanged
     again.steps += stored.steps
+    again.redacted += stored.redacted
     return again, len(old)
 
 

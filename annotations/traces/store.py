@@ -1,7 +1,9 @@
 """Storing what the readers found."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -16,6 +18,9 @@ from django.utils import timezone
 from annotations.backlog import index_later
 from annotations.models import Kind, Origin, Purpose, Reimport, Rules, Status, Trace, bodies
 from annotations.models.traces import TASK_PREVIEW
+from annotations.redacting.patterns import TooSlow
+from annotations.redacting.records import redact_parsed, redact_trace
+from annotations.redacting.redactor import Redactor
 from annotations.revisions import REFERENCE, NewRevision, get_source, record_many
 from annotations.schemes import Config, StoredAnswer
 from annotations.traces.columns import columns_of
@@ -29,6 +34,8 @@ from traceformats.trace import Labels, Parsed, Problem
 from traceformats.values import without
 
 MAX_ID = 500
+BAD_ID = f"An id must have 1 to {MAX_ID} characters, and no NUL character."
+_NOTHING = Redactor()
 
 
 @dataclass
@@ -39,6 +46,7 @@ class Stored:
     problems: list[Problem] = field(default_factory=list)
     accepted: list[Parsed] = field(default_factory=list)  # the created and the unchanged
     differing: list[int] = field(default_factory=list)  # stored earlier, with other content
+    redacted: Counter[str] = field(default_factory=Counter)  # in the created, by kind
 
 
 @dataclass(slots=True)
@@ -46,35 +54,63 @@ class Packed:
     item: Parsed
     body: bytes  # not yet compressed
     digest: str
+    task_key: int  # from before redaction, so that a change of its rules splits no task
+    redactor: Redactor = _NOTHING
+    redacted: Counter[str] | None = None
+    problem: str = ""  # why it must not be stored
 
 
-def pack(config: Config, found: Iterable[Parsed]) -> list[Packed]:
+def pack(config: Config, found: Iterable[Parsed], redactor: Redactor = _NOTHING) -> list[Packed]:
     """The part of storing that needs no database, so that it can run beside the rest."""
     packed = []
     for item in found:
         trace = item.trace
-        if item.reference and not config.step_scheme:
-            trace.metadata = trace.metadata | {REFERENCE: msgspec.to_builtins(item.reference)}
-        encoded = bodies.encode(trace)
-        packed.append(Packed(item, encoded, hashlib.sha256(encoded).hexdigest()[:32]))
+        one = Packed(item, b"", "", task_key_of(trace.task_id, trace.task))
+        _fill(config, one, redactor)
+        if not (trace.task_id or trace.task):  # such traces share no task
+            one.task_key = task_key_of("", one.digest)
+        packed.append(one)
     return packed
 
 
+def _fill(config: Config, packed: Packed, redactor: Redactor) -> None:
+    item, packed.redactor = packed.item, redactor
+    if redactor:
+        try:
+            packed.redacted = redact_parsed(redactor, item) + (packed.redacted or Counter())
+        except TooSlow as error:
+            packed.problem = str(error)
+    trace = item.trace
+    if item.reference and not config.step_scheme:
+        trace.metadata = trace.metadata | {REFERENCE: msgspec.to_builtins(item.reference)}
+    packed.body = bodies.encode(trace)
+    packed.digest = digest_of(packed.body)
+
+
+def digest_of(body: bytes) -> str:
+    return hashlib.sha256(body).hexdigest()[:32]
+
+
 def store_traces(rules: Rules, found: Sequence[Parsed], job: Job | None = None) -> Stored:
-    return store_packed(rules, pack(rules.config, found), job)
+    return store_packed(rules, pack(rules.config, found, rules.redactor), job)
 
 
 def store_packed(rules: Rules, found: Sequence[Packed], job: Job | None) -> Stored:
     """Add a batch of traces with their references. A known id must have the same content."""
     # Two imports into one project take turns, so that neither misses the other's ids.
-    rules.overlap, rules.overlap_share = or_404(
+    rules.overlap, rules.overlap_share, rules.redact, rules.redact_patterns, removed = or_404(
         run(
-            "SELECT overlap, overlap_share FROM annotations_rules"
-            " WHERE project_id = %s FOR NO KEY UPDATE",
+            "SELECT overlap, overlap_share, redact, redact_patterns, removed_values"
+            " FROM annotations_rules WHERE project_id = %s FOR NO KEY UPDATE",
             [rules.project_id],
         )
     )
-    ids = [packed.item.trace.id for packed in found if _valid_id(packed.item.trace.id)]
+    rules.removed_values = removed and msgspec.json.decode(removed)
+    if redactor := rules.redactor:
+        for packed in found:
+            if packed.redactor != redactor:  # the rules have changed since it was read
+                _fill(rules.config, packed, redactor)
+    ids = [packed.item.trace.id for packed in found if is_valid_id(packed.item.trace.id)]
     known = dict(
         Trace.objects.filter(project_id=rules.project_id, external_id__in=ids).values_list(
             "external_id", "digest"
@@ -85,15 +121,18 @@ def store_packed(rules: Rules, found: Sequence[Packed], job: Job | None) -> Stor
     differing: list[Parsed] = []
     for packed in found:
         item, trace, digest = packed.item, packed.item.trace, packed.digest
-        if not _valid_id(trace.id):
-            message = f"An id must have 1 to {MAX_ID} characters, and no NUL character."
-            stored.problems.append(Problem(file=item.file, line=item.line, message=message))
+        if not is_valid_id(trace.id):
+            stored.problems.append(Problem(file=item.file, line=item.line, message=BAD_ID))
+        elif packed.problem:
+            stored.problems.append(Problem(file=item.file, line=item.line, message=packed.problem))
         elif trace.id not in known:
             known[trace.id] = digest
             new.append(packed)
             stored.accepted.append(item)
             stored.created += 1
             stored.steps += len(trace.steps)
+            if packed.redacted:
+                stored.redacted += packed.redacted
         elif known[trace.id] == digest or _is_stored(rules, trace):
             stored.accepted.append(item)
             stored.unchanged += not item.repeated
@@ -150,16 +189,20 @@ def content_of(config: Config, labels: Labels, trace: formats.Trace) -> StoredAn
 def _is_stored(rules: Rules, trace: formats.Trace) -> bool:
     """Whether the same trace is there, and only its digest differs.
 
-    Its keys may have had another order, or its file's labels may not have been read at the time.
+    Its keys may have had another order, or its file's labels may not have been read at the time,
+    or it came before the project began to redact.
     """
     unlabeled = msgspec.structs.replace(trace, metadata=without(trace.metadata, (REFERENCE,)))
     rows = Trace.objects.filter(project_id=rules.project_id, external_id=trace.id)
     found = rows.select_related("body")
-    imported_or_updated = (t for row in found for t in (bodies.unpack(row.body.data), row.content))
-    return any(stored in (trace, unlabeled) for stored in imported_or_updated)
+    forms = [t for row in found for t in (bodies.unpack(row.body.data), row.content)]
+    if redactor := rules.redactor:
+        with suppress(TooSlow):
+            forms += [redact_trace(redactor, stored) for stored in forms]
+    return any(stored in (trace, unlabeled) for stored in forms)
 
 
-def _valid_id(text: str) -> bool:
+def is_valid_id(text: str) -> bool:
     return 0 < len(text) <= MAX_ID and "\0" not in text
 
 
@@ -208,11 +251,8 @@ def _row(rules: Rules, pk: int, packed: Packed, final: int | None) -> dict[str, 
     return {
         "id": pk,
         "external_id": trace.id,
-        "task": printable(trace.task[:TASK_PREVIEW]),
-        "task_id": printable(trace.task_id),
-        # Traces with neither a task id nor a task text share no task.
-        "task_key": task_key_of(trace.task_id, trace.task or digest),
-        "agent_model": printable(trace.agent_model),
+        **names_of(trace),
+        "task_key": packed.task_key,
         "total_steps": len(trace.steps),
         **columns_of(trace),
         "digest": digest,
@@ -221,6 +261,14 @@ def _row(rules: Rules, pk: int, packed: Packed, final: int | None) -> dict[str, 
         "seats": overlap,
         "final_id": final,
         "origin": Origin.REFERENCE.value if final else "",
+    }
+
+
+def names_of(trace: formats.Trace) -> dict[str, str]:
+    return {
+        "task": printable(trace.task[:TASK_PREVIEW]),
+        "task_id": printable(trace.task_id),
+        "agent_model": printable(trace.agent_model),
     }
 
 

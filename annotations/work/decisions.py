@@ -7,6 +7,7 @@ from django.http import Http404
 from django.utils.translation import gettext as _
 
 from annotations.models import Kind, ReviewerLease, Revision, Rules, Source, Trace
+from annotations.redacting.records import redact_answer
 from annotations.revisions import REFERENCE, NewRevision, derive, get_source, record, source_of
 from annotations.schemes import StoredAnswer
 from annotations.visibility import reachable, source_name
@@ -148,6 +149,9 @@ def _rule(
     active_seconds: float,
     based_on: str | None,
 ) -> StoredAnswer:
+    removed = rules.redactor.of_removed
+    answer.content = redact_answer(removed, answer.content)
+    answer.reason = removed.redact(answer.reason)
     """`answer` holds what the person sent, not yet checked."""
     held = _leases(rules, answer.trace_pk)
     with reviewing.ruling(rules, member, held, active_seconds):

@@ -23,6 +23,7 @@ from annotations.models import (
     Stage,
     Trace,
 )
+from annotations.redacting.records import redact_answer
 from annotations.revisions import NewRevision, derive, record_aside, source_of
 from annotations.schemes.steps import no_such_step, step_index
 from annotations.work import decisions, leases, reviewing, stages
@@ -152,7 +153,8 @@ def _deciding(
         for key in comments:
             if step_index(key, trace.total_steps) is None:
                 raise Invalid({f"step_comments.{key}": no_such_step(trace.total_steps)})
-        review.comment = given.comment
+        removed = rules.redactor.of_removed
+        review.comment, comments = removed.redact(given.comment), removed.redact(comments)
         review.step_comments = {key: text for key, text in comments.items() if text.strip()}
         # Before the body, whose `settle` may take the last of all locks.
         reviewing.pay_time(rules, member, _leases(rules, pk), given.active_seconds)
@@ -178,7 +180,7 @@ def _keeps_decision(rules: Rules, member: Membership, trace: Trace, given: Revie
 
 
 def _changed_labels(rules: Rules, review: Review, trace: Trace, answers: Any) -> NewRevision | None:
-    content = derive(rules.config, answers, trace.content)
+    content = derive(rules.config, redact_answer(rules.redactor.of_removed, answers), trace.content)
     voted = rules.read(vote_of(review).current).content
     is_same = all(content.get(s.name) == voted.get(s.name) for s in rules.config.schemes)
     return None if is_same else NewRevision(trace.pk, content)

@@ -20,6 +20,7 @@ from annotations.models import (
     Trace,
 )
 from annotations.models.queue import ONBOARDING, PASSED, WAITING
+from annotations.redacting.records import redact_answer
 from annotations.revisions import NewRevision, derive, record
 from annotations.schemes import StoredAnswer
 from annotations.work import clock, stages
@@ -103,6 +104,7 @@ def save_draft(
     """Keep unchecked work, and renew the lease. A draft of None only renews."""
     with _acting(rules, member, pk, active_seconds) as (labeler, assignment):
         if draft is not None:
+            draft = rules.redactor.of_removed.redact(draft, numbers=False)
             if draft != assignment.draft:
                 refuse_if_stale(assignment, seen)
                 next_edition(assignment, seen)
@@ -146,6 +148,7 @@ def submit(
         is_first = assignment.stage != Stage.SUBMITTED
         if is_first:
             stages.check(assignment, stages.SUBMIT)
+        answers = redact_answer(rules.redactor.of_removed, answers)  # its page may be older
         content = derive(assignment.version.config, answers, assignment.trace.content)
         is_work = assignment.purpose == Purpose.WORK
         earlier = None if is_first else assignment.annotation

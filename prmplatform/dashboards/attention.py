@@ -14,6 +14,7 @@ from django.utils.translation import ngettext
 from annotations.assigning.batches import batches_of
 from annotations.models import Batch, Decision, Labeler, Purpose, Review, Status, Trace
 from jobs.models import Job, State
+from redaction.models import SecretReport
 from tenants.models import Membership, Project
 from tenants.selectors import projects_of
 
@@ -80,6 +81,9 @@ def _waiting(projects: Sequence[Project]) -> Iterator[Item]:
     def item(project: Project, kind: str, n: int, text: str, page: str, query: str = "") -> Item:
         return Item(project, kind, n, text % {"n": f"{n:,}"}, _url(project, page, query))
 
+    for project, n in _counted(SecretReport.objects.all(), projects):
+        text = ngettext("%(n)s secret was reported", "%(n)s secrets were reported", n)
+        yield item(project, "secrets", n, text, "secrets")
     for project, n in _counted(Trace.objects.filter(status=Status.FLAGGED), projects):
         text = ngettext("%(n)s trace is flagged", "%(n)s traces are flagged", n)
         yield item(project, "flagged", n, text, "traces", "?status=flagged")

@@ -6,7 +6,8 @@ import time
 
 from django.db import connection
 
-from annotations.importing.uploads import discard_forgotten
+from annotations.importing.uploads import KEPT_SECONDS, KEPT_SECONDS_IF_REDACTED, discard_forgotten
+from annotations.models import Rules
 from exports.models import Export
 from exports.store import delete_folder
 from jobs.models import UNFINISHED
@@ -38,7 +39,11 @@ def remove_leftovers() -> None:
             projects = list(Project.objects.all())
         for project in projects:
             with tenant(org_pk):
-                discard_forgotten(project)
+                rules = Rules.objects.filter(project=project).first()
+                is_redacted = rules and rules.redactor
+                discard_forgotten(
+                    project, KEPT_SECONDS_IF_REDACTED if is_redacted else KEPT_SECONDS
+                )
             _remove_broken_off_exports(project)
 
 

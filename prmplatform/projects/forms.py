@@ -6,6 +6,7 @@ from django.utils.translation import gettext_lazy as _
 
 from annotations.models import Rules
 from annotations.models.rules import MAX_OVERLAP
+from annotations.redacting.spans import KINDS
 from prmplatform.projects.document import problems_in
 from prmplatform.projects.services import RULE_FIELDS
 from tenants.errors import Invalid
@@ -108,12 +109,43 @@ class NewProjectForm(forms.Form):
         return data | {"config": config}
 
 
+class TicksField(forms.MultipleChoiceField):
+    widget = forms.CheckboxSelectMultiple
+
+    def to_python(self, value: Any) -> list[str]:
+        return sorted(set(super().to_python(value) or ()))
+
+
+class LinesField(forms.Field):
+    widget = forms.Textarea({"class": "mono", "rows": 3, "spellcheck": "false", "dir": "ltr"})
+
+    def prepare_value(self, value: Any) -> Any:
+        return "\n".join(value) if isinstance(value, list) else value
+
+    def to_python(self, value: Any) -> list[str]:
+        text = forms.CharField(required=False).clean(value)
+        return [line.strip() for line in text.split("\n") if line.strip()]
+
+
 class SettingsForm(MergingForm, forms.ModelForm):
     name = forms.CharField(label=_("Name"), max_length=200)
+    redact = TicksField(label=_("Replace"), choices=list(KINDS.items()), required=False)
+    redact_patterns = LinesField(
+        label=_("Your own patterns"),
+        required=False,
+        help_text=_(r"One regular expression on each line, such as CUST-\d{6}."),
+    )
 
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
         self.fields["otlp_idle_seconds"].required = False
+
+    def clean(self) -> None:
+        """A form without these fields must not switch redaction off."""
+        super().clean()
+        if not {"redact", "redact_patterns"} & set(self.data):
+            self.cleaned_data["redact"] = sorted(set(self.initial["redact"]))
+            self.cleaned_data["redact_patterns"] = self.initial["redact_patterns"]
 
     def clean_otlp_idle_seconds(self) -> int:
         """Left out, it stays as it is."""

@@ -31,6 +31,7 @@ RULE_FIELDS = (
     *SETTLING,
     *("anonymous", "lease_seconds", "cap", "show_ground_truth"),
     *("otlp_idle_seconds", "otlp_join_turns"),
+    *("redact", "redact_patterns"),
 )
 SETTLED_AT_ONCE = 2000
 

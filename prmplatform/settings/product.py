@@ -10,6 +10,7 @@ _assets = _package if (_package / "templates").is_dir() else _package.parent
 
 INSTALLED_APPS = [
     "prmplatform.ops",
+    "redaction",
     "live",
     "exports",
     "judges",
@@ -107,5 +108,6 @@ JOB_KINDS = {
     "score_fetch": "scoring.fetching.run",
     "label_next": "scoring.label_next.run",
     "second_look": "scoring.second_look.run",
+    "remove_value": "redaction.removing.run",
     "erase": "prmplatform.projects.erase.run",
 }

@@ -105,6 +105,10 @@ class OrgAPI(GenericAPIView):
             record_download(self.member, getattr(self, "project", None), request, response)
         return super().finalize_response(request, response, *args, **kwargs)
 
+    def forget_answer(self) -> None:
+        """For a request that changes nothing: an `Idempotency-Key` then stores no copy."""
+        self._once = None
+
     def valid(self, serializer: type[BaseSerializer], **options: Any) -> dict[str, Any]:
         """The request's body, or `data`, checked. A field that nobody knows is an error."""
         data = options.pop("data") if "data" in options else self.request.data

@@ -12,6 +12,8 @@ BODIES = {
     "POST api-adjudication": ANSWER,
     "POST api-reference": ANSWER,
     "POST api-review-correct": ANSWER,
+    "POST api-removals": {"value": "a made-up secret"},
+    "POST api-report-secret": {"value": "a made-up secret"},
     "POST api-erase": {"confirm": "p"},
     "POST api-exports": {"format": "trl_kto"},
     "POST api-invitations": {"emails": ["new@acme.test"]},

@@ -239,3 +239,9 @@ def test_a_rules_judge_keeps_to_its_daily_budget(world, model, django_capture_on
     with patch("live.judging._midnight", return_value=timezone.now() - timedelta(hours=1)):
         assert judged_after(5) == first_day and JudgeRun.objects.count() == 1
         assert judged_after(120) == judged_after(120) == 6
+
+
+def test_a_logged_id_that_postgres_cannot_hold_does_not_stop_the_others(world):
+    agent = Agent(world)
+    agent.post(json.dumps({"traces": [plain("a\0"), plain("b")]}), path="projects/p/log/")
+    assert sorted(state for _, state in agent.wait().states()) == ["rejected", "stored"]

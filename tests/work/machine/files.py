@@ -11,6 +11,7 @@ from annotations.importing.undo import undo_import
 from annotations.importing.uploads import save_upload
 from annotations.models import Trace as TraceRow
 from exports.services import start_export
+from redaction.services import remove_value
 from tests.work.machine.base import ANSWERS, PROJECTS, Base, lines, one_of
 from tests.work.machine.model import LABELERS, Trace
 from tests.work.machine.ruling import on_a_trace
@@ -19,6 +20,13 @@ from tests.world import plain
 IMPORTS = one_of(lambda m: [(p, place) for p in m.projects for place in range(len(p.imports))])
 # Where a row must be up to date in these too.
 STATE = {"final": (), "all": (), "everything": ("final", "counts", "status")}
+
+
+SECRETS = ("a-made-up-key", "another made-up key")
+
+
+def _record(id):
+    return plain(id, steps=2, task_description=f"Task {id}: use {' or '.join(SECRETS)}.")
 
 
 def _rows(files, labels):
@@ -40,6 +48,7 @@ class Files(Base):
         super().__init__()
         self.copies = {}  # a pipeline's last export of each project, and the rows that it holds
         self.export_options = {}
+        self.removed = set()
 
     def _finished(self, job):
         with self.reading():
@@ -53,7 +62,7 @@ class Files(Base):
         ids = [f"t{number}" for number in range(first, first + count)]
 
         def start(by, rules):
-            upload = save_upload(rules.project, [lines(plain(id, steps=2) for id in ids)])
+            upload = save_upload(rules.project, [lines(_record(id) for id in ids)])
             return start_import(rules, by, upload, None, {})
 
         job = self._finished(self.as_lead(project, start))
@@ -95,6 +104,13 @@ class Files(Base):
         elif kind == "reference":
             trace.set_reference(answer)
 
+    @rule(project=PROJECTS, value=st.sampled_from(SECRETS))
+    def remove_value(self, project, value):
+        """Nothing that the model knows may change: labels, seats, drafts, finals or pay."""
+        job = self.as_lead(project, lambda by, rules: remove_value(by, rules.project, value))
+        self.reached["value removed"] += bool(self._finished(job).result["changed"]["traces"])
+        self.removed.add((project.slug, value))
+
     def _export(self, project, **more):
         options = self.export_options | more
         export = self.as_lead(
@@ -107,6 +123,8 @@ class Files(Base):
         for file in export.files:
             with default_storage.open(f"{export.folder}/{file['name']}") as content:
                 files[file["name"]] = content.read().decode()
+        gone = [value for slug, value in self.removed if slug == project.slug]
+        assert not any(value in text for value in gone for text in files.values())
         withdrawn = json.loads(files["manifest.json"]).get("withdrawn", [])
         return export.pk, _rows(files, options["labels"]), withdrawn
 

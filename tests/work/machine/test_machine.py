@@ -15,7 +15,7 @@ from hypothesis.stateful import initialize, invariant, run_state_machine_as_test
 from tests.effort import examples
 from tests.work.machine.base import ANSWERS, SAID, SPENT
 from tests.work.machine.checks import CHECKS
-from tests.work.machine.files import STATE, Files
+from tests.work.machine.files import SECRETS, STATE, Files
 from tests.work.machine.labeling import Labeling
 from tests.work.machine.managing import RULES, Managing
 from tests.work.machine.model import LABELERS, LEAD, LEASE, REVIEWER, Rules
@@ -26,6 +26,7 @@ DEEP = (
     *("disputed", "flagged", "decided dispute", "reopened decision", "configured during a dispute"),
     *("review: send_back", "rework", "revised answer", "answer to gold", "refused as Stale"),
     "export that withdraws rows",
+    "value removed",
 )
 
 
@@ -80,6 +81,7 @@ def _tour(m):
     yield m.requeue(t1)
     yield m.take(p, "ann")
     yield m.draft((t1, "ann"), wrong, SPENT, old_tab=False)
+    yield m.remove_value(p, SECRETS[0])
     yield m.wait(LEASE + 1, sweep=True)
     yield m.assign(t1, "bob")
     yield m.pause_or_resume(p, "bob")

@@ -1,0 +1,1 @@
+"""Reports of secrets, and removing a value from all that a project has stored."""
