@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from django.http import Http404
+from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from annotations.models import Rules, Trace
@@ -17,8 +18,11 @@ from redaction.models import SecretReport
 from redaction.selectors import reports_in
 from tenants import audit
 from tenants.errors import Conflict, Invalid
+from tenants.inbox import notify
 from tenants.models import Membership, Project
+from tenants.roles import MANAGE
 from tenants.secrets import encrypt
+from tenants.selectors import members_of
 
 MIN_LENGTH, MAX_LENGTH, MAX_NOTE = 6, 10_000, 2000
 MAX_VALUES, MAX_OPEN_REPORTS = 200, 100
@@ -43,7 +47,16 @@ def report_secret(by: Membership, trace: Trace, value: str = "", note: str = "")
         note=note,
     )
     audit.record(by, "secret.reported", trace.project, report=report.pk, trace=trace.pk)
+    _tell_leads(trace.project)
     return report
+
+
+def _tell_leads(project: Project) -> None:
+    leads, url = (
+        members_of(project).filter(role__in=MANAGE),
+        reverse("secrets", args=[project.org.slug, project.slug]),
+    )
+    notify(leads, project, "secret", _("Someone has reported a secret in a trace."), url)
 
 
 def dismiss_report(by: Membership, report: SecretReport) -> None:
