@@ -9,6 +9,7 @@ from analytics.selectors import fields_of
 from analytics.tables import field_name
 from analytics.training import training_exports
 from annotations.models import Kind, RewardModel
+from annotations.released import batches_for
 from annotations.search.forms import search_field
 from annotations.search.viewer import Viewer
 from tenants.models import Membership, Project
@@ -23,8 +24,8 @@ class ReportForm(forms.Form):
         is_lead = member.role in MANAGE
         sources = named_sources(project, names=is_lead)
         models_first = sorted(sources, key=lambda name: sources[name].kind != Kind.MODEL)
-        batches = list(project.batches.order_by("-pk").values_list("pk", "name"))
-        groups = [(name, field_name(name)) for name in fields_of(project)]
+        batches = list(batches_for(member, project).order_by("-pk").values_list("pk", "name"))
+        groups = [(name, field_name(name)) for name in fields_of(project, member)]
         day = forms.DateInput({"type": "date"})
         fields = {
             "sources": forms.MultipleChoiceField(

@@ -15,6 +15,7 @@ class Report(TenantModel):
     kind = models.CharField(max_length=16)
     options = JSONText()
     leads_only = models.BooleanField()  # it holds names or gold
+    kept = models.BooleanField(default=False, db_default=False)  # of an accepted batch: it stays
     evidence = JSONText(default=dict)  # see `stats.cases.Evidence`
 
     @property

@@ -22,6 +22,7 @@ from analytics.stats.cases import (
 )
 from annotations.models import Annotation, Assignment, Kind, Origin, Purpose, Source, Trace
 from annotations.models.quality import Decision, Review
+from annotations.released import released_traces
 from annotations.rules import rules_of
 from annotations.schemes import History, StoredAnswer
 from annotations.search.narrowing import narrow
@@ -42,8 +43,10 @@ PEOPLE = (Kind.HUMAN, Kind.ADJUDICATION)
 _MARKS = ("version_id", "labels", "scores", "polarities", "outcome")
 
 
-def work_in(project: Project) -> QuerySet[Trace]:
+def work_in(project: Project, released_only: bool = False) -> QuerySet[Trace]:
     """Gold, practice and test traces measure people, and are in no figure about the data."""
+    if released_only:
+        return released_traces(project)
     return Trace.objects.filter(project=project, purpose=Purpose.WORK)
 
 
@@ -91,7 +94,7 @@ class Scope:
 
     @cached_property
     def _searched(self) -> QuerySet[Trace]:
-        traces, by = work_in(self.project), self.run.job.created_by
+        traces, by = work_in(self.project, self.run.job.released_only), self.run.job.created_by
         if "search" not in self.options:
             return traces
         assert by

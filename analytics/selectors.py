@@ -10,6 +10,7 @@ from analytics.scope import COLUMNS, work_in
 from analytics.stats.cases import Evidence
 from analytics.tables import Table
 from annotations.models import Trace
+from annotations.released import sees_released_only
 from annotations.visibility import traces_of
 from tenants.models import Membership, Project
 from tenants.roles import MANAGE
@@ -19,6 +20,8 @@ FIELD_SAMPLE = 200
 
 def reports_of(member: Membership, project: Project) -> QuerySet[Report]:
     reports = Report.objects.filter(project=project).select_related("job").defer("evidence")
+    if sees_released_only(member, project):
+        reports = reports.filter(job__released_only=True)
     return reports if member.role in MANAGE else reports.filter(leads_only=False)
 
 
@@ -39,8 +42,8 @@ def traces_behind(member: Membership, report: Report, figure: list[str]) -> tupl
     return total, [found[pk] for pk in pks if pk in found]
 
 
-def fields_of(project: Project) -> list[str]:
+def fields_of(project: Project, member: Membership | None = None) -> list[str]:
     """What a report can be grouped by, going by the oldest and the newest traces."""
-    facets = work_in(project).values_list("facets", flat=True)
+    facets = work_in(project, sees_released_only(member, project)).values_list("facets", flat=True)
     sample = [*facets.order_by("pk")[:FIELD_SAMPLE], *facets.order_by("-pk")[:FIELD_SAMPLE]]
     return [*COLUMNS, *sorted({key for row in sample for key in row} - COLUMNS.keys())]

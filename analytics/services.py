@@ -8,11 +8,12 @@ from django.utils.translation import gettext as _
 from analytics.kinds import KINDS, reward_model
 from analytics.models import Report
 from analytics.scope import COLUMNS, PEOPLE, named_sources, pick_sources, work_in
+from annotations.released import batches_for, builds_from_released, sees_released_only
 from annotations.search.narrowing import check_line, for_leads_only
 from jobs.models import Job
 from jobs.services import start_job
 from tenants import audit
-from tenants.errors import Invalid
+from tenants.errors import Conflict, Invalid
 from tenants.models import Membership, Project
 from tenants.roles import MANAGE
 
@@ -28,7 +29,7 @@ def start_report(member: Membership, project: Project, kind: str, options: dict[
     if not is_lead and "pseudonyms" in allowed:
         options["pseudonyms"] = True
     options = {name: value for name, value in options.items() if value is not False}
-    _check(project, allowed, options)
+    _check(member, project, allowed, options)
     check_line(member, project, options.get("search", ""))
 
     if kind == "reward_model":  # its sources give scores, and name no person
@@ -61,7 +62,8 @@ def _store(
 ) -> Job:
     params = {"names": names, "sources": sources, "resampled": "tasks"}
     private = for_leads_only(member, project, options.get("search", ""))
-    job = start_job("report", project, member, params)
+    released_only = builds_from_released(member, project, options.get("batch"))
+    job = start_job("report", project, member, params, released_only=released_only)
     Report.objects.create(
         job=job,
         project=project,
@@ -72,19 +74,24 @@ def _store(
     return job
 
 
-def _check(project: Project, allowed: tuple[str, ...], options: dict[str, Any]) -> None:
+def _check(
+    member: Membership, project: Project, allowed: tuple[str, ...], options: dict[str, Any]
+) -> None:
     if "source" in allowed and "sources" not in allowed and "source" not in options:
         raise Invalid({"source": _("Choose the judge that selects the best attempt.")})
-    if "batch" in options and not project.batches.filter(pk=options["batch"]).exists():
+    if "batch" in options and not batches_for(member, project).filter(pk=options["batch"]).exists():
         raise Invalid({"batch": _("This project has no such batch.")})
     if "from" in options and "to" in options and options["from"] > options["to"]:
         raise Invalid({"to": _("The period ends before it starts.")})
     field = options.get("group_by", "agent_model")
-    if field not in COLUMNS and not work_in(project).filter(facets__has_key=field).exists():
+    traces = work_in(project, sees_released_only(member, project))
+    if field not in COLUMNS and not traces.filter(facets__has_key=field).exists():
         text = _("No trace has the metadata field “%s” with a short value. Choose another field.")
         raise Invalid({"group_by": text % field})
 
 
 def delete_report(member: Membership, report: Report) -> None:
+    if report.kept:
+        raise Conflict(_("This report belongs to an accepted batch, and cannot be deleted."))
     audit.record(member, "report.deleted", report.project, report=report.pk, kind=report.kind)
     report.job.delete()

@@ -5,12 +5,14 @@
 | Step notes, edit reasons, text answers | Whoever may see the label: reviewers and clients |
 | The reason of a decision or a reference | Reviewers, and the labelers of that trace |
 | A review's comments | Reviewers, and the labeler whose work it is |
+| A client's comments on a trace | Clients; after a rejection, reviewers and that trace's labelers |
+| The note of a release, the reason of a rejection | Clients |
 | The reason of a skip or a flag | Its writer |
 | The reason of a pause | The paused person |
 | The explanation of a practice trace | Labelers who have answered it |
 
-The last four have routes of their own, which admit only these people. A reason travels with its
-revision, so whatever shows one asks here.
+All but the first two have routes of their own, which admit only these people. A reason travels with
+its revision, so whatever shows one asks here.
 """
 
 from annotations.models import Review, Revision

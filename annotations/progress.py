@@ -5,10 +5,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from django.db import connection
-from django.db.models import QuerySet, Sum
+from django.db.models import Q, QuerySet, Sum
 
 from annotations.models import Status, Tally
-from tenants.models import Project
+from annotations.released import released_batches, sees_released_only
+from tenants.models import Membership, Project
 
 
 @dataclass
@@ -50,16 +51,33 @@ def _progress_by(key: str, tallies: QuerySet[Tally]) -> defaultdict[int, Progres
     return found
 
 
-def progress_by_project(projects: Iterable[Project]) -> defaultdict[int, Progress]:
-    return _progress_by("project_id", Tally.objects.filter(project__in=projects))
+def _tallies(projects: Iterable[Project], member: Membership | None) -> QuerySet[Tally]:
+    """With a `member`, of the work that they may know of. Pass one wherever a client can look."""
+    projects = list(projects)
+    tallies = Tally.objects.filter(project__in=projects)
+    for project in projects:
+        if sees_released_only(member, project):
+            released = Q(
+                batch_pk__in=released_batches(project).values("pk"), bucket__in=Status.values
+            )
+            tallies = tallies.filter(~Q(project=project) | released)
+    return tallies
 
 
-def progress_by_batch(project: Project) -> defaultdict[int, Progress]:
-    return _progress_by("batch_pk", Tally.objects.filter(project=project))
+def progress_by_project(
+    projects: Iterable[Project], member: Membership | None = None
+) -> defaultdict[int, Progress]:
+    return _progress_by("project_id", _tallies(projects, member))
 
 
-def progress_of(project: Project) -> Progress:
-    return progress_by_project([project])[project.pk]
+def progress_by_batch(
+    project: Project, member: Membership | None = None
+) -> defaultdict[int, Progress]:
+    return _progress_by("batch_pk", _tallies([project], member))
+
+
+def progress_of(project: Project, member: Membership | None = None) -> Progress:
+    return progress_by_project([project], member)[project.pk]
 
 
 def fold_tallies() -> None:

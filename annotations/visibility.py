@@ -5,6 +5,7 @@ from django.shortcuts import get_object_or_404
 
 from annotations.audiences import reads_reasons
 from annotations.models import Annotation, Assignment, Kind, Purpose, Rules, Source, Trace
+from annotations.released import released_traces, sees_released_only
 from tenants.models import Membership, Project
 from tenants.roles import MANAGE, Role
 
@@ -15,6 +16,8 @@ def traces_of(member: Membership, project: Project) -> QuerySet[Trace]:
         return traces
     if member.role == Role.LABELER:
         return traces.filter(assignments__member=member, assignments__last_active_at__isnull=False)
+    if sees_released_only(member, project):
+        return released_traces(project)
     traces = traces.filter(purpose=Purpose.WORK)
     if member.role == Role.REVIEWER:
         # A reviewer who labels must not tell gold from work, so neither is listed once served.

@@ -7,6 +7,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from annotations.models import Kind, Rules
+from annotations.released import batches_for
 from annotations.search.forms import search_field
 from annotations.search.viewer import Viewer
 from exports.formats import FORMATS
@@ -71,7 +72,10 @@ class ExportForm(forms.Form):
             + [(public_name(s), f"{n} ({s.get_kind_display()})") for s, n in named],
             "labeler": [("", _("Anyone"))]
             + [(public_name(s), name) for s, name in named if s.kind == Kind.HUMAN],
-            "batch": [("", _("Any")), *rules.project.batches.values_list("pk", "name")],
+            "batch": [
+                ("", _("Any")),
+                *batches_for(member, rules.project).values_list("pk", "name"),
+            ],
             "since": [("", _("No earlier export: include everything")), *_earlier(member, rules)],
         }
         hidden = set() if member.role in MANAGE else set(FOR_LEADS)

@@ -47,6 +47,7 @@ class Export(TenantModel):
     format = models.CharField(max_length=32)
     options = JSONText()
     for_leads = models.BooleanField()  # it holds names or gold
+    kept = models.BooleanField(default=False, db_default=False)  # of an accepted batch: it stays
     created_at = models.DateTimeField(auto_now_add=True)
     dataset = models.ForeignKey(NamedDataset, models.CASCADE, null=True, related_name="versions")
     version = models.PositiveIntegerField(null=True)

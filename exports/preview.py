@@ -14,12 +14,20 @@ from typing import Any
 import msgspec
 from django.db.models import Count, Exists, OuterRef, QuerySet
 
-from annotations.models import Annotation, Rules, Trace
-from annotations.progress import progress_of
+from annotations.models import Annotation, Rules
+from annotations.progress import progress_by_batch, progress_of
 from exports.formats import FORMATS
 from exports.models import Entry
+from exports.selectors import reads_released_only
 from exports.snapshot_reader import SnapshotReader
-from exports.snapshots import entry_rows, left_out, removed_rows, searched, setting_of
+from exports.snapshots import (
+    entry_rows,
+    left_out,
+    removed_rows,
+    searched,
+    setting_of,
+    traces_to_read,
+)
 from exports.wording import shortened
 from exports.writing.cases import ExportedTrace
 from exports.writing.format import try_out
@@ -71,10 +79,13 @@ def preview(
     rules: Rules, format: str, options: Options, by: Membership | None = None
 ) -> ExportPreview:
     found = searched(by, rules.project, options)
-    traces = Trace.objects.filter(project_id=rules.project_id).annotate(
-        reason=left_out(options, found)
-    )
-    traces, not_counted = _part_to_count(rules, traces, options)
+    released_only = by is not None and reads_released_only(by, rules.project, options)
+    readable = traces_to_read(rules.project, options, released_only)
+    progress = progress_of(rules.project, by)
+    if released_only and options.batch and not options.since:
+        progress = progress_by_batch(rules.project, by)[options.batch]
+    traces = readable.annotate(reason=left_out(options, found))
+    traces, not_counted = _part_to_count(traces, options, progress.counts.total())
     counts = Counter(dict(traces.values_list("reason").annotate(Count("pk"))))
     wanted, candidates = counts.pop("", 0), _candidates(traces, options)
     if options.labels != EVERYTHING:
@@ -86,7 +97,7 @@ def preview(
     thaw = SnapshotReader(rules.project, options, setting_of(rules, options))
     thaw.left_out.update(counts)
     if options.since:
-        thaw.removed += removed_rows(options.since, options).values_list(
+        thaw.removed += removed_rows(options.since, options, readable).values_list(
             "entry_external_id", flat=True
         )
     with _ONE_AT_A_TIME, TemporaryDirectory(prefix="preview-") as name:
@@ -119,10 +130,9 @@ def _candidates(traces: QuerySet[Any], options: Options) -> QuerySet[Any]:
 
 
 def _part_to_count(
-    rules: Rules, traces: QuerySet[Any], options: Options
+    traces: QuerySet[Any], options: Options, total: int
 ) -> tuple[QuerySet[Any], int]:
     """Of a large project, a stretch that starts with a trace to export, and how many it omits."""
-    total = progress_of(rules.project).counts.total()
     if total <= MOST_COUNTED:
         return traces, 0
     first = _candidates(traces, options).order_by("pk").values_list("pk", flat=True).first()

@@ -8,9 +8,11 @@ from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 
+from annotations.released import builds_from_released, sees_released_only
 from exports.contents import contents_of
 from exports.models import Export
 from exports.writing.ledger import SIDES
+from exports.writing.options import Options
 from tenants.models import Membership, Project
 from tenants.roles import MANAGE
 
@@ -19,7 +21,17 @@ def exports_of(member: Membership, project: Project) -> QuerySet[Export]:
     exports = Export.objects.filter(project=project).select_related(
         "job", "project__org", "dataset"
     )
+    if sees_released_only(member, project):
+        exports = exports.filter(job__released_only=True)
     return exports if member.role in MANAGE else exports.filter(for_leads=False)
+
+
+def reads_released_only(member: Membership, project: Project, options: Options) -> bool:
+    """Of a new export. One that follows another also tells what that one held."""
+    earlier = Export.objects.filter(pk=options.since, job__released_only=False)
+    if member.role in MANAGE and (options.gold or earlier.exists()):
+        return False
+    return builds_from_released(member, project, options.batch)
 
 
 def get_export(member: Membership, project: Project, pk: int) -> Export:
@@ -45,6 +57,6 @@ def files_of(export: Export, origin: str) -> list[dict[str, Any]]:
 
 
 def expires_at(export: Export) -> datetime | None:
-    if not (export.folder and export.built_at and settings.PRM_EXPORT_FILE_DAYS):
+    if export.kept or not (export.folder and export.built_at and settings.PRM_EXPORT_FILE_DAYS):
         return None
     return export.built_at + timedelta(days=settings.PRM_EXPORT_FILE_DAYS)

@@ -10,11 +10,12 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from annotations.models import Kind, Source
+from annotations.released import batches_for
 from annotations.search.narrowing import check_line, for_leads_only
 from exports.datasets import lock_idle, next_version
 from exports.formats import FORMATS
 from exports.models import VALUE_REMOVED, Export
-from exports.selectors import exports_of
+from exports.selectors import exports_of, reads_released_only
 from exports.snapshots import public_name
 from exports.store import delete_folder
 from exports.writing.options import ALL, EVERYTHING, FINAL, OptionError, Options
@@ -45,7 +46,7 @@ def check_options(
         people = [Kind.HUMAN.value, Kind.ADJUDICATION.value]
         options.labeler = _source_name(member, project, options, "labeler", people)
     check_line(member, project, options.search)
-    if options.batch and not project.batches.filter(pk=options.batch).exists():
+    if options.batch and not batches_for(member, project).filter(pk=options.batch).exists():
         raise Invalid({"batch": _("This project has no such batch.")})
     earlier = exports_of(member, project).filter(built_at__isnull=False)
     if options.since and not earlier.filter(pk=options.since).exists():
@@ -72,15 +73,19 @@ def start_export(
     given: dict[str, Any],
     origin: str = "",
     dataset: str = "",
+    *,
+    kept: bool = False,
 ) -> Export:
     """`origin` is the scheme and host that the addresses in the job's result begin with.
 
-    With the name of a `dataset`, the export is its next version.
+    With the name of a `dataset`, the export is its next version. One that is `kept` is of an
+    accepted batch.
     """
     options = check_options(member, project, format, given)
     named = next_version(member, project, dataset, options) if dataset else None
     params = {"format": format, "origin": origin, "searches": bool(options.search)}
-    job = start_job("export", project, member, params)
+    released_only = kept or reads_released_only(member, project, options)
+    job = start_job("export", project, member, params, released_only=released_only)
     export = Export.objects.create(
         pk=job.pk,
         project=project,
@@ -89,6 +94,7 @@ def start_export(
         format=format,
         options=options.model_dump(mode="json", exclude_defaults=True),
         for_leads=options.names or options.gold or for_leads_only(member, project, options.search),
+        kept=kept,
         dataset=named,
         version=named.last_version if named else None,
     )
@@ -110,13 +116,17 @@ def rebuild_export(member: Membership, export: Export, origin: str = "") -> Expo
         lock_idle(export.dataset_id)
     searches = "search" in export.options and not export.frozen_at
     params = {"format": export.format, "origin": origin, "searches": searches}
-    export.job = start_job("export", export.project, member, params)
+    export.job = start_job(
+        "export", export.project, member, params, released_only=export.job.released_only
+    )
     export.save(update_fields=["job"])
     audit.record(member, "export.rebuilt", export.project, export=export.pk)
     return export
 
 
 def delete_export(member: Membership, export: Export) -> None:
+    if export.kept:
+        raise Conflict(_("This export belongs to an accepted batch, and cannot be deleted."))
     if not export.job.finished:
         cancel_job(export.job)
     audit.record(member, "export.deleted", export.project, export=export.pk)
@@ -132,7 +142,8 @@ def _delete_files(export: Export) -> None:
 def expire_exports() -> None:
     """Delete the current tenant's old files, and later the snapshots that could rebuild them."""
     now = timezone.now()
-    idle = Export.objects.exclude(job__state__in=UNFINISHED).select_related("project")
+    idle = Export.objects.filter(kept=False).exclude(job__state__in=UNFINISHED)
+    idle = idle.select_related("project")
     idle = idle.select_for_update(skip_locked=True, of=["self"])
     if days := settings.PRM_EXPORT_FILE_DAYS:
         old = idle.filter(~Q(folder=""), built_at__lt=now - timedelta(days=days))

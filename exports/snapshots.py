@@ -23,6 +23,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from annotations.models import Annotation, Purpose, Rules, Source, Status, Trace
+from annotations.released import released_traces
 from annotations.search.narrowing import matches
 from annotations.traces.store import task_key_of
 from exports.formats import FORMATS
@@ -59,6 +60,14 @@ def searched(member: Membership | None, project: Project, options: Options) -> Q
         return EVERY_TRACE
     assert member
     return matches(member, project, options.search)
+
+
+def traces_to_read(project: Project, options: Options, released_only: bool) -> QuerySet[Trace]:
+    """Of the others the export says nothing, not even how many it left out."""
+    if not released_only:
+        return Trace.objects.filter(project=project)
+    traces = released_traces(project)
+    return traces.filter(batch=options.batch) if options.batch and not options.since else traces
 
 
 def left_out(options: Options, found: Q = EVERY_TRACE) -> Case:
@@ -138,11 +147,12 @@ def _held(since: int) -> dict[str, Case]:
     }
 
 
-def removed_rows(since: int, options: Options) -> QuerySet[Any]:
-    """An entry for each trace that earlier exports held, and that has been removed since."""
-    gone = _earlier_entries(since, options).exclude(
-        Exists(Trace.objects.filter(pk=OuterRef("trace_pk")))
-    )
+def removed_rows(
+    since: int, options: Options, traces: QuerySet[Trace] | None = None
+) -> QuerySet[Any]:
+    """An entry for each trace that earlier exports held, and that is no longer among `traces`."""
+    traces = Trace.objects.all() if traces is None else traces
+    gone = _earlier_entries(since, options).exclude(Exists(traces.filter(pk=OuterRef("trace_pk"))))
     kept = ("trace_pk", "external_id", "status", "purpose", "revision_pks")
     columns: dict[str, Any] = {name: F(name) for name in kept}
     columns |= {"left_out": Value(REMOVED), "earlier_status": F("status")}
@@ -158,11 +168,11 @@ def _fill(options: Options) -> Any:
 
 def freeze(export: Export, rules: Rules, options: Options) -> None:
     """One statement, so that it sees one moment: a highest id would miss late commits."""
-    traces = Trace.objects.filter(project_id=export.project_id)
+    traces = traces_to_read(export.project, options, export.job.released_only)
     found = searched(export.created_by, export.project, options)
     _insert(export, entry_rows(traces, export.format, options, found))
     if options.since:
-        _insert(export, removed_rows(options.since, options))
+        _insert(export, removed_rows(options.since, options, traces))
     rules.refresh_from_db()
     export.frozen_at, export.setting = timezone.now(), setting_of(rules, options)
     export.setting["format_version"] = FORMATS[export.format].version

@@ -32,6 +32,8 @@ class Job(TenantModel):
     error = models.TextField(blank=True)
     attempts = models.PositiveSmallIntegerField(default=0)  # also tells which attempt owns it
     crashes = models.PositiveSmallIntegerField(default=0)  # attempts that ended without a word
+    # It reads only released work, so any client may see its result: see `annotations.released`.
+    released_only = models.BooleanField(default=False, db_default=False)
     held_back = models.BooleanField(default=False)  # behind its organization's other jobs
     stopping = models.BooleanField(db_default=False)  # cancelled, and its worker is still at it
     # Queued: when to wake a worker again. Running: when its worker is taken for dead.

@@ -19,7 +19,12 @@ MAX_CRASHES = 3
 
 
 def start_job(
-    kind: str, project: Project | None, by: Membership | None, params: dict[str, Any]
+    kind: str,
+    project: Project | None,
+    by: Membership | None,
+    params: dict[str, Any],
+    *,
+    released_only: bool = False,
 ) -> Job:
     """Queue work of one of the `JOB_KINDS`. A worker is woken once the transaction commits."""
     job = Job.objects.create(
@@ -27,6 +32,7 @@ def start_job(
         project=project,
         created_by=by,
         params=params,
+        released_only=released_only,
         held_back=has_backlog(kind),
         lease_until=new_lease(),
     )

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Sequence
 
 from annotations.models import Rules, Trace
+from annotations.released import lock_unsealed
 from annotations.search.index import reindex
 from annotations.search.narrowing import VIEW, narrow, terms_in
 from annotations.traces.removal import delete_traces
@@ -53,7 +54,7 @@ def _apply(rules: Rules, rule: ArrivalRule, groups: dict[int, Group]) -> None:
                 arrival.outcome, arrival.trace_id = Outcome.NOT_KEPT, None
                 arrival.notes = [NOT_IN_SHARE % rule.keep_percent]
     delete_traces(list(groups.keys() - kept))
-    if kept and rule.batch_id:
+    if kept and rule.batch_id and lock_unsealed([rule.batch_id]):
         Trace.objects.filter(pk__in=kept, batch=None).update(batch=rule.batch_id)
     if kept and rule.priority is not None:
         Trace.objects.filter(pk__in=kept, priority=0).update(priority=rule.priority)

@@ -42,7 +42,14 @@ PROJECT_GROUPS: list[tuple[Any, Entries]] = [
             (_("Reward models"), "reward-models", MANAGE),
         ],
     ),
-    (_("Deliver"), [(_("Reports"), "reports", RESULTS), (_("Exports"), "exports", RESULTS)]),
+    (
+        _("Deliver"),
+        [
+            (_("Deliveries"), "deliveries", RESULTS),
+            (_("Reports"), "reports", RESULTS),
+            (_("Exports"), "exports", RESULTS),
+        ],
+    ),
     (
         _("Manage"),
         [(_("People"), "project-people", MANAGE), (_("Settings"), "project-settings", MANAGE)],

@@ -29,6 +29,7 @@ FEATURES = [
     "jobs",
     "jobs.webhooks",
     "exports",
+    "delivery",
     "analytics",
     "judges",
     "scoring",

@@ -19,5 +19,6 @@ MANAGE: Roles = OWN | {Role.LEAD}
 REVIEW: Roles = MANAGE | {Role.REVIEWER}
 LABEL: Roles = REVIEW | {Role.LABELER}
 RESULTS: Roles = MANAGE | {Role.CLIENT}
+ACCEPT: Roles = OWN | {Role.CLIENT}  # a lead does not accept their own delivery
 BROWSE: Roles = REVIEW | {Role.CLIENT}
 ANYONE: Roles = LABEL | {Role.CLIENT}

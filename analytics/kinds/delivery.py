@@ -27,7 +27,9 @@ def build(scope: Scope) -> Result:
     scheme = scope.rules.config.step_scheme
     labeled = scope.traces.filter(final__isnull=False)
     finals = scope.traces.filter(status=Status.FINAL)
-    reviews = Review.objects.filter(assignment__trace__in=scope.traces, decided_at__isnull=False)
+    reviews = Review.objects.filter(
+        assignment__trace__in=scope.traces, decided_at__isnull=False, from_client=False
+    )
     with scope.reading():
         result |= {
             "status": dict(scope.traces.values_list("status").annotate(Count("pk"))),
@@ -43,11 +45,31 @@ def build(scope: Scope) -> Result:
             ):
                 gold.add(task, gold_accuracy=(score, 1))
             result["gold"] = gold.result()
+    if audit := scope.run.job.params.get("audit"):  # an acceptance started this report
+        result["audit"] = audit
     labels = scheme.labels if scheme else []
     return result | {
         "scheme_version": scope.rules.version.number,
         "scale": [{"label": k.value, "display": k.display, "score": k.score} for k in labels],
     }
+
+
+def _audit(found: Result) -> Table:
+    rate = found["error_rate"]
+    cells = {
+        _("Audited traces"): TableCell(found["audited"], meaning=_("Drawn at random.")),
+        _("Wrong step labels"): TableCell(
+            rate and rate["value"],
+            SHARE,
+            interval=rate and (rate["low"], rate["high"]),
+            n=found["steps"],
+            reason="" if rate else _("No step was audited."),
+            meaning=_("The share of the audited steps whose label the client found wrong."),
+        ),
+    }
+    if found["threshold"] is not None:
+        cells[_("Agreed threshold")] = TableCell(found["threshold"], SHARE)
+    return tiles("audit", _("The audit before acceptance"), "", cells)
 
 
 def tables(result: Result) -> list[Table]:
@@ -101,6 +123,7 @@ def tables(result: Result) -> list[Table]:
         "bars",
     )
     return [
+        *([_audit(result["audit"])] if "audit" in result else []),
         *(tiles("delivered", _("What was labeled"), "", cells), origins, scale, reviews),
         *agreement.overall(result["agreement"]),
         *agreement.by_label(result["agreement"]),

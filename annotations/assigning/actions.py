@@ -11,6 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from annotations.assigning import effects
 from annotations.models import Rules, Trace
 from annotations.models.traces import MAX_PRIORITY
+from annotations.released import lock_unsealed
 from annotations.traces.removal import delete_traces
 from annotations.work import handing_out
 from annotations.work.cursor import rewind_for
@@ -63,7 +64,9 @@ def _requeue(chosen: Selection, **values: Any) -> int:
 
 
 def put_in_batch(chosen: Selection, batch: int | None = None) -> int:
-    return chosen.rows.update(batch_id=batch)
+    free = {None, *lock_unsealed([batch, *(trace.batch_id for trace in chosen.traces)])}
+    movable = [trace.pk for trace in chosen.traces if {batch, trace.batch_id} <= free]
+    return Trace.objects.filter(pk__in=movable).update(batch_id=batch)
 
 
 def use_as(chosen: Selection, purpose: str) -> int:
@@ -126,7 +129,12 @@ ACTIONS = {
         needs=("priority",),
         left_out=_("A random sample or the target has put them first in the queue."),
     ),
-    "batch": Action(_("Put in a batch"), put_in_batch, takes=("batch",)),
+    "batch": Action(
+        _("Put in a batch"),
+        put_in_batch,
+        takes=("batch",),
+        left_out=_("No trace can join or leave a batch that is released or accepted."),
+    ),
     "purpose": Action(
         _("Make gold, practice or test"),
         use_as,

@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -9,9 +10,10 @@ from annotations.assigning import batches, bulk
 from annotations.assigning.actions import ACTIONS
 from annotations.assigning.selectors import in_progress, passed_on
 from annotations.base_view import ProjectAPI
-from annotations.models import Assignment, Batch, Purpose
+from annotations.models import Assignment, Batch, BatchState, Purpose
 from annotations.models.traces import MAX_PRIORITY
 from annotations.progress import Progress, progress_by_batch
+from annotations.released import batches_for
 from annotations.traces.serializers import CountsSerializer
 from jobs.api import JobSerializer, accepted
 from jobs.selectors import get_job
@@ -51,13 +53,14 @@ class ChangedSerializer(serializers.Serializer):
 
 
 class BatchSerializer(serializers.ModelSerializer):
+    state = serializers.CharField(read_only=True, help_text=", ".join(BatchState.values))
     traces = serializers.SerializerMethodField()
 
     _progress: dict[int, Progress] | None = None  # read once for a whole list
 
     class Meta:
         model = Batch
-        fields = ("id", "name", "due", "finished_at", "traces")
+        fields: tuple[str, ...] = ("id", "name", "due", "state", "finished_at", "traces")
         read_only_fields = ("finished_at",)
 
     @extend_schema_field(CountsSerializer(allow_null=True))
@@ -65,7 +68,7 @@ class BatchSerializer(serializers.ModelSerializer):
         if self.context["view"].member.role not in RESULTS:
             return None
         if self._progress is None:
-            self._progress = progress_by_batch(batch.project)
+            self._progress = progress_by_batch(batch.project, self.context["view"].member)
         return self._progress[batch.pk].summary
 
 
@@ -134,7 +137,7 @@ class Batches(ProjectAPI):
 
     @extend_schema(operation_id="batches_list", responses=BatchSerializer(many=True))
     def get(self, request: Request) -> Response:
-        return self.listing(Batch.objects.filter(project=self.project))
+        return self.listing(batches_for(self.member, self.project))
 
     @extend_schema(responses={201: BatchSerializer})
     def post(self, request: Request) -> Response:
@@ -144,8 +147,12 @@ class Batches(ProjectAPI):
 
 
 class BatchDetail(ProjectAPI):
-    roles = MANAGE
+    roles, write_roles = BROWSE, MANAGE
     serializer_class = BatchSerializer
+
+    def get(self, request: Request, pk: int) -> Response:
+        batch = get_object_or_404(batches_for(self.member, self.project), pk=pk)
+        return Response(self.get_serializer(batch).data)
 
     def patch(self, request: Request, pk: int) -> Response:
         batch = batches.get_batch(self.project, pk)

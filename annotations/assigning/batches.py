@@ -9,11 +9,13 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from annotations.models import Batch, Status
+from annotations.models.traces import UNSEALED
 from annotations.progress import Progress, progress_by_batch
+from annotations.released import batches_for, lock_unsealed
 from jobs.webhooks.events import emit
 from jobs.webhooks.models import Event
 from tenants import audit
-from tenants.errors import Invalid
+from tenants.errors import Conflict, Invalid
 from tenants.models import Membership, Project
 
 
@@ -21,14 +23,14 @@ def get_batch(project: Project, pk: int) -> Batch:
     return get_object_or_404(Batch, project=project, pk=pk)
 
 
-def batches_of(project: Project) -> list[Any]:
+def batches_of(project: Project, member: Membership | None = None) -> list[Any]:
     """Each with its `progress` and whether it is `overdue`, the soonest due first."""
-    batches: list[Any] = list(Batch.objects.filter(project=project).order_by("due", "pk"))
-    progress = progress_by_batch(project) if batches else {}
+    batches: list[Any] = list(batches_for(member, project).order_by("due", "pk"))
+    progress = progress_by_batch(project, member) if batches else {}
     for batch in batches:
         batch.progress = progress[batch.pk]
         late = batch.due and batch.due < timezone.localdate()
-        batch.overdue = bool(late) and not _finished(batch.progress)
+        batch.overdue = bool(late) and batch.state in UNSEALED and not _finished(batch.progress)
     return batches
 
 
@@ -36,7 +38,8 @@ def save_batch(by: Membership, batch: Batch, name: str, due: date | None = None)
     batch.name, batch.due = name, due
     try:
         with transaction.atomic():
-            batch.save()
+            # Not its state, which a release may be changing.
+            batch.save(update_fields=["name", "due"] if batch.pk else None)
     except IntegrityError:
         raise Invalid({"name": _("Another batch has this name.")}) from None
     audit.record(by, "batch.saved", batch.project, name=name, due=due and due.isoformat())
@@ -45,6 +48,8 @@ def save_batch(by: Membership, batch: Batch, name: str, due: date | None = None)
 
 def delete_batch(by: Membership, batch: Batch) -> None:
     """Its traces stay."""
+    if not lock_unsealed([batch.pk]):
+        raise Conflict(_("A batch that is released or accepted cannot be deleted."))
     audit.record(by, "batch.deleted", batch.project, name=batch.name)
     batch.traces.update(batch=None)
     batch.delete()

@@ -6,8 +6,9 @@ from django.utils.translation import gettext_lazy as _
 
 from annotations.assigning.actions import ACTIONS
 from annotations.assigning.bulk import MAX_CHOSEN, labelers_of, teams_of
-from annotations.models import Batch, Kind, Purpose, Rules, Source, Status
+from annotations.models import Kind, Purpose, Rules, Source, Status
 from annotations.models.traces import MAX_PRIORITY
+from annotations.released import batches_for
 from annotations.schemes import OUTCOME_SCORES
 from annotations.traces.filters import filter_names
 from tenants.models import Membership, Project
@@ -20,8 +21,8 @@ def _choose(form: forms.Form, name: str, choices: Any) -> None:
     field.choices = [*field.choices, *choices]
 
 
-def _batches(project: Project) -> Any:
-    return Batch.objects.filter(project=project).order_by("name").values_list("pk", "name")
+def _batches(project: Project, member: Membership | None = None) -> Any:
+    return batches_for(member, project).order_by("name").values_list("pk", "name")
 
 
 class FilterForm(forms.Form):
@@ -55,7 +56,7 @@ class FilterForm(forms.Form):
             _choose(self, "label", ((name, name) for name in OUTCOME_SCORES))
         people = Source.objects.filter(project=project, kind=Kind.HUMAN).order_by("name")
         _choose(self, "labeler", people.values_list("name", "name"))
-        _choose(self, "batch", _batches(project))
+        _choose(self, "batch", _batches(project, member))
         allowed = filter_names(member)
         self.fields = {
             name: field

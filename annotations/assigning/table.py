@@ -66,7 +66,7 @@ def table(request: PageRequest) -> HttpResponse:
     except Invalid as error:
         context["problem"] = error.text
     if viewer.may(RESULTS):
-        context["progress"] = progress_of(viewer.project)
+        context["progress"] = progress_of(viewer.project, viewer.member)
     if viewer.may(MANAGE):
         context |= _for_leads(request, viewer, address)
     # Parameters other than the line come from links and from older saved views.

@@ -5,10 +5,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotations.base_view import ProjectAPI
-from annotations.guidelines.services import MAX_LENGTH, publish, versions_of
+from annotations.guidelines.services import MAX_LENGTH, publish, versions_for
 from tenants.rest.fields import Text
 from tenants.rest.pagination import NewestFirst
-from tenants.roles import LABEL, MANAGE
+from tenants.roles import ANYONE, MANAGE
 
 
 class GuidelinesSerializer(serializers.Serializer):
@@ -22,14 +22,14 @@ class GuidelinesSerializer(serializers.Serializer):
 
 
 class GuidelinesVersions(ProjectAPI):
-    roles, write_roles = LABEL, MANAGE
+    roles, write_roles = ANYONE, MANAGE
     serializer_class = GuidelinesSerializer
     pagination_class = NewestFirst
 
     @extend_schema(operation_id="guidelines_list", responses=GuidelinesSerializer(many=True))
     def get(self, request: Request) -> Response:
         """The first is in force."""
-        return self.listing(versions_of(self.project))
+        return self.listing(versions_for(self.member, self.project))
 
     @extend_schema(responses={201: GuidelinesSerializer})
     def post(self, request: Request) -> Response:
@@ -38,9 +38,9 @@ class GuidelinesVersions(ProjectAPI):
 
 
 class GuidelinesVersion(ProjectAPI):
-    roles = LABEL
+    roles = ANYONE
     serializer_class = GuidelinesSerializer
 
     def get(self, request: Request, number: int) -> Response:
-        version = get_object_or_404(versions_of(self.project), number=number)
+        version = get_object_or_404(versions_for(self.member, self.project), number=number)
         return Response(GuidelinesSerializer(version).data)

@@ -7,6 +7,7 @@ from annotations.guidelines import services as guidelines
 class GuidelinesForm(forms.Form):
     text = forms.CharField(
         label=_("Markdown"),
+        help_text=_("Labelers and reviewers read every version. So do clients who get releases."),
         widget=forms.Textarea({"rows": 14, "class": "mono", "dir": "auto"}),
         max_length=guidelines.MAX_LENGTH,
         strip=False,

@@ -1,10 +1,12 @@
 """Guidelines are published in versions, and none is ever changed."""
 
+from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from annotations.models import Guidelines, Quality
 from annotations.quality_settings import quality_of
+from annotations.released import reads_guidelines
 from tenants import audit
 from tenants.errors import Conflict
 from tenants.fields import printable
@@ -15,6 +17,12 @@ MAX_LENGTH = 100_000
 
 def versions_of(project: Project) -> QuerySet[Guidelines]:
     return Guidelines.objects.filter(project=project).order_by("-number")
+
+
+def versions_for(member: Membership, project: Project) -> QuerySet[Guidelines]:
+    if not reads_guidelines(member, project):
+        raise PermissionDenied(_("You can read the guidelines once a batch has been released."))
+    return versions_of(project)
 
 
 def current_guidelines(project: Project) -> Guidelines | None:

@@ -6,15 +6,20 @@ from django.utils.translation import gettext as _
 from annotations.display import render_markdown
 from annotations.display.opinions import word_diff
 from annotations.guidelines.forms import GuidelinesForm
-from annotations.guidelines.services import MAX_LENGTH, current_guidelines, publish, versions_of
+from annotations.guidelines.services import (
+    MAX_LENGTH,
+    current_guidelines,
+    publish,
+    versions_for,
+)
 from tenants.errors import Conflict
 from tenants.pages import PageRequest, page, to
-from tenants.roles import LABEL, MANAGE
+from tenants.roles import ANYONE, MANAGE
 
 
-@page(LABEL)
+@page(ANYONE)
 def guidelines(request: PageRequest, number: int | None = None) -> HttpResponse:
-    versions = versions_of(request.project)
+    versions = versions_for(request.member, request.project)
     shown = versions.first() if number is None else get_object_or_404(versions, number=number)
     before = shown and versions.filter(number=shown.number - 1).first()
     context = {

@@ -12,7 +12,8 @@ from annotations.models import Annotation, Review, Rules
 
 def step_feedback(rules: Rules, review: Review, total_steps: int) -> dict[str, dict[str, Any]]:
     """By step index: the reviewer's `comment`, and as `change` what they put instead."""
-    steps = {key: {"comment": reveal(text)} for key, text in review.step_comments.items()}
+    by = {"by": _("Client:")} if review.from_client else {}
+    steps = {key: {"comment": reveal(text), **by} for key, text in review.step_comments.items()}
     if not (review.revision and review.correction):
         return steps
     pair = [

@@ -20,13 +20,14 @@ from annotations.models.queue import (
     Stage,
     WorkTime,
 )
-from annotations.models.rules import Consensus, Gate, Rules, SchemeVersion
+from annotations.models.rules import ClientsSee, Consensus, Gate, Rules, SchemeVersion
 from annotations.models.samples import Drawn, Sample, SamplePurpose, TraceChange, Unit
 from annotations.models.scores import RewardModel, StepScores
 from annotations.models.search import IndexBacklog, WordOrder, WordSet
 from annotations.models.tally import Tally
 from annotations.models.traces import (
     Batch,
+    BatchState,
     Flag,
     Origin,
     Purpose,
@@ -40,6 +41,8 @@ __all__ = [
     "Annotation",
     "Assignment",
     "Batch",
+    "BatchState",
+    "ClientsSee",
     "Consensus",
     "Correction",
     "Cursor",

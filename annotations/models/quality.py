@@ -89,6 +89,7 @@ class Review(TenantModel):
     revision = models.ForeignKey(Revision, models.CASCADE, null=True, related_name="+")
     # The labels that the reviewer gave instead, if they changed any.
     correction = models.ForeignKey(Revision, models.CASCADE, null=True, related_name="+")
+    from_client = models.BooleanField(default=False, db_default=False)  # they rejected the trace
     comment = JSONText(default="")
     step_comments = JSONText(default=dict)  # {step index as text: comment}
     created_at = models.DateTimeField(auto_now_add=True)

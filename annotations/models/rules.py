@@ -89,6 +89,11 @@ class Gate(models.TextChoices):
     REACHED = "target_reached"
 
 
+class ClientsSee(models.TextChoices):
+    EVERYTHING = "everything", _("All work, as it is done")
+    RELEASED = "released", _("Only released batches")
+
+
 class Rules(TenantModel):
     project = models.OneToOneField(Project, models.CASCADE, related_name="rules")
     version = models.ForeignKey(SchemeVersion, models.PROTECT, related_name="+")
@@ -132,6 +137,13 @@ class Rules(TenantModel):
         _("Most traces per person"), null=True, blank=True, validators=between(0, 10**9)
     )
     show_ground_truth = models.BooleanField(_("Labelers see the ground truth"), default=False)
+    clients_see = models.CharField(
+        _("Clients see"),
+        max_length=16,
+        choices=ClientsSee.choices,
+        default=ClientsSee.EVERYTHING,
+        db_default="everything",
+    )
 
     otlp_idle_seconds = models.PositiveIntegerField(
         _("Store a trace after this many seconds without a span"),

@@ -50,10 +50,26 @@ class Origin(models.TextChoices):
     REFERENCE = "reference", _("Reference")
 
 
+class BatchState(models.TextChoices):
+    OPEN = "open", _("Not released")
+    RELEASED = "released", _("Released")
+    WITHDRAWN = "withdrawn", _("Withdrawn")
+    REJECTED = "rejected", _("Rejected")
+    ACCEPTED = "accepted", _("Accepted")
+
+
+RELEASED = (BatchState.RELEASED, BatchState.ACCEPTED)
+# Traces can join and leave such a batch.
+UNSEALED = (BatchState.OPEN, BatchState.WITHDRAWN, BatchState.REJECTED)
+
+
 class Batch(TenantModel):
     project = models.ForeignKey(Project, models.CASCADE, related_name="batches", db_index=False)
     name = models.CharField(max_length=100)
     due = models.DateField(null=True, blank=True)
+    state = models.CharField(
+        max_length=16, choices=BatchState.choices, default=BatchState.OPEN, db_default="open"
+    )
     finished_at = models.DateTimeField(null=True)
     created_at = models.DateTimeField(auto_now_add=True)
 

@@ -24,6 +24,7 @@ class FeedbackSerializer(serializers.Serializer):
     assignment = serializers.IntegerField(source="assignment_id")
     trace_id = serializers.CharField(source="assignment.trace.external_id")
     decision = serializers.ChoiceField(Decision.choices)
+    from_client = serializers.BooleanField(help_text="The client rejected the trace.")
     comment = serializers.CharField()
     step_comments = serializers.DictField(child=serializers.CharField())
     correction = AnswerField(allow_null=True)

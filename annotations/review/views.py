@@ -139,7 +139,11 @@ def feedback(request: PageRequest, pk: int) -> HttpResponse:
     for step in range(mine.trace.total_steps):
         shown = {"place": compared.get(step), "comment": comments.get(str(step))}
         if any(shown.values()):
-            footers[step] = Footer(mark_safe(render_to_string("review/step_feedback.html", shown)))
+            footers[step] = Footer(
+                mark_safe(
+                    render_to_string("review/step_feedback.html", shown | {"review": reviewed})
+                )
+            )
     context = {
         "trace": mine.trace,
         "trace_html": renderer_for(request, mine.trace, rules, blind=True).trace(footers),

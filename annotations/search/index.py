@@ -8,11 +8,12 @@ from struct import Struct
 
 import psycopg
 from django.db import connection
-from django.db.models import F, Func, IntegerField, Sum
+from django.db.models import BigIntegerField, F, Func, IntegerField, Sum
 from django.utils.translation import gettext as _
 
 from annotations.models import IndexBacklog, Rules, Trace
 from annotations.progress import progress_of
+from annotations.released import released_traces, sees_released_only
 from annotations.rules import rules_of
 from annotations.search.passages import Passage, notes_on, passages_of
 from annotations.search.words import parts_of, words_in
@@ -176,6 +177,11 @@ def refuse_while_behind(project: Project) -> None:
 
 
 def index_status(member: Membership, project: Project) -> dict[str, int]:
-    progress = progress_of(project)
+    progress = progress_of(project, member)
     total = progress.counts.total() if member.role in MANAGE else progress.total
+    if sees_released_only(member, project):
+        listed = Func(F("traces"), function="unnest", output_field=BigIntegerField())
+        behind = IndexBacklog.objects.filter(project=project).values(trace=listed)
+        left = released_traces(project).filter(pk__in=behind).count()
+        return {"indexed": total - left, "total": total}
     return {"indexed": max(0, total - waiting(project)), "total": total}

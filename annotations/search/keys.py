@@ -7,8 +7,9 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils.functional import Promise
 from django.utils.translation import gettext_lazy as _
 
-from annotations.models import Annotation, Assignment, Batch, Kind, Purpose, Stage, Status
+from annotations.models import Annotation, Assignment, Kind, Purpose, Stage, Status
 from annotations.models.queue import HOLDING
+from annotations.released import batches_for
 from annotations.search import label_filters as labels
 from annotations.search.line import Term
 from annotations.search.metadata_filter import has_metadata
@@ -108,7 +109,7 @@ KEYS: dict[str, Key] = {
         _("The batch"),
         BROWSE,
         "batch__name",
-        _names(lambda viewer: Batch.objects.filter(project=viewer.project)),
+        _names(lambda viewer: batches_for(viewer.member, viewer.project)),
     ),
     "priority": _number(_("The priority"), BROWSE, "priority"),
     "votes": _number(_("The number of votes"), BROWSE, "votes"),

@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 from annotations.models import Assignment, Explanation, Purpose, Rules, Trace
 from annotations.models.queue import ONBOARDING, PASSED
 from annotations.quality_settings import change_settings
+from annotations.released import lock_unsealed
 from annotations.work import stages
 from annotations.work.known_answers import has_answer
 from annotations.work.settle import lock_traces, settle
@@ -40,6 +41,9 @@ def set_purpose(
     traces = [trace for trace in wanted if trace.pk in pks]
     if traces:
         Trace.objects.filter(pk__in=pks).update(purpose=purpose, purpose_set_at=timezone.now())
+        if purpose == Purpose.WORK:  # Or they would join a release that never held them.
+            free = lock_unsealed(trace.batch_id for trace in traces)
+            Trace.objects.filter(pk__in=pks).exclude(batch__in=free).update(batch=None)
         _carry_over(pks, purpose)
         for trace in traces:
             trace.purpose = purpose

@@ -19,6 +19,9 @@ class Event(models.TextChoices):
     EXPORT_READY = "export.ready", _("An export is ready")
     IMPORT_FINISHED = "import.finished", _("An import has finished")
     BATCH_FINISHED = "batch.finished", _("A batch has finished")
+    BATCH_RELEASED = "batch.released", _("A batch has been released")
+    BATCH_REJECTED = "batch.rejected", _("A batch has been rejected")
+    BATCH_ACCEPTED = "batch.accepted", _("A batch has been accepted")
     JOB_FAILED = "job.failed", _("A job has failed")
 
 

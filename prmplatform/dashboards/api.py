@@ -36,7 +36,7 @@ class ProjectProgress(OrgAPI):
 
     def get(self, request: Request) -> Response:
         """The dashboard's figures. The pace is the mean of the last seven days."""
-        return Response(self.get_serializer(overview_of(self.project)).data)
+        return Response(self.get_serializer(overview_of(self.project, self.member)).data)
 
 
 class AttentionItemSerializer(serializers.Serializer):

@@ -44,7 +44,7 @@ def org_home(request: PageRequest) -> HttpResponse:
         "manages": member.role in MANAGE,
     }
     if member.role in RESULTS:
-        progress = progress_by_project(projects)
+        progress = progress_by_project(projects, member)
         for project in projects:
             project.progress = progress[project.pk]
     else:
@@ -67,7 +67,7 @@ def project(request: PageRequest) -> HttpResponse:
     reports = reports_of(member, project).filter(kind="agreement", job__state=State.SUCCEEDED)
     latest = (r for r in reports.order_by("-pk")[:LISTED] if "sources" not in r.options)
     context: dict[str, Any] = {
-        "overview": overview_of(project),
+        "overview": overview_of(project, member),
         "rules": rules_of(project),
         "agreement": next(latest, None),
     }

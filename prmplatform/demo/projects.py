@@ -14,6 +14,7 @@ from annotations.work import reviews
 from judges.services import set_suggestions, start_triage
 from prmplatform.demo.crew import Crew
 from prmplatform.demo.invoices import invoices
+from prmplatform.demo.order import order
 from prmplatform.demo.studio import Studio
 
 GUIDELINES = """\
@@ -104,7 +105,7 @@ def billing(crew: Crew) -> Studio:
 
 
 def create_projects(crew: Crew) -> None:
-    for build in (support, maths, coding, travel, billing):
+    for build in (support, maths, coding, travel, billing, order):
         studio = build(crew)
         studio.spread_over_days()
         since = timezone.localdate() - timedelta(days=30)

@@ -74,7 +74,7 @@ class ProjectSerializer(serializers.ModelSerializer):
     def get_traces(self, rules: Rules) -> dict[str, int] | None:
         if self.context["view"].member.role not in RESULTS:
             return None
-        return progress_of(rules.project).summary
+        return progress_of(rules.project, self.context["view"].member).summary
 
 
 class VersionSerializer(serializers.ModelSerializer):

@@ -139,6 +139,10 @@ class SettingsForm(MergingForm, forms.ModelForm):
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
         self.fields["otlp_idle_seconds"].required = False
+        self.fields["clients_see"].required = False
+
+    def clean_clients_see(self) -> str:
+        return str(self.cleaned_data["clients_see"] or self.instance.clients_see)
 
     def clean(self) -> None:
         """A form without these fields must not switch redaction off."""
@@ -164,6 +168,7 @@ class SettingsForm(MergingForm, forms.ModelForm):
             "agree": _("Labelers are added until this many give the same answer."),
             "max_overlap": _("If this many still disagree, the trace becomes a dispute."),
             "lease_seconds": _("After this long without activity, it goes to someone else."),
+            "clients_see": _("In traces, counts, reports and exports. Release under Deliveries."),
             "cap": _("Leave it empty for no limit."),
             "adjudicate_edits": _(
                 "Two people rarely write the same edit. If this is off, both edits are kept."

@@ -29,7 +29,7 @@ from tenants.rls import tenant
 SETTLING = ("overlap", "overlap_share", "consensus", "agree", "max_overlap", "adjudicate_edits")
 RULE_FIELDS = (
     *SETTLING,
-    *("anonymous", "lease_seconds", "cap", "show_ground_truth"),
+    *("anonymous", "lease_seconds", "cap", "show_ground_truth", "clients_see"),
     *("otlp_idle_seconds", "otlp_join_turns"),
     *("redact", "redact_patterns"),
 )

@@ -4,6 +4,7 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils.translation import gettext as _
 
+from annotations.models import ClientsSee
 from annotations.rules import rules_of
 from prmplatform.projects.forms import MODES, NewProjectForm, SettingsForm, show_refusal
 from prmplatform.projects.services import (
@@ -24,7 +25,9 @@ def new_project(request: PageRequest) -> HttpResponse:
     if form.is_valid():
         try:
             with transaction.atomic():
-                project = create_project(request.member, **form.cleaned_data)
+                project = create_project(
+                    request.member, clients_see=ClientsSee.RELEASED, **form.cleaned_data
+                )
         except Invalid as refusal:
             show_refusal(form, refusal)
         else:

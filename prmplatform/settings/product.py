@@ -12,6 +12,7 @@ INSTALLED_APPS = [
     "prmplatform.ops",
     "redaction",
     "live",
+    "delivery",
     "exports",
     "judges",
     "analytics",

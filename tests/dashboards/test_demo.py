@@ -2,7 +2,7 @@ from collections import Counter
 
 from django.contrib.auth import authenticate
 
-from annotations.models import Assignment, Labeler, Review, Source, Trace
+from annotations.models import Assignment, Batch, Labeler, Review, Source, Trace
 from annotations.rules import rules_of
 from annotations.work.queue import next_assignment
 from jobs.models import Job
@@ -18,7 +18,7 @@ def test_the_demo_shows_a_vendors_work_and_leaves_some_to_do(db):
     assert not User.objects.filter(is_simulated=False).exists()
     owner = Membership.objects.get(role="owner")
     with tenant(owner.org_id):
-        assert Trace.objects.count() == 171
+        assert Trace.objects.count() == 225
         assert set(Counter(t.status for t in Trace.objects.all())) == {
             "open",
             "final",
@@ -33,8 +33,11 @@ def test_the_demo_shows_a_vendors_work_and_leaves_some_to_do(db):
             "accepted",
             "sent_back",
         }
+        states = Batch.objects.filter(project__slug="order").order_by("pk")
+        assert [batch.state for batch in states] == ["accepted", "rejected", "released", "open"]
+        assert Review.objects.filter(from_client=True).exists()
         served = [next_assignment(rules_of(project), owner) for project in Project.objects.all()]
-        assert [type(assignment) for assignment in served] == [Assignment] * 5
+        assert [type(assignment) for assignment in served] == [Assignment] * 6
         assert all(s.name.startswith("simulated-") for s in Source.objects.filter(kind="model"))
         job = Job.objects.get(kind="triage")
     run(job.org_id, job.pk)

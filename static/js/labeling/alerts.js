@@ -28,7 +28,7 @@ export function explain({ status, refusal }) {
 export function explainConflict({ stage }) {
   const happened = {
     submitted: gettext("This trace was submitted or changed in another tab or on another computer."),
-    returned: gettext("This trace was sent back by a reviewer, or changed in another tab."),
+    returned: gettext("This trace was sent back to you, or changed in another tab."),
   };
   const first = happened[stage] ?? gettext("This trace was changed in another tab or on another computer.");
   return `${first} ${gettext("What you see here is not saved. Choose which version to keep.")}`;

@@ -11,8 +11,8 @@ import { renamed } from "./renames.js";
 const PROGRESS = "$progress";
 const isSubmitted = ({ state }) => ["submitted", "late"].includes(state);
 
-function showFeedback(step, { comment, change } = {}) {
-  const said = comment && el("div", {}, el("b", {}, gettext("Reviewer:")), " ", el("bdi", {}, comment));
+function showFeedback(step, { comment, change, by } = {}) {
+  const said = comment && el("div", {}, el("b", {}, by ?? gettext("Reviewer:")), " ", el("bdi", {}, comment));
   if (said || change) step.querySelector(".step-body").after(el("div", { className: "review-comment alert warn" }, said, change && el("div", {}, change)));
 }
 

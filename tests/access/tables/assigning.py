@@ -18,7 +18,7 @@ ROUTES = {
     "batch": route(batch, POST=MANAGE),
     "api-bulk": route(POST=MANAGE),
     "api-batches": route(GET=BROWSE, POST=MANAGE),
-    "api-batch": route(batch, PATCH=MANAGE, DELETE=MANAGE),
+    "api-batch": route(batch, GET=BROWSE, PATCH=MANAGE, DELETE=MANAGE),
     "api-skips": route(GET=MANAGE),
     "api-leases": route(GET=MANAGE),
 }

@@ -8,6 +8,7 @@ from django.db.models import Sum
 from annotations.models import Assignment, GoldResult, Revision, Trace, WorkTime
 from annotations.progress import progress_by_project
 from annotations.rules import rules_of
+from tests.work.machine.delivering import clients_see_only_released_work
 
 
 def no_answer_is_lost(machine):
@@ -109,4 +110,5 @@ CHECKS = [
     gold_is_graded_by_the_known_answer,
     no_second_is_paid_twice,
     the_overview_counts_every_trace,
+    clients_see_only_released_work,
 ]

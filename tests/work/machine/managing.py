@@ -163,6 +163,7 @@ class Managing(Base):
     def _set_purpose(self, trace, purpose, is_possible):
         if self._bulk(trace, "purpose", is_possible and trace.purpose != purpose, purpose=purpose):
             trace.purpose = purpose
+            trace.in_batch &= not (purpose == "work" and trace.project.is_released)
             for own in trace.work.values():
                 if own.submitted_at is None:
                     own.purpose = purpose

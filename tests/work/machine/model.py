@@ -74,6 +74,7 @@ class Trace(Named):
     imports: list
     purpose: str = "work"
     priority: int = 0
+    in_batch: bool = False
     flag: str = ""
     flaggers: set = field(default_factory=set)
     decision: Answer | None = None
@@ -204,6 +205,7 @@ class Project(Named):
     paused: set = field(default_factory=set)
     traces: dict = field(default_factory=dict)
     imports: list = field(default_factory=list)
+    delivery: str = "open"  # the state of its batch
 
     def __repr__(self):
         return self.slug
@@ -211,6 +213,18 @@ class Project(Named):
     @property
     def wording(self):
         return self.wordings[-1]
+
+    @property
+    def batch(self):
+        return [t for t in self.traces.values() if t.in_batch and t.purpose == "work"]
+
+    @property
+    def batch_is_final(self):
+        return all(trace.status == "final" for trace in self.batch)
+
+    @property
+    def is_released(self):
+        return self.delivery in ("released", "accepted")
 
     def may_work(self, who):
         return who not in self.paused | self.deactivated

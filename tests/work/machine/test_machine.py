@@ -15,6 +15,7 @@ from hypothesis.stateful import initialize, invariant, run_state_machine_as_test
 from tests.effort import examples
 from tests.work.machine.base import ANSWERS, SAID, SPENT
 from tests.work.machine.checks import CHECKS
+from tests.work.machine.delivering import Delivering
 from tests.work.machine.files import SECRETS, STATE, Files
 from tests.work.machine.labeling import Labeling
 from tests.work.machine.managing import RULES, Managing
@@ -27,10 +28,11 @@ DEEP = (
     *("review: send_back", "rework", "revised answer", "answer to gold", "refused as Stale"),
     "export that withdraws rows",
     "value removed",
+    *("batch released", "batch withdrawn", "batch rejected", "batch accepted"),
 )
 
 
-class Machine(Labeling, Ruling, Managing, Files):
+class Machine(Labeling, Ruling, Managing, Delivering, Files):
     @initialize(
         rules=RULES,
         answers=st.tuples(ANSWERS, ANSWERS, ANSWERS),
@@ -96,6 +98,24 @@ def _tour(m):
     yield m.make_work(t2)
     yield m.remove(t1, with_labels=True)
     yield m.export(p)
+    yield from _tour_of_a_delivery(m)
+
+
+def _tour_of_a_delivery(m):
+    q, answer = m.projects[1], SAID[0]
+    t0 = q.traces["t0"]
+    yield m.decide_any(t0, LEAD, answer)
+    yield m.move_in_or_out_of_batch(t0)
+    for move in (m.accept_batch, m.release, m.withdraw_release, m.release):
+        yield move(q)
+    yield m.move_in_or_out_of_batch(t0)
+    yield m.reject_batch(q, 1)
+    yield m.release(q)
+    yield m.take_and_submit(q, "bob", answer, SPENT)
+    yield m.decide_any(t0, LEAD, answer)
+    yield m.release(q)
+    yield m.accept_batch(q)
+    yield m.export(q)
 
 
 def test_a_tour_of_the_rare_states_follows_the_manual(transactional_db):

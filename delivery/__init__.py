@@ -1,0 +1,1 @@
+"""Releasing a batch to the client, who audits it and accepts or rejects it."""

@@ -1,0 +1,194 @@
+"""Releasing a batch, and ending a release: withdrawn, rejected or accepted."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from django.conf import settings
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from annotations.models import Batch, BatchState, SamplePurpose, Status, Unit
+from annotations.models.traces import UNSEALED
+from annotations.progress import progress_by_batch
+from annotations.rules import rules_of
+from annotations.samples.services import draw
+from annotations.work.rework import Objection, send_back_rejected
+from delivery.auditing import checked_steps, lock, release_in_audit, said_in, store_comments
+from delivery.handover import hand_over
+from delivery.models import Finding, Release
+from delivery.selectors import audit_of, comments_in, last_terms, latest_release, traces_in
+from jobs.webhooks.events import emit
+from jobs.webhooks.models import Event
+from tenants import audit
+from tenants.errors import Conflict, Invalid
+from tenants.inbox import notify
+from tenants.models import Membership
+from tenants.roles import MANAGE, Role
+from tenants.selectors import members_of
+
+# If an audit of this many traces finds no error, its interval ends below 5%.
+SAMPLE_SIZE = 80
+MAX_REJECTED = 1000
+
+
+def unfinished_in(batch: Batch) -> int:
+    progress = progress_by_batch(batch.project)[batch.pk]
+    return progress.total - progress.counts[Status.FINAL]
+
+
+def why_not_releasable(batch: Batch) -> str:
+    if not progress_by_batch(batch.project)[batch.pk].total:
+        return _("This batch has no traces. Put some in it first.")
+    if left := unfinished_in(batch):
+        text = ngettext(
+            "%s trace has no final label yet. Finish it, or take it out of the batch.",
+            "%s traces have no final label yet. Finish them, or take them out of the batch.",
+            left,
+        )
+        return text % f"{left:,}"
+    return ""
+
+
+def release(by: Membership, batch: Batch, sample_size: int = SAMPLE_SIZE, **terms: Any) -> None:
+    """`terms` are a `threshold`, a `format` and a `note`. Releasing it twice draws one sample."""
+    lock(batch)
+    project = batch.project
+    if batch.state == BatchState.RELEASED:
+        current = latest_release(batch)
+        if any(getattr(current, name) != value for name, value in terms.items()):
+            raise Conflict(_("This batch is already released. To change the terms, withdraw it."))
+        return
+    if batch.state not in UNSEALED:
+        raise Conflict(_("This batch has already been accepted."))
+    if why := why_not_releasable(batch):
+        raise Conflict(why)
+    how: dict[str, Any] = {"purpose": SamplePurpose.ACCEPTANCE, "unit": Unit.TRACE}
+    made = Release.objects.create(
+        batch=batch,
+        number=batch.releases.count() + 1,
+        sample=draw(project, by, batch.traces.all(), sample_size, queued=False, **how),
+        **last_terms(project) | terms,
+    )
+    _move(by, batch, made, BatchState.RELEASED)
+    _tell({Role.CLIENT}, batch, _("Batch “%s” is released and ready for your audit."))
+    _announce(Event.BATCH_RELEASED, batch, made)
+
+
+def withdraw(by: Membership, batch: Batch, release: int | None = None) -> None:
+    """The audit so far stays on record, so a sample that went badly cannot be made to vanish."""
+    lock(batch)
+    if batch.state != BatchState.WITHDRAWN:
+        _move(by, batch, release_in_audit(batch, release), BatchState.WITHDRAWN)
+        _tell({Role.CLIENT}, batch, _("The release of batch “%s” has been withdrawn."))
+
+
+def accept(by: Membership, batch: Batch, release: int | None = None, origin: str = "") -> None:
+    """Accepting it again only builds its files again, if that failed or was cancelled."""
+    lock(batch)
+    if batch.state == BatchState.ACCEPTED:
+        hand_over(by, latest_release(batch), origin)
+        return
+    current = release_in_audit(batch, release)
+    if left := unfinished_in(batch):
+        text = ngettext(
+            "%s trace has been reopened since the release. You can accept once it is final again.",
+            "%s traces have been reopened since the release. "
+            "You can accept once they are final again.",
+            left,
+        )
+        raise Conflict(text % f"{left:,}")
+    _move(by, batch, current, BatchState.ACCEPTED)
+    hand_over(by, current, origin)
+    _tell(MANAGE, batch, _("Batch “%s” has been accepted."))
+    files = {
+        "export": ("api-export", current.export_id),
+        "report": ("api-report", current.report_id),
+    }
+    links = {
+        name: {"id": pk, "url": settings.PRM_BASE_URL + _path(route, batch, pk)}
+        for name, (route, pk) in files.items()
+    }
+    _announce(Event.BATCH_ACCEPTED, batch, current, **links)
+
+
+def reject(
+    by: Membership,
+    batch: Batch,
+    reason: str,
+    traces: Iterable[Mapping[str, Any]] = (),
+    release: int | None = None,
+) -> None:
+    """`traces`, and those in which the audit found something wrong, become rework.
+
+    Each of `traces` has a `pk`, and a `comment` or `step_comments`.
+    """
+    lock(batch)
+    current = release_in_audit(batch, release)
+    if not reason.strip():
+        raise Invalid({"reason": _("Say why you reject the batch.")})
+    _add_comments(by, current, list(traces))
+    wrong = list(comments_in(current)[: MAX_REJECTED + 1])
+    if len(wrong) > MAX_REJECTED:
+        text = _("At most %s traces can be sent back at once. Describe the rest in the reason.")
+        raise Invalid({"traces": text % f"{MAX_REJECTED:,}"})
+    current.reason = reason.strip()
+    _move(by, batch, current, BatchState.REJECTED)
+    unexplained = _("The client marked this label as wrong.")
+    objections = {
+        said.trace_id: Objection(
+            said.comment, {step: text or unexplained for step, text in said.step_comments.items()}
+        )
+        for said in wrong
+    }
+    project = batch.project
+    for member_pk, count in send_back_rejected(rules_of(project), objections).items():
+        text = _("The client sent %s of your traces back for rework.")
+        url = reverse("label", args=[project.org.slug, project.slug])
+        notify([member_pk], project, "rework", text % count, url)
+    _tell(MANAGE, batch, _("Batch “%s” has been rejected."))
+    _announce(Event.BATCH_REJECTED, batch, current, rework=len(objections))
+
+
+def _add_comments(by: Membership, release: Release, given: list[Mapping[str, Any]]) -> None:
+    """To what the audit says of these traces. The error rate stays that of the audit."""
+    traces = traces_in(by, release.batch).only("total_steps").in_bulk([one["pk"] for one in given])
+    for at, one in enumerate(given):
+        if (trace := traces.get(one["pk"])) is None:
+            raise Invalid({f"traces.{at}.pk": _("This batch has no such trace.")})
+        steps = checked_steps(trace, one.get("step_comments", {}), f"traces.{at}.step_comments")
+        finding = Finding.objects.get_or_create(release=release, trace=trace)[0]
+        earlier, earlier_steps = said_in(finding)
+        comments = dict.fromkeys(filter(None, (earlier, one.get("comment", "").strip())))
+        if not (comments or earlier_steps or steps):
+            raise Invalid({f"traces.{at}.comment": _("Say what is wrong with this trace.")})
+        store_comments(finding, "\n".join(comments), earlier_steps | steps)
+
+
+def _move(by: Membership, batch: Batch, release: Release, state: BatchState) -> None:
+    if state != BatchState.RELEASED:
+        release.result = audit_of(release)
+        release.decided_by, release.decided_at = by, timezone.now()
+    batch.state = release.state = state
+    batch.save(update_fields=["state"])
+    release.save()
+    audit.record(by, f"batch.{state}", batch.project, name=batch.name, release=release.number)
+
+
+def _path(route: str, batch: Batch, pk: int | None) -> str:
+    return reverse(route, args=[batch.project.org.slug, batch.project.slug, pk])
+
+
+def _tell(roles: Iterable[str], batch: Batch, text: str) -> None:
+    people, url = (
+        members_of(batch.project).filter(role__in=roles),
+        _path("delivery", batch, batch.pk),
+    )
+    notify(people, batch.project, f"batch_{batch.state}", text % batch.name, url)
+
+
+def _announce(event: str, batch: Batch, release: Release, **more: Any) -> None:
+    about = {"id": batch.pk, "name": batch.name, "traces": release.sample.population_size}
+    figures = {"audit": release.result} if release.result else {}
+    emit(batch.project, event, {"batch": about, "release": release.number} | figures | more)

@@ -1,0 +1,42 @@
+from annotations.guidelines.services import publish
+from annotations.models import Batch
+from tests.world import first_error, plain
+
+P = "projects/p/"
+
+
+class Order:
+    """Batch "First" is t0 to t3. The word "secret" marks all that is in the other batch."""
+
+    def __init__(self, world, **rules):
+        secret = plain("secret-id", agent_model="secret-model", metadata={"secret_key": "secret"})
+        records = [*(plain(f"t{i}") for i in range(4)), secret, plain("secret-open")]
+        self.world = world
+        self.project = world.project(traces=records, **{"clients_see": "released"} | rules)
+        with world.tenant():
+            publish(world.lead, self.project, "Pick the first wrong step.")
+            self.pks = list(self.project.traces.order_by("pk").values_list("pk", flat=True))
+            self.batch = Batch.objects.create(project=self.project, name="First")
+            self.other = Batch.objects.create(project=self.project, name="secret batch")
+            self.project.traces.filter(pk__in=self.pks[:4]).update(batch=self.batch)
+            self.project.traces.filter(pk=self.pks[4]).update(batch=self.other)
+        self.work = [world.label(self.project, world.labeler, first_error(1)) for _ in range(5)]
+        self.lead, self.client = world.api(world.lead), world.api(world.client)
+        self.path = f"{P}batches/{self.batch.pk}/"
+        self.page = f"/o/acme/p/p/deliveries/{self.batch.pk}/"
+
+    def do(self, who, action, status=200, **body):
+        response = who.post(f"{self.path}{action}/", body)
+        assert response.status_code == status, response.content
+        return response.json()
+
+    def audit(self, pk, status=200, **body):
+        response = self.client.send("PUT", f"{self.path}audit/{pk}/", body)
+        assert response.status_code == status, response.content
+        return response.json()
+
+    def sample(self):
+        return [row["pk"] for row in self.client.get(f"{self.path}audit/").json()["results"]]
+
+    def figures(self):
+        return self.client.get(f"{self.path}releases/").json()["results"][0]["audit"]
