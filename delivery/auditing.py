@@ -1,11 +1,13 @@
 """The client's audit of a release: which labels are wrong, and why."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 
 from annotations.models import Batch, BatchState, Status, Trace
+from annotations.rules import rules_of
 from annotations.samples.services import enlarge
 from annotations.schemes.steps import no_such_step, step_index
 from delivery.models import Comments, Finding, Release
@@ -49,6 +51,11 @@ def draw_more(by: Membership, batch: Batch, sample_size: int) -> None:
     audit.record(by, "sample.enlarged", batch.project, sample=sample.pk, traces=size)
 
 
+def without_removed(batch: Batch, texts: Any) -> Any:
+    """An older page may still show a value that has been removed from the project."""
+    return rules_of(batch.project).redactor.of_removed.redact(texts, numbers=False)
+
+
 def checked_steps(trace: Trace, step_comments: Mapping[str, str], field: str) -> dict[str, str]:
     found = {}
     for key, text in step_comments.items():
@@ -88,7 +95,8 @@ def audit_trace(
     lock(batch)
     current = release_in_audit(batch, release)
     trace = get_object_or_404(traces_in(by, batch), pk=trace_pk)
-    said = comment.strip(), checked_steps(trace, step_comments or {}, "step_comments")
+    steps = checked_steps(trace, step_comments or {}, "step_comments")
+    said = tuple(without_removed(batch, [comment.strip(), steps]))
     if trace.status != Status.FINAL:
         raise Conflict(_("This trace has been reopened, and has no final label to audit."))
     if revision not in (None, trace.final_id):

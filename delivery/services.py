@@ -15,7 +15,14 @@ from annotations.progress import progress_by_batch
 from annotations.rules import rules_of
 from annotations.samples.services import draw
 from annotations.work.rework import Objection, send_back_rejected
-from delivery.auditing import checked_steps, lock, release_in_audit, said_in, store_comments
+from delivery.auditing import (
+    checked_steps,
+    lock,
+    release_in_audit,
+    said_in,
+    store_comments,
+    without_removed,
+)
 from delivery.handover import hand_over
 from delivery.models import Finding, Release
 from delivery.selectors import audit_of, comments_in, last_terms, latest_release, traces_in
@@ -54,7 +61,7 @@ def why_not_releasable(batch: Batch) -> str:
 def release(by: Membership, batch: Batch, sample_size: int = SAMPLE_SIZE, **terms: Any) -> None:
     """`terms` are a `threshold`, a `format` and a `note`. Releasing it twice draws one sample."""
     lock(batch)
-    project = batch.project
+    project, terms = batch.project, without_removed(batch, terms)
     if batch.state == BatchState.RELEASED:
         current = latest_release(batch)
         if any(getattr(current, name) != value for name, value in terms.items()):
@@ -128,12 +135,12 @@ def reject(
     current = release_in_audit(batch, release)
     if not reason.strip():
         raise Invalid({"reason": _("Say why you reject the batch.")})
-    _add_comments(by, current, list(traces))
+    _add_comments(by, current, without_removed(batch, [dict(one) for one in traces]))
     wrong = list(comments_in(current)[: MAX_REJECTED + 1])
     if len(wrong) > MAX_REJECTED:
         text = _("At most %s traces can be sent back at once. Describe the rest in the reason.")
         raise Invalid({"traces": text % f"{MAX_REJECTED:,}"})
-    current.reason = reason.strip()
+    current.reason = without_removed(batch, reason.strip())
     _move(by, batch, current, BatchState.REJECTED)
     unexplained = _("The client marked this label as wrong.")
     objections = {

@@ -92,6 +92,8 @@ def test_no_route_shows_unreleased_work_or_changes_with_it(world):
         assert before[order.client.url(P + path)][0] == 200
     assert "lead@" not in before["/o/acme/p/p/quality/guidelines/"][1]
 
+    assert world.browser(world.lead).get("/o/acme/p/p/exports/").text.count("Leads only") == 5
+
     # Counts name nothing, so they are caught by changing what they must not count.
     world.add(order.project, [plain("secret-new")])
     world.label(order.project, world.labeler, first_error(0))
