@@ -26,6 +26,9 @@ class ReportOptionsSerializer(serializers.Serializer):
     group_by = serializers.CharField(required=False, allow_null=True, max_length=100)
     search = serializers.CharField(required=False, allow_blank=True, help_text="As for traces.")
     batch = serializers.IntegerField(required=False, min_value=1, max_value=2**63 - 1)
+    sample = serializers.IntegerField(
+        required=False, min_value=1, max_value=2**63 - 1, help_text="Default: the newest."
+    )
     exclude_export = serializers.IntegerField(
         required=False,
         min_value=1,

@@ -3,7 +3,7 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext as _
 
-from analytics.kinds import KINDS
+from analytics.kinds import KINDS, compare
 from analytics.scope import named_sources
 from analytics.selectors import fields_of
 from analytics.tables import field_name
@@ -47,6 +47,8 @@ class ReportForm(forms.Form):
         }
         if kind == "reward_model":
             fields |= _reward_model_fields(member, project)
+        if kind == "compare":
+            fields |= _compare_fields(project)
         if batches:
             fields["batch"] = forms.TypedChoiceField(
                 label=_("Batch"), choices=[("", _("All traces")), *batches], coerce=int
@@ -82,3 +84,24 @@ def _reward_model_fields(member: Membership, project: Project) -> dict[str, form
     if len(names) < 2:
         fields["sources"].widget = forms.MultipleHiddenInput()
     return fields
+
+
+def _compare_fields(project: Project) -> dict[str, forms.Field]:
+    samples = [
+        (one.pk, _("Sample %(id)s: %(tasks)s tasks") % {"id": one.pk, "tasks": one.size})
+        for one in compare.samples_to_compare(project)[:50]
+    ]
+    return {
+        "sample": forms.TypedChoiceField(
+            label=_("Random sample"),
+            choices=samples or [("", _("None yet: show only the judges' figures"))],
+            coerce=int,
+            help_text=_("People's labels on these tasks correct the judges."),
+        ),
+        "sources": forms.MultipleChoiceField(
+            label=_("Judges"),
+            choices=list(compare.judges_to_compare(project).values_list("name", "name")),
+            widget=forms.CheckboxSelectMultiple,
+            help_text=_("Tick none to include every judge."),
+        ),
+    }

@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.contrib.postgres.fields import ArrayField
 from django.db import models
 
 from jobs.models import Job
@@ -21,3 +22,13 @@ class Report(TenantModel):
     @property
     def result(self) -> Any:
         return self.job.result
+
+
+class Certificate(TenantModel):
+    """What a target proved when it was last reached. It holds for exactly these revisions."""
+
+    project = models.OneToOneField(Project, models.CASCADE, related_name="+")
+    facts = JSONText()
+    traces = ArrayField(models.BigIntegerField())
+    # By trace. Negated for gold and the like, whose labels only served as evidence.
+    revisions = ArrayField(models.BigIntegerField())

@@ -125,9 +125,13 @@ class Scope:
         *,
         group_by: str | None = None,
         categories: bool = False,
+        their_categories: bool = False,
         effort: bool = False,
     ) -> Iterator[RatedTrace]:
-        """`effort` adds time, reviews, and work that is no vote."""
+        """`categories` are the final label's, and `their_categories` those of the sources.
+
+        `effort` adds time, reviews, and work that is no vote.
+        """
         traces = self.traces.annotate(group=_group(group_by or "agent_model"))
         with self.reading():
             sizes = Counter(dict(traces.values_list("group").annotate(Count("pk"))))
@@ -136,11 +140,13 @@ class Scope:
         columns = ["pk", "total_steps", "task_key", "group", "origin"]
         columns += [f"final__{name}" for name in (*_MARKS, *(["content"] if categories else []))]
         done = 0
-        for pks in self._batches(len(sources), categories):
+        for pks in self._batches(len(sources), categories + their_categories * len(sources)):
             with self.reading():
                 span = traces.filter(pk__range=(pks[0], pks[-1]))
                 rows = list(span.order_by("pk").values_list(*columns))
-                marks = _marks(self.history, [row[0] for row in rows], sources, effort)
+                marks = _marks(
+                    self.history, [row[0] for row in rows], sources, effort, their_categories
+                )
             for pk, steps, task, group, origin, *final in rows:
                 group = (group or NO_VALUE) if (group or NO_VALUE) in named else OTHER
                 adjudicated = origin == Origin.ADJUDICATED
@@ -150,7 +156,7 @@ class Scope:
             done += len(pks)
             self.run.progress(0.9 * done / max(sizes.total(), done))
 
-    def _batches(self, sources: int, answers: bool) -> Iterator[list[int]]:
+    def _batches(self, sources: int, answers: int) -> Iterator[list[int]]:
         per_step = _MARK_BYTES * (min(sources, _MOST_PER_TRACE) + 1) + _ANSWER_BYTES * answers
         weight = F("total_steps") * per_step
         return key_batches(self.project.org_id, self.traces, weight, BATCH, BATCH_BYTES)
@@ -186,7 +192,7 @@ def _read(
 
 
 def _marks(
-    history: History, pks: list[int], sources: dict[int, str], effort: bool
+    history: History, pks: list[int], sources: dict[int, str], effort: bool, categories: bool
 ) -> dict[int, list[Marks]]:
     found: dict[int, list[Marks]] = defaultdict(list)
     if not pks or not sources:
@@ -205,6 +211,7 @@ def _marks(
     for pk, trace, source, revision, counts, made, shown, *said in annotations.values_list(
         *("pk", "trace_id", "source_id", "current_id", "counts", "created_at"),
         *(f"current__{name}" for name in ("suggestion_shown", *_MARKS)),
+        *(["current__content"] if categories else []),
     ):
         marks = _read(history, sources[source], *said)
         marks.day, marks.suggested, marks.counts = made.astimezone(zone).date(), shown, counts

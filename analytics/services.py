@@ -5,7 +5,7 @@ from typing import Any
 from django.core.exceptions import PermissionDenied
 from django.utils.translation import gettext as _
 
-from analytics.kinds import KINDS, reward_model
+from analytics.kinds import KINDS, compare, reward_model
 from analytics.models import Report
 from analytics.scope import COLUMNS, PEOPLE, named_sources, pick_sources, work_in
 from annotations.released import batches_for, builds_from_released, sees_released_only
@@ -35,6 +35,12 @@ def start_report(member: Membership, project: Project, kind: str, options: dict[
     if kind == "reward_model":  # its sources give scores, and name no person
         reward_model.check(member, project, options)
         return _store(member, project, kind, options, names=False, sources=[])
+
+    if kind == "compare":
+        if sees_released_only(member, project):  # which is no random part of the traces
+            raise Conflict(_("A comparison needs unreleased traces too. Ask the project's lead."))
+        judges = compare.complete(project, options)
+        return _store(member, project, kind, options, names=False, sources=judges)
 
     option = "source" if "source" in allowed else "sources"
     wanted = [options["source"]] if "source" in options else options.get("sources", [])

@@ -35,10 +35,12 @@ BEHIND = {
     "pair": _("Traces on which these two differ"),
     "period": _("Traces of this period on which labels differ"),
     "position": _("Traces with their first error at this step"),
+    "sample_waiting": _("Sampled traces without a final label, in the order of the draw"),
     "sent_back": _("Traces that were sent back to them"),
     "shared": _("Traces with two or more answers"),
     "suggestion": _("Traces labeled this way on which labels differ"),
     "tenth": _("Traces with their first error in this part of the trace"),
+    "worse": _("Traces of a task that got worse"),
 }
 
 
@@ -62,7 +64,9 @@ def new(request: PageRequest, kind: str) -> HttpResponse:
         with errors_in(form):
             job = start_report(request.member, request.project, kind, form.cleaned_data)
             return to(request, "report", pk=job.pk)
-    return render(request, "analytics/new.html", {"form": form, "kind": KINDS[kind]})
+    context = {"form": form, "kind": KINDS[kind]}
+    context["draws_samples"] = "sample" in form.fields and request.member.role in MANAGE
+    return render(request, "analytics/new.html", context)
 
 
 @page(RESULTS)
@@ -85,7 +89,7 @@ def behind(request: PageRequest, pk: int) -> HttpResponse:
     if figure[0] not in BEHIND:
         raise Http404
     total, traces = traces_behind(request.member, found, figure)
-    details = figure[1:] if total else []
+    details = figure[1:] if total and figure[0] != "worse" else []
     if details and figure[0] == "position":
         details = [str(int(details[0]) + 1)]
     elif details and figure[0] == "tenth":

@@ -4,6 +4,7 @@ It runs the platform's own statistics, with the published labels standing in for
 """
 
 import argparse
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -49,6 +50,7 @@ def main() -> None:
         # All copies of a task share a fold: no fit sees a copy of a trace that it predicts.
         folds = np.tile(rng.permutation(once.tasks.max() + 1)[once.tasks] % FOLDS, options.copies)
         ends.append(run_target(votes, options.accuracy, rng, folds, options.first_error))
+        print(f"Seed {seed}: {ends[-1]}", file=sys.stderr)
     effort, right = np.array([(end.effort, end.accuracy) for end in ends]).T
     print(vars(options))
     print(f"People label {effort.mean():.1%} of the steps on average", end=" ")

@@ -62,6 +62,7 @@ def run(run: Run) -> dict[str, Any]:
         with TemporaryDirectory(prefix="export-") as name:
             snapshot = thaw.snapshot(_entries(export))
             snapshot.cases = _with_progress(run, snapshot.cases, total)
+            snapshot.certificate = export.setting.get("certificate")
             if export.dataset and export.version:
                 snapshot.version = DatasetVersion(export.dataset.name, export.version, sides)
             written = write(export.format, format, options, snapshot, Path(name))

@@ -6,6 +6,7 @@ from django import forms
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from analytics.certificates import certificates_of
 from annotations.models import Kind, Rules
 from annotations.released import batches_for
 from annotations.search.forms import search_field
@@ -81,6 +82,8 @@ class ExportForm(forms.Form):
         hidden = set() if member.role in MANAGE else set(FOR_LEADS)
         if all((source.kind, source.name) != (Kind.MODEL, PANEL) for source in sources):
             hidden.add("fill_confidence")
+        if not (certificates_of(rules).exists() or "certified" in (data or ())):
+            hidden.add("certified")
         for name, option in schema.items():
             if name not in hidden:
                 self.fields[name] = _field(option, choices.get(name))

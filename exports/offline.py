@@ -16,7 +16,7 @@ from exports.writing.format import MANIFEST, Written, write
 from exports.writing.notices import warnings_of
 from exports.writing.options import OptionError
 
-NEED_A_SERVER = ("search", "batch", "since", "fill_confidence", "names")
+NEED_A_SERVER = ("search", "batch", "since", "fill_confidence", "certified", "names")
 _CUTS = ("results_shortened", "histories_shortened")
 _SUFFIXES = (".jsonl", ".json", ".csv", ".parquet")
 

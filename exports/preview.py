@@ -21,6 +21,7 @@ from exports.models import Entry
 from exports.selectors import reads_released_only
 from exports.snapshot_reader import SnapshotReader
 from exports.snapshots import (
+    covered,
     entry_rows,
     left_out,
     removed_rows,
@@ -84,7 +85,7 @@ def preview(
     progress = progress_of(rules.project, by)
     if released_only and options.batch and not options.since:
         progress = progress_by_batch(rules.project, by)[options.batch]
-    traces = readable.annotate(reason=left_out(options, found))
+    traces = readable.annotate(reason=left_out(options, found, covered(rules.project, options)))
     traces, not_counted = _part_to_count(traces, options, progress.counts.total())
     counts = Counter(dict(traces.values_list("reason").annotate(Count("pk"))))
     wanted, candidates = counts.pop("", 0), _candidates(traces, options)

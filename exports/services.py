@@ -9,6 +9,7 @@ from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from analytics.models import Certificate
 from annotations.models import Kind, Source
 from annotations.released import batches_for
 from annotations.search.narrowing import check_line, for_leads_only
@@ -16,7 +17,7 @@ from exports.datasets import lock_idle, next_version
 from exports.formats import FORMATS
 from exports.models import VALUE_REMOVED, Export
 from exports.selectors import exports_of, reads_released_only
-from exports.snapshots import public_name
+from exports.snapshots import NO_CERTIFICATE, public_name
 from exports.store import delete_folder
 from exports.writing.options import ALL, EVERYTHING, FINAL, OptionError, Options
 from jobs.models import UNFINISHED
@@ -45,6 +46,8 @@ def check_options(
     if options.labeler:
         people = [Kind.HUMAN.value, Kind.ADJUDICATION.value]
         options.labeler = _source_name(member, project, options, "labeler", people)
+    if options.certified and not Certificate.objects.filter(project=project).exists():
+        raise Conflict(str(NO_CERTIFICATE))
     check_line(member, project, options.search)
     if options.batch and not batches_for(member, project).filter(pk=options.batch).exists():
         raise Invalid({"batch": _("This project has no such batch.")})

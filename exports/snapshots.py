@@ -9,6 +9,7 @@ from django.db.models import (
     Case,
     Exists,
     F,
+    Func,
     Min,
     OuterRef,
     PositiveIntegerField,
@@ -21,7 +22,10 @@ from django.db.models import (
 from django.db.models.functions import Cast, Coalesce
 from django.utils import timezone
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
+from analytics.certificates import certificates_of, holds, panel_label, statement
+from analytics.models import Certificate
 from annotations.models import Annotation, Purpose, Rules, Source, Status, Trace
 from annotations.released import released_traces
 from annotations.search.narrowing import matches
@@ -36,6 +40,9 @@ from tenants.fields import JSONText
 from tenants.models import Membership, Project
 
 EVERY_TRACE = Q()
+NO_CERTIFICATE = gettext_lazy(
+    "Nothing is certified yet. A lead must set an accuracy target, and it must be reached."
+)
 
 
 def public_name(source: Source) -> str:
@@ -70,7 +77,15 @@ def traces_to_read(project: Project, options: Options, released_only: bool) -> Q
     return traces.filter(batch=options.batch) if options.batch and not options.since else traces
 
 
-def left_out(options: Options, found: Q = EVERY_TRACE) -> Case:
+def covered(project: Project, options: Options) -> Q:
+    """The option `certified`."""
+    if not options.certified:
+        return EVERY_TRACE
+    pks = Func("traces", function="unnest", output_field=BigIntegerField())
+    return Q(pk__in=Certificate.objects.filter(project=project).values(trace=pks))
+
+
+def left_out(options: Options, found: Q = EVERY_TRACE, certified: Q = EVERY_TRACE) -> Case:
     """Why a trace need not be read. Gold comes first, so that no filter can pick it out."""
     wanted = found & Q(batch_id=options.batch) if options.batch else found
     for column, values in (
@@ -88,11 +103,17 @@ def left_out(options: Options, found: Q = EVERY_TRACE) -> Case:
         reasons.append(When(task_key__in=keys, then=Value("excluded")))
     if wanted:
         reasons.append(When(~wanted, then=Value("filtered")))
+    if certified:
+        reasons.append(When(~certified, then=Value("not_certified")))
     return Case(*reasons, default=Value(""))
 
 
 def entry_rows(
-    traces: QuerySet[Trace], format: str, options: Options, found: Q = EVERY_TRACE
+    traces: QuerySet[Trace],
+    format: str,
+    options: Options,
+    found: Q = EVERY_TRACE,
+    certified: Q = EVERY_TRACE,
 ) -> QuerySet[Any]:
     """The columns of an `Entry` for each trace, prefixed by "entry_", in the order of the files."""
     signed = Case(When(counts=True, then=F("current_id")), default=-F("current_id"))
@@ -100,7 +121,7 @@ def entry_rows(
     columns = {
         "trace_pk": F("pk"),
         "external_id": F("external_id"),
-        "left_out": left_out(options, found),
+        "left_out": left_out(options, found, certified),
         "updates": F("updates"),
         "status": F("status"),
         "purpose": F("purpose"),
@@ -160,6 +181,8 @@ def removed_rows(
 
 
 def _fill(options: Options) -> Any:
+    if options.certified:
+        return panel_label()
     if options.fill_confidence is None:
         return Cast(Value(None), BigIntegerField())
     sure = PanelScore.objects.filter(trace=OuterRef("pk"), confidence__gte=options.fill_confidence)
@@ -170,13 +193,33 @@ def freeze(export: Export, rules: Rules, options: Options) -> None:
     """One statement, so that it sees one moment: a highest id would miss late commits."""
     traces = traces_to_read(export.project, options, export.job.released_only)
     found = searched(export.created_by, export.project, options)
-    _insert(export, entry_rows(traces, export.format, options, found))
+    # Locked, so that the entries are chosen by the certificate that is then checked.
+    certificate = certificates_of(rules).select_for_update().first() if options.certified else None
+    certified = covered(export.project, options)
+    _insert(export, entry_rows(traces, export.format, options, found, certified))
     if options.since:
         _insert(export, removed_rows(options.since, options, traces))
     rules.refresh_from_db()
     export.frozen_at, export.setting = timezone.now(), setting_of(rules, options)
     export.setting["format_version"] = FORMATS[export.format].version
+    if options.certified:
+        export.setting["certificate"] = _checked(certificate, export, rules)
     export.save(update_fields=["frozen_at", "setting"])
+
+
+def _checked(certificate: Certificate | None, export: Export, rules: Rules) -> dict[str, Any]:
+    if not certificate:
+        raise Conflict(str(NO_CERTIFICATE))
+    labels = export.entries.values_list("trace_pk", "purpose", "final_pk", "fill_pk")
+    if not holds(certificate, rules, labels):
+        if export.job.released_only:
+            raise Conflict(
+                _("Not all certified traces have been released. Ask the project's lead.")
+            )
+        raise Conflict(
+            _("Labels have changed since the target was reached. Export once it is reached again.")
+        )
+    return {"statement": statement(certificate.facts), **certificate.facts}
 
 
 def _insert(export: Export, rows: QuerySet[Any]) -> None:

@@ -17,6 +17,7 @@ from exports.preview import preview
 from exports.selectors import expires_at, exports_of, files_of, get_export
 from exports.services import check_options, delete_export, rebuild_export, start_export
 from exports.versions import latest_versions
+from exports.writing.options import FINAL
 from tenants.errors import Conflict, Invalid
 from tenants.pages import PageRequest, page, to
 from tenants.paging import paginate
@@ -53,6 +54,8 @@ def _form(request: PageRequest, rules: Rules) -> tuple[str, ExportForm]:
         form.start_from(get_export(request.member, request.project, int(like)))
     if search := request.GET.get("search"):
         form.initial["search"] = search
+    if "certified" in request.GET:
+        form.initial |= {"certified": True, "labels": FINAL}
     if "panel" in request.GET:
         form.initial["fill_confidence"] = 0
     return format, form
@@ -75,7 +78,7 @@ def new(request: PageRequest) -> HttpResponse:
         except Invalid as refusal:
             _place(form, refusal)
         except Conflict as refusal:
-            form.add_error("dataset", refusal.detail)
+            form.add_error("dataset" if dataset else None, refusal.detail)
     context = {"form": form, "name": name, "format": FORMATS[name], "formats": FORMATS}
     return render(request, "exports/new.html", context, status=422 if form.errors else 200)
 

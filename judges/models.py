@@ -4,7 +4,7 @@ from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from annotations.models import Revision, SchemeVersion, Source, Trace
+from annotations.models import Revision, Sample, SchemeVersion, Source, Trace
 from annotations.models.labels import PANEL as PANEL
 from annotations.models.rules import between
 from jobs.models import Job
@@ -111,3 +111,20 @@ class PanelScore(TenantModel):
     doubted_steps = ArrayField(models.IntegerField())
     # A final label that a lead looked at again and kept.
     upheld = models.ForeignKey(Revision, models.SET_NULL, null=True, related_name="+")
+
+
+class Target(TenantModel):
+    """The accuracy that a lead wants proven, and how far that has come."""
+
+    project = models.OneToOneField(Project, models.CASCADE, related_name="+")
+    accuracy = models.FloatField()
+    confidence = models.FloatField()
+    sources = JSONText(default=list)  # names; with none, every judge
+    seed = models.BigIntegerField()
+    audit_number = models.PositiveIntegerField()  # one more than the project's earlier audits
+    audit = models.ForeignKey(Sample, models.SET_NULL, null=True, related_name="+")
+    ledger = models.BinaryField(default=b"")  # see `target.stored`
+    turn = models.PositiveIntegerField(default=0)  # only the latest update to begin may write
+    figures = JSONText(default=dict)  # as of `updated_at`
+    created_at = models.DateTimeField(auto_now_add=True)
+    updated_at = models.DateTimeField(null=True)

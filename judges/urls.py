@@ -1,8 +1,12 @@
 from django.urls import path
 
 from judges import api, views
+from judges.target import views as target_views
+from judges.target.api import TargetAPI
 
 project_pages = [
+    path("judges/target/", target_views.target, name="target"),
+    path("judges/target/remove/", target_views.remove, name="target-remove"),
     path("judges/", views.judges, name="judges"),
     path("judges/new/", views.edit, name="judge-new"),
     path("judges/<int:pk>/", views.judge, name="judge"),
@@ -13,6 +17,7 @@ project_pages = [
     path("judges/triage/<int:pk>/keep/", views.uphold, name="triage-uphold"),
 ]
 project_api = [
+    path("target/", TargetAPI.as_view(), name="api-target"),
     path("judges/", api.Judges.as_view(), name="api-judges"),
     path("judges/<int:pk>/", api.JudgeDetail.as_view(), name="api-judge"),
     path("judges/<int:pk>/runs/", api.Runs.as_view(), name="api-judge-runs"),

@@ -10,6 +10,7 @@ from annotations.work.leases import expire_leases, rules_with_overdue_leases
 from exports.services import expire_exports
 from jobs.services import rescue_jobs
 from jobs.webhooks.sending import retry_deliveries
+from judges.target.update import update_targets
 from live.background import forget_old_arrivals, resume_assembling
 from live.judging import judge_arrivals
 from prmplatform.projects.erase import resume_erasures
@@ -35,6 +36,7 @@ CHORES: list[Callable[[], None]] = [
     retry_deliveries,
     forget_old_keys,
     resume_erasures,
+    update_targets,
     resume_indexing,
     resume_assembling,
     judge_arrivals,

@@ -2,12 +2,22 @@
 
 from types import ModuleType
 
-from analytics.kinds import agreement, best_of_n, delivery, errors, judges, labelers, reward_model
+from analytics.kinds import (
+    agreement,
+    best_of_n,
+    compare,
+    delivery,
+    errors,
+    judges,
+    labelers,
+    reward_model,
+)
 
 KINDS: dict[str, ModuleType] = {
     "agreement": agreement,
     "labelers": labelers,
     "errors": errors,
+    "compare": compare,
     "judges": judges,
     "best_of_n": best_of_n,
     "reward_model": reward_model,

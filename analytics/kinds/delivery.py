@@ -2,14 +2,16 @@ from django.db.models import Count, Sum
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from analytics.certificates import certificate_table, certificates_of, holds, panel_label
 from analytics.kinds import agreement, errors
 from analytics.kinds.labelers import NO_GOLD
 from analytics.scope import Scope
 from analytics.stats.bootstrap import Ratios, Result
 from analytics.stats.cases import NO_VALUE
 from analytics.tables import SHARE, Table, TableCell, figure, tiles
-from annotations.models import Kind, Origin, Purpose, Status
+from annotations.models import Kind, Origin, Purpose, Status, Trace
 from annotations.models.quality import Decision, GoldResult, Review
+from annotations.released import released_traces
 
 TITLE = gettext_lazy("Delivery")
 SUMMARY = gettext_lazy("The quality of the labels in one file, to send along with an export.")
@@ -37,6 +39,14 @@ def build(scope: Scope) -> Result:
             "steps": finals.aggregate(steps=Sum("total_steps"))["steps"] or 0,
             "reviews": dict(reviews.values_list("decision").annotate(Count("pk"))),
         }
+        if certificate := certificates_of(scope.rules).first():
+            every = Trace.objects.filter(project=scope.project)
+            if scope.run.job.released_only:
+                every = released_traces(scope.project)
+            if holds(
+                certificate, scope.rules, every.values_list("pk", "purpose", "final", panel_label())
+            ):
+                result["certificate"] = certificate.facts
         if scope.options.get("gold"):
             gold = Ratios(NO_GOLD)
             answers = GoldResult.objects.filter(project=scope.project, purpose=Purpose.GOLD)
@@ -124,6 +134,7 @@ def tables(result: Result) -> list[Table]:
     )
     return [
         *([_audit(result["audit"])] if "audit" in result else []),
+        *([certificate_table(result["certificate"])] if "certificate" in result else []),
         *(tiles("delivered", _("What was labeled"), "", cells), origins, scale, reviews),
         *agreement.overall(result["agreement"]),
         *agreement.by_label(result["agreement"]),

@@ -50,7 +50,7 @@ def show_no_work(
     if reason == NoWork.PAUSED:
         labeler = Labeler.objects.get(project=request.project, member=request.member)
         context["paused"] = labeler.paused
-    elif reason in (NoWork.EMPTY, NoWork.RESERVED):
+    elif reason in (NoWork.EMPTY, NoWork.RESERVED, NoWork.WAITING):
         skipped = assignments_of(request.member, request.project).filter(stage=Stage.SKIPPED)
         context["skipped"] = skipped.exclude(purpose__in=ONBOARDING).count()
     return _respond(request, "labeling/no_work.html", context, address(request, "label"))

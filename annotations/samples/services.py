@@ -8,8 +8,10 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from annotations.models import Drawn, Purpose, Sample, SamplePurpose, Trace, Unit
+from annotations.rules import rules_of
 from annotations.traces.filters import filter_traces
 from annotations.work import front
+from annotations.work.gate import notice_change
 from tenants import audit
 from tenants.bulk import insert_rows
 from tenants.errors import Conflict, Invalid
@@ -130,6 +132,7 @@ def delete_sample(by: Membership, sample: Sample) -> None:
     others = Drawn.objects.filter(sample__queued=True).exclude(sample=sample)
     alone = Trace.objects.filter(drawn__sample=sample).exclude(drawn__in=others)
     front.send_back(sample.project_id, front.SAMPLES, list(alone.values_list("pk", flat=True)))
+    notice_change(rules_of(sample.project))  # a target may be waiting for some of them
     audit.record(by, "sample.deleted", sample.project, sample=sample.pk)
     sample.delete()
 

@@ -25,6 +25,7 @@ from annotations.revisions import REFERENCE, NewRevision, get_source, record_man
 from annotations.schemes import Config, StoredAnswer
 from annotations.traces.columns import columns_of
 from annotations.work.cursor import rewind_to
+from annotations.work.gate import notice_change
 from jobs.models import Job
 from tenants.bulk import insert_rows, reserve_ids
 from tenants.fields import printable
@@ -226,6 +227,7 @@ def _insert(rules: Rules, new: list[Packed], job: Job | None) -> None:
         _save_images(rules, packed.item.images)
     index_later(rules.project_id, pks)
     rewind_to(rules.project_id, priority=0, position=pks[0])
+    notice_change(rules)
 
 
 def _record_references(rules: Rules, items: dict[int, Parsed]) -> dict[int, int]:

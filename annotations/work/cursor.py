@@ -11,6 +11,7 @@ from typing import Any
 
 from django.db import connection
 
+from annotations.models.traces import MAX_PRIORITY
 from tenants.prepared import run
 
 START, END = -(2**62), 2**62
@@ -21,7 +22,7 @@ _HAS_IT = "a.trace_id = t.id AND NOT (a.stage = 'submitted' AND a.purpose IN ('g
 _TAKEABLE = f"""
     FROM annotations_trace t
     WHERE t.project_id = %(project)s AND t.seats > 0
-      AND (t.rank, t.id) >= (%(rank)s, %(position)s)
+      AND (t.rank, t.id) >= (%(rank)s, %(position)s) AND t.rank < %(before)s::bigint
       AND (t.team_id IS NULL OR t.team_id = ANY(%(teams)s::bigint[]))
       AND NOT EXISTS (SELECT FROM annotations_assignment a
                       WHERE {_HAS_IT} AND a.member_id = %(member)s OFFSET 0)
@@ -32,20 +33,23 @@ _TAKEABLE = f"""
     ORDER BY t.rank, t.id LIMIT 1"""
 
 
-def take_seat(org_pk: int, project_pk: int, member_pk: int) -> int | None:
+def take_seat(org_pk: int, project_pk: int, member_pk: int, gated: bool = False) -> int | None:
     """Lock the first trace that this person may take, and take one of its seats."""
-    place = _advance(org_pk, project_pk, member_pk)
+    place = _advance(org_pk, project_pk, member_pk, gated)
     if place is None:
         return None
     return _claim(place) or _claim_when_unlocked(place)
 
 
-def has_free_seat(org_pk: int, project_pk: int, member_pk: int) -> bool:
-    return _advance(org_pk, project_pk, member_pk) is not None
+def has_free_seat(org_pk: int, project_pk: int, member_pk: int, gated: bool = False) -> bool:
+    return _advance(org_pk, project_pk, member_pk, gated) is not None
 
 
-def _advance(org_pk: int, project_pk: int, member_pk: int) -> dict[str, Any] | None:
-    """Move their cursor to the first trace that they may take, and return that place."""
+def _advance(org_pk: int, project_pk: int, member_pk: int, gated: bool) -> dict[str, Any] | None:
+    """Move their cursor to the first trace that they may take, and return that place.
+
+    If the queue is `gated`, only its front is served. The cursor stops at the traces behind that.
+    """
     who = {"org": org_pk, "project": project_pk, "member": member_pk}
     [(may_move,)] = run("SELECT pg_try_advisory_xact_lock_shared(%(project)s)", who)
     [(teams, *stored)] = run(
@@ -57,7 +61,7 @@ def _advance(org_pk: int, project_pk: int, member_pk: int) -> dict[str, Any] | N
         who,
     )
     rank, position = (START, 0) if stored[0] is None else stored
-    place = who | {"teams": teams, "rank": rank, "position": position}
+    place = who | {"teams": teams, "rank": rank, "position": position, "before": END}
     # The peek takes no lock, so the cursor never passes a trace that is merely locked.
     first = run(f"SELECT t.rank, t.id {_TAKEABLE}", place)
     place["rank"], place["position"] = first[0] if first else (END, 0)
@@ -70,7 +74,8 @@ def _advance(org_pk: int, project_pk: int, member_pk: int) -> dict[str, Any] | N
                SET rank = excluded.rank, position = excluded.position, teams = excluded.teams""",
             place,
         )
-    return place if first else None
+    place["before"] = -MAX_PRIORITY if gated else END
+    return place if place["rank"] < place["before"] else None
 
 
 def _claim(place: dict[str, Any]) -> int | None:

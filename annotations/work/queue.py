@@ -15,7 +15,7 @@ from annotations.models import (
     Trace,
 )
 from annotations.models.queue import WAITING
-from annotations.work import gold, leases, stages
+from annotations.work import gate, gold, leases, stages
 from annotations.work.cursor import has_free_seat, take_seat
 from annotations.work.eligibility import is_measured, why_barred
 from annotations.work.grading import conclude_test
@@ -32,6 +32,8 @@ class NoWork(StrEnum):
     CAPPED = "capped"
     FAILED_TEST = "failed_test"
     UNQUALIFIED = "unqualified"  # a test is required, and none is left for them to take
+    WAITING = "waiting"  # for the target to choose more traces
+    TARGET_REACHED = "target_reached"
 
 
 def _open_to(member_pk: int) -> Q:
@@ -105,7 +107,7 @@ def _onboarding(rules: Rules, labeler: Labeler) -> Assignment | NoWork | None:
 def _more_work(
     rules: Rules, member: Membership, labeler: Labeler, waiting: list[Assignment]
 ) -> Assignment | NoWork:
-    who = (rules.org_id, rules.project_id, member.pk)
+    who = (rules.org_id, rules.project_id, member.pk, bool(rules.gate))
     assigned = [assignment for assignment in waiting if assignment.stage == Stage.ASSIGNED]
     for assignment in waiting:
         if assignment.stage == Stage.EXPIRED and _resume(rules, labeler, assignment):
@@ -123,9 +125,19 @@ def _more_work(
             return assignment
     if trace_pk := take_seat(*who):
         return _lease(rules, labeler, trace_pk, Purpose.WORK)
+    if rules.gate:
+        return _behind_gate(rules)
     # A seat that is still free was locked just now: asking again may bring it.
     is_left = assigned or _held_by_others(rules, member) or has_free_seat(*who)
     return NoWork.RESERVED if is_left else NoWork.EMPTY
+
+
+def _behind_gate(rules: Rules) -> NoWork:
+    if gate.has_changes(rules.project_id):
+        gate.start_update(rules)
+        return NoWork.WAITING
+    # Read again: the target may have reopened the queue since this request began.
+    return NoWork(Rules.objects.values_list("gate", flat=True).get(pk=rules.pk) or NoWork.WAITING)
 
 
 def _lease(rules: Rules, labeler: Labeler, trace_pk: int, purpose: str) -> Assignment:

@@ -20,6 +20,7 @@ from annotations.models.queue import HOLDING
 from annotations.work.consensus import CountingAnswer, agreed_revision
 from annotations.work.cursor import rewind_for
 from annotations.work.eligibility import barred_in
+from annotations.work.gate import notice_change
 from tenants.prepared import AMONG, run, run_among, save
 from tenants.roles import Role
 from tenants.selectors import members_of
@@ -66,6 +67,8 @@ def settle(rules: Rules, traces: Sequence[Trace]) -> None:
     _save(traces)
     if opened:
         rewind_for(rules.project_id, opened)
+    if traces:
+        notice_change(rules)
 
 
 def _resolve(

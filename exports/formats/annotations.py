@@ -29,7 +29,7 @@ def _write(rows: Iterator[Row], out: Output, options: Options) -> None:
     for _id, group in groupby(rows, lambda row: row.case.id):
         body = b""
         for row in group:
-            record = _record(row)
+            record = _record(row) | ({"origin": row.origin} if options.certified else {})
             if row.mark.scheme_version in schemes:
                 record["scheme"] = schemes.pop(row.mark.scheme_version)
             if not body:

@@ -12,7 +12,7 @@ from exports.writing import translatable as _
 from exports.writing.cases import ExportedTrace, Row
 from exports.writing.changes import REMOVED, Withdrawal, compare
 from exports.writing.choosing import LeftOut, choose
-from exports.writing.options import EVERYTHING, OptionError, Options
+from exports.writing.options import EVERYTHING, FINAL, OptionError, Options
 from exports.writing.output import File, Output
 
 MANIFEST = "manifest.json"
@@ -47,7 +47,8 @@ class Format:
     version: int = 1
 
     def read_options(self, given: dict[str, Any]) -> Options:
-        options = self.options.read(given)
+        # Certified labels are final ones, also for a format that otherwise holds every source.
+        options = self.options.read({"labels": FINAL} | given if given.get("certified") else given)
         if options.labels == EVERYTHING != self.options().labels:
             raise OptionError({"labels": "Only the annotations format holds every source."})
         return options
@@ -72,6 +73,7 @@ class Snapshot:
     # The ids of traces that an earlier export held, and that this one cannot. Complete likewise.
     removed: Iterable[str] = ()
     version: DatasetVersion | None = None
+    certificate: dict[str, Any] | None = None
 
 
 @dataclass
@@ -140,6 +142,8 @@ def _stats(out: Output, snapshot: Snapshot) -> dict[str, Any]:
         Withdrawal(trace_id=id, source=None, reason=REMOVED) for id in snapshot.removed
     ]
     out.counts["withdrawals"] = len(out.withdrawn)
+    if snapshot.certificate:
+        out.stats["certificate"] = snapshot.certificate
     return out.ledger.summary() | out.stats | dict(sorted((+out.counts).items()))
 
 

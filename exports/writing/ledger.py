@@ -19,6 +19,7 @@ REASONS = {
     "gold": _("Gold, practice or test traces"),
     "filtered": _("Outside the filters"),
     "excluded": _("Its task is on the list of tasks to exclude"),
+    "not_certified": _("Not covered by the certificate"),
     "unchanged": _("Not changed since the earlier export"),
     "unlabeled": _("Not labeled yet"),
     "open": _("Still waiting for votes"),

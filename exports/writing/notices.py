@@ -45,4 +45,9 @@ def warnings_of(stats: dict[str, Any] | None, _: Translate = translatable) -> li
     if not stats:
         return []
     empty = [f"{_('This export has no rows.')} {why}"] if (why := why_empty(stats, _)) else []
-    return empty + about_long_rows(stats, _)
+    is_part = "certificate" in stats and 0 < stats["exported"] < stats["certificate"]["traces"]
+    part = _(
+        "These files hold only some of the certified traces. The certificate speaks of all of "
+        "them together: this part may be less accurate."
+    )
+    return empty + [part] * is_part + about_long_rows(stats, _)

@@ -74,6 +74,14 @@ class Options(BaseModel):
         ge=0,
         le=1,
     )
+    certified: bool = Field(
+        False,
+        title=_("Certified labels"),
+        description=_(
+            "The traces for which the project's accuracy target is proven, with people's labels "
+            "and the panel's. The manifest holds the certificate."
+        ),
+    )
     names: bool = Field(False, title=_("Show labelers' names"))
     gold: bool = Field(False, title=_("Include gold, practice and test traces"))
 
@@ -102,6 +110,12 @@ class Options(BaseModel):
             raise ValueError("The first day comes after the last")
         if self.fill_confidence is not None and self.labels != FINAL:
             raise ValueError("The panel's labels can be added only to an export of final labels")
+        others = (self.labels != FINAL, self.fill_confidence is not None, self.gold, self.since)
+        if self.certified and any(others):
+            raise ValueError(
+                "A certified export holds exactly the certified labels. Leave out the options "
+                "labels, fill_confidence, gold and since"
+            )
         return self
 
     @property
@@ -126,7 +140,7 @@ class Options(BaseModel):
     @property
     def marks_origin(self) -> bool:
         """Whether rows have to say whose labels they hold."""
-        return self.labels != FINAL or self.fill_confidence is not None
+        return self.labels != FINAL or self.fill_confidence is not None or self.certified
 
 
 class LabeledStep(NamedTuple):

@@ -1,4 +1,4 @@
-"""One project per mode, and one for triage. Each keeps traces open for a visitor to label."""
+"""One project per mode, with traces left to label, and one each for triage and a target."""
 
 from datetime import timedelta
 from decimal import Decimal
@@ -10,8 +10,13 @@ from annotations.guidelines.services import publish
 from annotations.models import Decision, Purpose, Review
 from annotations.pay.rates import set_rate
 from annotations.quality_settings import change_settings
+from annotations.rules import rules_of
+from annotations.samples.services import draw_to_compare
 from annotations.work import reviews
+from annotations.work.gate import notice_change
 from judges.services import set_suggestions, start_triage
+from judges.target.services import set_target
+from judges.target.update import update
 from prmplatform.demo.crew import Crew
 from prmplatform.demo.invoices import invoices
 from prmplatform.demo.order import order
@@ -104,10 +109,30 @@ def billing(crew: Crew) -> Studio:
     return studio
 
 
+def certified(crew: Crew) -> Studio:
+    """People label until 90% is proven, and a random sample of tasks that compares the agents."""
+    name = "Billing agent: a simulated target and comparison"
+    studio = Studio(crew, "target", name, 2, invoices(), preset="ternary")
+    studio.judge((0.04, 0.05, 0.07))
+    draw_to_compare(crew.lead, studio.project, 10)
+    studio.work(crew.labelers[0], 30, slips=0)
+    target = set_target(crew.lead, studio.project, 0.9, 0.95, [])
+    for member in crew.labelers[:3] * 10:
+        update(studio.project)  # as the worker would, which cannot see this transaction
+        target.refresh_from_db()
+        if target.figures["state"] == "reached":
+            break
+        studio.work(member, target.figures["waiting_traces"], slips=0)
+    start_report(crew.lead, studio.project, "compare", {})
+    start_report(crew.lead, studio.project, "delivery", {})
+    return studio
+
+
 def create_projects(crew: Crew) -> None:
-    for build in (support, maths, coding, travel, billing, order):
+    for build in (support, maths, coding, travel, billing, order, certified):
         studio = build(crew)
         studio.spread_over_days()
+        notice_change(rules_of(studio.project))  # a target's hours follow from those days
         since = timezone.localdate() - timedelta(days=30)
         set_rate(crew.lead, studio.project, Decimal(30), "EUR", since)
         if studio.rules.overlap > 1:

@@ -14,6 +14,7 @@ from annotations.progress import progress_of
 from annotations.rules import rules_of
 from annotations.schemes import PRESETS, ConfigError, parse_config
 from annotations.traces.budget import act_in_request, answer_bytes, job_batches
+from annotations.work.gate import notice_change
 from annotations.work.grading import lift_unfounded_verdicts, regrade
 from annotations.work.settle import settle, settle_ids
 from jobs.models import Job
@@ -21,7 +22,7 @@ from jobs.runner import Run
 from jobs.services import start_job
 from prmplatform.projects.effects import changes_from
 from tenants import audit
-from tenants.errors import Invalid
+from tenants.errors import Conflict, Invalid
 from tenants.models import Membership, Project, ProjectAccess
 from tenants.rls import tenant
 
@@ -104,7 +105,10 @@ def change_config(by: Membership, project: Project, text: str) -> SchemeVersion:
         rules.version = SchemeVersion.objects.create(
             project=project, number=rules.version.number + 1, text=text, created_by=by
         )
+        if rules.gate and not rules.config.step_scheme:
+            raise Conflict(_("The accuracy target needs step labels. Remove the target first."))
         rules.save(update_fields=["version"])
+        notice_change(rules)
         audit.record(by, "project.configured", project, version=rules.version.number)
     return rules.version
 

@@ -104,6 +104,7 @@ JOB_KINDS = {
     "export": "exports.build.run",
     "report": "analytics.build.run",
     "judge": "judges.runs.run",
+    "target": "judges.target.update.run",
     "triage": "judges.triage.run",
     "score_import": "scoring.importing.run",
     "score_fetch": "scoring.fetching.run",

@@ -2,11 +2,13 @@ from collections import Counter
 
 from django.contrib.auth import authenticate
 
+from analytics.models import Report
 from annotations.models import Assignment, Batch, Labeler, Review, Source, Trace
 from annotations.rules import rules_of
 from annotations.work.queue import next_assignment
 from jobs.models import Job
 from jobs.runner import run
+from judges.models import Target
 from prmplatform.demo import create_demo
 from tenants.models import Membership, Project, User
 from tenants.rls import tenant
@@ -18,7 +20,7 @@ def test_the_demo_shows_a_vendors_work_and_leaves_some_to_do(db):
     assert not User.objects.filter(is_simulated=False).exists()
     owner = Membership.objects.get(role="owner")
     with tenant(owner.org_id):
-        assert Trace.objects.count() == 225
+        assert Trace.objects.count() == 345
         assert set(Counter(t.status for t in Trace.objects.all())) == {
             "open",
             "final",
@@ -36,14 +38,23 @@ def test_the_demo_shows_a_vendors_work_and_leaves_some_to_do(db):
         states = Batch.objects.filter(project__slug="order").order_by("pk")
         assert [batch.state for batch in states] == ["accepted", "rejected", "released", "open"]
         assert Review.objects.filter(from_client=True).exists()
-        served = [next_assignment(rules_of(project), owner) for project in Project.objects.all()]
+        served = [
+            next_assignment(rules_of(project), owner)
+            for project in Project.objects.exclude(slug="target")
+        ]
         assert [type(assignment) for assignment in served] == [Assignment] * 6
-        assert all(s.name.startswith("simulated-") for s in Source.objects.filter(kind="model"))
+        judges = Source.objects.filter(kind="model").exclude(name="target panel")
+        assert all(source.name.startswith("simulated-") for source in judges)
+        assert Target.objects.get().figures["state"] == "reached"
+        compared = Report.objects.get(kind="compare").job
         job = Job.objects.get(kind="triage")
     run(job.org_id, job.pk)
+    run(job.org_id, compared.pk)
     with tenant(owner.org_id):
         job.refresh_from_db()
         assert job.result["waiting_traces"] == 78 and len(job.result["curve"]) > 5
+        compared.refresh_from_db()
+        assert all(group["error_rate"] for group in compared.result["groups"].values())
 
     assert password not in "".join(create_demo())
     assert authenticate(email="owner@demo.example", password=password)

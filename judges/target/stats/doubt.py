@@ -10,7 +10,7 @@ from judges.panel.model import predict_by_fold
 from judges.panel.votes import UNKNOWN, Votes
 
 FOLDS = 5
-PENALTY, TRAINING_STEPS = 16.0, 6000
+PENALTY, TRAINING_STEPS = 40.0, 6000
 PRIOR_LINE, PRIOR_WEIGHT = (0.05, 0.4), 3.0  # two shares at which the panel starts out as right
 PRIOR_TRACES = 4.0  # a task's correction starts from this many traces that were as expected
 

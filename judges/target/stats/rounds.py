@@ -8,10 +8,10 @@ from analytics.stats.bootstrap import Array
 from judges.target.stats.bound import NEVER, Ledger
 from judges.target.stats.design import Pool, chance_of, cheapest
 
-ROUND_SHARE = 0.05  # of all steps: the most that people label between two fits
-LEAST_SHARE = 0.004
-GROWTH = 2.0
-FIRST = 0.15
+# Between two fits, people label from this share of all steps to that one...
+LEAST_SHARE, ROUND_SHARE = 0.004, 0.05
+GROWTH = 2.0  # ...and at most this many times what they have labeled so far.
+FIRST = 0.15  # of a full round: with fewer steps that people must label, the audit begins
 PART = 0.4  # of the planned work is given out, since what it finds will change the plan
 
 
@@ -23,6 +23,7 @@ class Standing:
     wrong: Array  # by the panel, in the traces that people have labeled; else NaN
     doubt: Array  # the share of the panel's labels that is expected to be wrong
     free: Array  # it can be given out
+    unfit: Array  # only people can label it. It comes last, since a judge may yet run
     coming: Array  # it was given out, and its label is expected
     allowed: float  # wrong steps in the free traces
     risk: float
@@ -44,14 +45,13 @@ def guesses(now: Standing) -> Array:
     return np.where(ledger.joined == NEVER, now.doubt * ledger.steps, ledger.guess)
 
 
-def plan(now: Standing, unfit: Array, rng: np.random.Generator) -> Round:
-    """`unfit` traces can get no label from the panel. They come last: a judge may yet run."""
+def plan(now: Standing, rng: np.random.Generator) -> Round:
     found, steps = _for_free_traces(now, rng), now.ledger.steps
     if not len(found.traces) and found.stake is None:
-        rest = np.flatnonzero(unfit)
+        rest = np.flatnonzero(now.unfit)
         found.traces = _first(rest, steps[rest], ROUND_SHARE * steps.sum())
-    found.expected_traces += unfit.sum()
-    found.expected_steps += steps[unfit].sum()
+    found.expected_traces += now.unfit.sum()
+    found.expected_steps += steps[now.unfit].sum()
     return found
 
 
@@ -69,7 +69,8 @@ def _for_free_traces(now: Standing, rng: np.random.Generator) -> Round:
     known = ~np.isnan(wrong)
     owed = -np.log(now.risk) - ledger.least_evidence(wrong)[ledger.left != NEVER].sum()
     pool = Pool(steps, now.doubt[free], guesses(now)[free], ledger.held()[free])
-    if pool.held.all() and max(owed / stake + pool.guess.sum(), 0) <= now.allowed:
+    is_busy = now.coming.any() or now.unfit.any()
+    if is_busy and pool.held.all() and max(owed / stake + pool.guess.sum(), 0) <= now.allowed:
         return Round(free[:0])
     design = cheapest(pool, stake, owed, now.allowed, now.risk)
     expected = float(design.chances.sum()), float(design.chances @ steps)
@@ -96,7 +97,6 @@ def enter(now: Standing, round: Round) -> None:
     ledger = now.ledger
     ledger.left[round.traces] = ledger.next_round
     if round.stake is not None:
-        ledger.left[ledger.pool & ~now.free] = ledger.next_round
         joining = now.free & (ledger.joined == NEVER)
         ledger.guess[joining], ledger.joined[joining] = guesses(now)[joining], ledger.next_round
         ledger.chance[round.traces] = round.chances

@@ -78,6 +78,11 @@ class Situation:
         wanted = np.clip(round(START_SHARE * self.counted.sum()), *START_TRACES)
         return int(np.clip(wanted - have, 0, (self.judged & self.unclaimed).sum()))
 
+    def can_advance(self) -> bool:
+        """A panel that knows too little would be frozen for the whole audit."""
+        is_taught = (self.judged & self.labeled).sum() >= START_TRACES[0] / 2
+        return bool(is_taught or self.stalled[self.given_out].all())
+
     def advance(self, rng: np.random.Generator, folds: Array | None = None) -> rounds.Round:
         """Fit the panel again, choose the next traces for people, and write that in the ledger."""
         votes, ledger = self.votes, self.ledger
@@ -91,13 +96,15 @@ class Situation:
         seen = np.where(self.judged, wrong, np.nan)
         expected = doubt.corrected(expected, seen, votes.lengths, votes.tasks, folds)
 
+        free = self.unclaimed & self.untouched & np.where(has_joined, self.has_frozen, self.judged)
+        ledger.left[ledger.pool & ~free] = ledger.next_round
         allowed, coming = (1 - self.accuracy) * self.total_steps, self.given_out
         stalled = votes.lengths[coming & self.stalled].sum()
         if stalled <= STALLED_SHARE * allowed and self.stalled[coming].all():
             allowed, coming = allowed - stalled, coming & False
-        free = self.unclaimed & self.untouched & np.where(has_joined, self.has_frozen, self.judged)
-        now = rounds.Standing(ledger, wrong, expected, free, coming, allowed, self.risk)
-        round = rounds.plan(now, self.unclaimed & ~free, rng)
+        unfit = self.unclaimed & ~free
+        now = rounds.Standing(ledger, wrong, expected, free, unfit, coming, allowed, self.risk)
+        round = rounds.plan(now, rng)
         rounds.enter(now, round)
         joining = (ledger.joined != NEVER) & ~has_joined
         self.frozen = np.where(joining[votes.trace_of], labels, self.frozen)

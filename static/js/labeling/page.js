@@ -10,6 +10,7 @@ import { openWork } from "./work.js";
 const BOUNCE_MS = 400;
 const RETRY_MS = 4000;
 const RESERVED_MS = 30_000;
+const WAITING_MS = 4_000;
 const workspace = document.getElementById("workspace");
 const find = (selector) => workspace.querySelector(selector);
 const showFailure = (...content) => showAlert(find("#failure"), ...content);
@@ -163,6 +164,7 @@ document.addEventListener("keydown", ({ key, repeat }) => {
 
 // A trace that someone else holds may become free at any moment.
 setInterval(() => find("[data-reserved]") && !document.hidden && actions.next(), RESERVED_MS);
+setInterval(() => find("[data-waiting]") && !document.hidden && actions.next(), WAITING_MS);
 
 // The page puts the reader back at their step. The browser would then scroll somewhere else.
 history.scrollRestoration = "manual";

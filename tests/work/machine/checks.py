@@ -9,6 +9,7 @@ from annotations.models import Assignment, GoldResult, Revision, Trace, WorkTime
 from annotations.progress import progress_by_project
 from annotations.rules import rules_of
 from tests.work.machine.delivering import clients_see_only_released_work
+from tests.work.machine.targets import a_target_claims_only_what_is_proven_and_is_never_idle
 
 
 def no_answer_is_lost(machine):
@@ -111,4 +112,5 @@ CHECKS = [
     no_second_is_paid_twice,
     the_overview_counts_every_trace,
     clients_see_only_released_work,
+    a_target_claims_only_what_is_proven_and_is_never_idle,
 ]

@@ -14,6 +14,7 @@ from prmplatform.projects.services import change_config, change_rules
 from tests.work.machine.base import ANSWERS, PROJECTS, Base, one_of
 from tests.work.machine.model import (
     DAY,
+    FRONT,
     HOLDS,
     LABELERS,
     LEAD,
@@ -101,8 +102,11 @@ class Managing(Base):
     @rule(project=PROJECTS, change=st.sampled_from(CHANGES))
     def configure(self, project, change):
         new = _changed(project.wording, change, len(project.wordings))
-        self.as_lead(project, lambda by, rules: change_config(by, rules.project, new.text))
-        if new.text != project.wording.text:
+        allowed = not (project.target and new.removed == "steps")
+        self.as_lead(
+            project, lambda by, rules: change_config(by, rules.project, new.text), allowed=allowed
+        )
+        if allowed and new.text != project.wording.text:
             project.wordings.append(new)
             disputes = [t for t in project.traces.values() if t.status == "disputed"]
             self.reached["configured during a dispute"] += bool(disputes)
@@ -139,8 +143,8 @@ class Managing(Base):
 
     @on_a_trace(priority=st.sampled_from([1, 0, -1]))
     def prioritize(self, trace, priority):
-        self._bulk(trace, "prioritize", True, priority=priority)
-        trace.priority = priority
+        if self._bulk(trace, "prioritize", trace.priority <= FRONT, priority=priority):
+            trace.priority = priority
 
     @on_a_trace(lambda trace: any(own.stage in PASSED for own in trace.work.values()))
     def requeue(self, trace):

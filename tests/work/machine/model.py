@@ -11,6 +11,7 @@ LEASE, DAY = 1800, 86400
 HOLDS = ("assigned", "leased", "returned")
 UNFINISHED = (*HOLDS, "expired")
 PASSED = ("skipped", "flagged")
+FRONT = 10**9  # a target serves only the priorities above this
 
 
 class Answer(NamedTuple):
@@ -206,6 +207,7 @@ class Project(Named):
     traces: dict = field(default_factory=dict)
     imports: list = field(default_factory=list)
     delivery: str = "open"  # the state of its batch
+    target: float | None = None  # the accuracy
 
     def __repr__(self):
         return self.slug
@@ -259,6 +261,7 @@ class Project(Named):
         if begun := theirs("leased") or theirs("returned") or theirs("expired", _has_free_seat):
             return begun
         free = [t for t in traces if t.free_seats and t.is_new_to(who)]
+        free = [t for t in free if not self.target or t.priority > FRONT]
         free.sort(key=lambda t: (-t.priority, t.pk))
         work = theirs("assigned", lambda t: t.status == "open") or free[:1]
         gold = [t for t in traces if t.purpose == "gold" and t.known_answer and who != LEAD]

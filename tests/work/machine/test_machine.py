@@ -21,6 +21,7 @@ from tests.work.machine.labeling import Labeling
 from tests.work.machine.managing import RULES, Managing
 from tests.work.machine.model import LABELERS, LEAD, LEASE, REVIEWER, Rules
 from tests.work.machine.ruling import Ruling
+from tests.work.machine.targets import Targets
 
 # What a short random run seldom reaches.
 DEEP = (
@@ -28,11 +29,12 @@ DEEP = (
     *("review: send_back", "rework", "revised answer", "answer to gold", "refused as Stale"),
     "export that withdraws rows",
     "value removed",
+    *("target labeling", "target reached"),
     *("batch released", "batch withdrawn", "batch rejected", "batch accepted"),
 )
 
 
-class Machine(Labeling, Ruling, Managing, Delivering, Files):
+class Machine(Labeling, Ruling, Managing, Delivering, Files, Targets):
     @initialize(
         rules=RULES,
         answers=st.tuples(ANSWERS, ANSWERS, ANSWERS),
@@ -97,6 +99,13 @@ def _tour(m):
     yield m.change_rules(p, Rules(overlap=1))
     yield m.make_work(t2)
     yield m.remove(t1, with_labels=True)
+    yield m.set_target(p, 0.9)
+    yield m.import_traces(p, 6, count=2)
+    yield m.take_and_skip(p, "cy", flag=True)
+    for _ in range(5):
+        yield m.take_and_submit(p, "cy", lucky, SPENT)
+    yield m.set_target(p, 0.5)
+    yield m.remove_target(p)
     yield m.export(p)
     yield from _tour_of_a_delivery(m)
 
