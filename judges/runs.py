@@ -9,7 +9,9 @@ from django.db.models import Exists, F, OuterRef, QuerySet
 
 from annotations.models import Annotation, Trace
 from annotations.models.bodies import unpack
+from annotations.redacting.records import redact_answer
 from annotations.revisions import NewRevision, record
+from annotations.rules import rules_of
 from annotations.search.background import catch_up
 from annotations.search.narrowing import narrow
 from annotations.work.settle import lock_traces
@@ -149,11 +151,17 @@ class Session:
             if not lock_traces(run.project_id, [trace.pk]):
                 return
             reply["text"] = found.text if shown else ""
+            removed = rules_of(run.project).redactor.of_removed  # perhaps since it was asked
+            reply = removed.redact(reply, numbers=False)
             Reply.objects.update_or_create(run=run, trace=trace, defaults=reply)
             if not run.trial and self._is_worth_storing(trace, found):
                 config, scheme = self.endpoint.config, self.endpoint.scheme
                 content = stored_content(config, scheme, trace.total_steps, found)
-                record(run.judge.source, run.version, NewRevision(trace.pk, content))
+                record(
+                    run.judge.source,
+                    run.version,
+                    NewRevision(trace.pk, redact_answer(removed, content)),
+                )
 
     def _is_worth_storing(self, trace: Trace, found: Judgement) -> bool:
         """A refusal, nonsense or half an answer never replaces labels that say more."""

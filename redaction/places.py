@@ -96,6 +96,7 @@ EXEMPT = {
         "live.ArrivalRule": "judges",
     },
     "The platform's own words, numbers and hashes": {
+        "analytics.Certificate": "facts",
         "analytics.Report": "kind",
         "annotations.Assignment": "writer",
         "annotations.PayDay": "project_slug currency",
@@ -108,6 +109,7 @@ EXEMPT = {
         "exports.TaskSide": "side",
         "jobs.Delivery": "event",
         "jobs.Job": "kind",
+        "judges.Target": "sources ledger figures",
         "live.Arrival": "key conversation span_ids",
         "tenants.Notice": "kind url",
         "tenants.RememberedAnswer": "key fingerprint location",

@@ -8,8 +8,8 @@ from functools import lru_cache
 from typing import Any
 
 from annotations.models import Annotation, Kind, Purpose, Revision, Rules, Source, Trace
-from annotations.redacting.patterns import TooSlow
 from annotations.redacting.records import redact_answer
+from annotations.redacting.spans import CannotRedact
 from annotations.revisions import NewRevision, derive, get_source, record_many
 from annotations.schemes import Config, ConfigError, StepScheme, StoredAnswer, parse_config
 from annotations.traces.store import content_of
@@ -79,7 +79,7 @@ def store_answers(rules: Rules, lines: Sequence[LabelLine], by: Membership | Non
             answer = _answer(rules, line, traces.get(line.trace_id))
             written: dict[str, Any] = {"content": answer.content, "reason": answer.reason}
             answer.content, answer.reason = redact_answer(redactor, written).values()
-        except (BadRecord, Invalid, TooSlow) as error:
+        except (BadRecord, Invalid, CannotRedact) as error:
             outcome.problems.append(line.problem(redactor.message(str(error))))
         else:
             by_source[line.kind, line.source].append((line, answer))

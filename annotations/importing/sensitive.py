@@ -4,10 +4,9 @@ from collections import Counter
 from dataclasses import dataclass, replace
 
 from annotations.importing.shortening import shortened
-from annotations.redacting.patterns import TooSlow
 from annotations.redacting.records import redact_parsed, redact_trace
 from annotations.redacting.redactor import Redactor
-from annotations.redacting.spans import KINDS, TITLES
+from annotations.redacting.spans import KINDS, TITLES, CannotRedact
 from traceformats.limits import MB
 from traceformats.trace import Parsed
 
@@ -45,9 +44,8 @@ class Scan:
             counts: Counter[str] = Counter()
             try:
                 redact_trace(everything, item.trace, counts)
-            except TooSlow:
-                everything = replace(everything, patterns=())
-                redact_trace(everything, item.trace, counts)
+            except CannotRedact:
+                everything = replace(everything, patterns=())  # so that the next one takes no time
             for kind, count in counts.items():
                 is_replaced = kind not in KINDS or kind in self._redactor.kinds
                 entry = found.setdefault(kind, Sensitive(kind, item.trace.id, is_replaced))
@@ -59,6 +57,6 @@ class Scan:
         if self._redactor:
             try:
                 redact_parsed(self._redactor, item)
-            except TooSlow as error:
+            except CannotRedact as error:
                 item.warnings = [str(error), *item.warnings]
                 self._redactor = replace(self._redactor, patterns=())

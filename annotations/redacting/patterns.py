@@ -6,7 +6,7 @@ from typing import Any
 
 import re2
 
-from annotations.redacting.spans import Span, Spans
+from annotations.redacting.spans import CannotRedact, Span, Spans
 
 MAX_PATTERNS, MAX_LENGTH = 20, 500
 # Traces and answers are built of these, and would no longer open without them.
@@ -14,10 +14,6 @@ OWN_WORDS = "function object string first_error per_step action thought observat
 _MAX_PROGRAM = 5000
 _WINDOW, _OVERLAP = 20_000, 1000
 _SECONDS, _SECONDS_PER_BYTE = 2.0, 1e-6
-
-
-class TooSlow(Exception):
-    pass
 
 
 def _compiled(pattern: str) -> Any:
@@ -46,12 +42,12 @@ def fault_of(pattern: str) -> str:
 
 
 def find(patterns: Sequence[str], text: bytes) -> Spans:
-    """Raises `TooSlow`."""
+    """Raises `CannotRedact`."""
     deadline = time.thread_time() + _SECONDS + _SECONDS_PER_BYTE * len(text)
 
     def check_time(pattern: str) -> None:
         if time.thread_time() > deadline:
-            raise TooSlow(
+            raise CannotRedact(
                 f"The project's pattern “{pattern}” took too long on this text, so nothing of it"
                 " was stored. Make the pattern narrower, under Settings."
             )

@@ -20,7 +20,8 @@ _LOGIN = re.compile(rb"://[^\s/@]*$")
 _INTERNATIONAL = re2.compile(rb"\+[1-9](?:[ .()-]{0,2}\d){6,16}")
 _AMERICAN = re2.compile(rb"(?:\b1[ .-])?(?:\(\d{3}\) ?|\b\d{3}[.-])\d{3}[.-]\d{4}\b")
 _CALLED_PHONE = re2.compile(
-    rb"(?i)(?:phone|\btel|mobile|\bfax|whatsapp)(?:[ _-]?(?:number|no))?(?: is| at)?"
+    rb"(?i)(?:(?:\b|_)(?:(?:tele|cell)?phone|tel|mobile|fax|whatsapp)|(?-i:Phone))"
+    rb"(?:[ _-]?(?:number|no))?(?: is| at)?"
     rb"(?:%s|[ \"':=.*]{1,6})(\+?\(?\d(?:[ .()-]{0,2}\d){6,14})\b" % END_OF_KEY
 )
 _DATE = re.compile(rb"\d{4}-\d\d-\d\d\b|\d\d[.-]\d\d[.-]\d{4}$")

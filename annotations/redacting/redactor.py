@@ -7,14 +7,14 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from itertools import accumulate, chain
-from typing import Any, TypeVar
+from itertools import chain
+from typing import TypeVar
 
 import re2
 
 from annotations.redacting import patterns, removed
 from annotations.redacting.removed import Removed
-from annotations.redacting.spans import END_OF_KEY, END_OF_TEXT, TITLES, Span, Spans
+from annotations.redacting.spans import END_OF_KEY, END_OF_TEXT, TITLES, CannotRedact, Span, Spans
 from annotations.redacting.texts import rewritten
 
 T = TypeVar("T")
@@ -23,7 +23,7 @@ PLACEHOLDER = re.compile(rf"\[(?:{'|'.join(TITLES).upper()})_[0-9a-f]{{8}}\]")
 _PLACEHOLDER = re.compile(PLACEHOLDER.pattern.encode())
 # Escapes in code and in JSON that was cut off, and a terminal's colors, would stick to a value.
 _NOISE = re.compile(rb"\\{1,4}(?:[nrt]|u00[0-7][0-9a-fA-F])|\x1b\[[0-9;]{0,20}m")
-_ESCAPED_QUOTE = re.compile(rb"""\\{1,7}["']""")
+_ESCAPING_A_QUOTE = re.compile(rb"""\\{1,7}(?=["'])""")
 _MOST_SPREAD, _LONGEST_SPREAD, _SHORTEST_SPREAD = 500, 300, 6
 
 
@@ -72,50 +72,56 @@ class Redactor:
     def redact(self, value: T, found: Counter[str] | None = None, *, numbers: bool = True) -> T:
         """A copy of a text, a trace or JSON values; `value` itself if nothing is found.
 
-        `found` counts the different values of each kind. Raises `patterns.TooSlow`.
+        `found` counts the different values of each kind. Raises `CannotRedact`.
         """
-        if self.detects:
-            value = self._pass(value, self._detect, found, numbers)
-        if self.removed:
-            value = self._pass(value, self._find_removed, found, numbers)
+        try:
+            if self.detects:
+                value = self._pass(value, self._detect, found, numbers)
+            if self.removed:
+                value = self._pass(value, self._find_removed, found, numbers)
+        except RecursionError:
+            raise CannotRedact("This is nested too deeply to be redacted.") from None
         return value
 
     def message(self, text: str) -> str:
         """For a problem or a warning, which may quote a trace."""
         try:
             return self.redact(text)
-        except patterns.TooSlow as error:
+        except CannotRedact as error:
             return str(error)
 
-    def _find_removed(self, text: bytes) -> Iterable[Span]:
-        return removed.find(self.key, self.removed, text)
+    def _find_removed(self, text: bytearray) -> Iterable[Span]:
+        return removed.find(self.key, self.removed, bytes(text))
 
-    def _detect(self, text: bytes) -> Iterable[Span]:
-        own = list(patterns.find(self.patterns, text))
-        text = _ESCAPED_QUOTE.sub(lambda quote: quote[0][-1:].rjust(len(quote[0])), text)
-        text = _NOISE.sub(_blank, text)
+    def _detect(self, whole: bytearray) -> Iterable[Span]:
+        own = list(patterns.find(self.patterns, bytes(whole))) if self.patterns else []
+        _blank(whole, _ESCAPING_A_QUOTE, b" ")
+        _blank(whole, _NOISE)
+        text = bytes(whole)
+        whole.clear()
         spans = [span for kind in sorted(set(self.kinds)) for span in _detectors()[kind](text)]
         return chain(spans, _elsewhere(spans, text), own)
 
     def _pass(
         self,
         value: T,
-        find: Callable[[bytes], Iterable[Span]],
+        find: Callable[[bytearray], Iterable[Span]],
         found: Counter[str] | None,
         numbers: bool,
     ) -> T:
         """All texts are searched as one, which is faster and shows a value beside its key."""
-        parts: list[bytes] = []
+        whole, starts = bytearray(), [0]
 
         def gather(text: str, is_key: bool) -> str:
-            end = END_OF_KEY if is_key else END_OF_TEXT
-            parts.append(text.encode(errors="surrogatepass") + end)
+            whole.extend(text.encode(errors="surrogatepass"))
+            whole.extend(END_OF_KEY if is_key else END_OF_TEXT)
+            starts.append(len(whole))
             return text
 
         rewritten(value, gather, numbers=numbers)
-        starts, whole = [0, *accumulate(map(len, parts))], b"".join(parts)
-        parts.clear()
-        by_text = _by_text(find(_PLACEHOLDER.sub(_blank, whole)), starts)
+        _blank(whole, _PLACEHOLDER)
+        by_text = _by_text(find(whole), starts)
+        whole.clear()
         if not by_text:
             return value
         if found is not None:
@@ -126,19 +132,23 @@ class Redactor:
         def put(text: str, is_key: bool) -> str:
             if (place := next(places)) not in by_text:
                 return text
-            pieces, done = [], starts[place]
+            old, new, done = text.encode(errors="surrogatepass"), bytearray(), 0
             for span in by_text[place]:
-                pieces += whole[done : span.start], self.placeholder(span.kind, span.value).encode()
-                done = span.end
-            pieces.append(whole[done : starts[place + 1] - len(END_OF_TEXT)])
-            return b"".join(pieces).decode(errors="replace")
+                new += old[done : span.start - starts[place]]
+                new += self.placeholder(span.kind, span.value).encode()
+                done = span.end - starts[place]
+            new += old[done:]
+            return new.decode(errors="replace")
 
-        changed: Any = rewritten(value, put, numbers=numbers)
+        changed: T = rewritten(value, put, numbers=numbers)
         return changed
 
 
-def _blank(match: re.Match[bytes]) -> bytes:
-    return b"\n" * len(match[0])
+def _blank(text: bytearray, pattern: re.Pattern[bytes], filler: bytes = b"\n") -> None:
+    """In place, since a trace can be large, and so that all else stays where it is."""
+    for match in pattern.finditer(text):
+        start, end = match.span()
+        text[start:end] = filler * (end - start)
 
 
 def _elsewhere(spans: list[Span], text: bytes) -> Spans:

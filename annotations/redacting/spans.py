@@ -14,6 +14,10 @@ TITLES = KINDS | {"pattern": "Matches of your patterns", "removed": "Values that
 END_OF_TEXT, END_OF_KEY = b"\n\x1e\n", b"\n\x1f\n"
 
 
+class CannotRedact(Exception):
+    """The text must not be stored. The message says why."""
+
+
 class Span(NamedTuple):
     start: int
     end: int

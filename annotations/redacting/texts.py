@@ -26,7 +26,7 @@ def rewritten(value: Any, visit: Visit, *, numbers: bool) -> Any:
         if isinstance(value, str):
             return _text(value, visit, False) if value else value
         if isinstance(value, list):
-            return [walk(inner) for inner in value]
+            return list(map(walk, value))
         if isinstance(value, dict):
             return {_key(key, visit): walk(inner) for key, inner in value.items()}
         if isinstance(value, msgspec.Struct) and not isinstance(value, Image):

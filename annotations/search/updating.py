@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from annotations.models import Trace
 from annotations.models.bodies import unpack
-from annotations.redacting.patterns import TooSlow
+from annotations.redacting.spans import CannotRedact
 from annotations.rules import rules_of
 from annotations.traces.columns import COLUMNS, columns_of
 from annotations.work.settle import lock_traces
@@ -55,7 +55,7 @@ def _redacted(project: Project, changes: Sequence[dict[str, Any]]) -> Sequence[d
         return changes
     try:
         given = rules_of(project).redactor.redact(given)
-    except TooSlow as error:
+    except CannotRedact as error:
         raise Invalid({"traces": str(error)}) from None
     return [change | {"metadata": fields} for change, fields in zip(changes, given, strict=True)]
 

@@ -18,9 +18,9 @@ from django.utils import timezone
 from annotations.backlog import index_later
 from annotations.models import Kind, Origin, Purpose, Reimport, Rules, Status, Trace, bodies
 from annotations.models.traces import TASK_PREVIEW
-from annotations.redacting.patterns import TooSlow
 from annotations.redacting.records import redact_parsed, redact_trace
 from annotations.redacting.redactor import Redactor
+from annotations.redacting.spans import CannotRedact
 from annotations.revisions import REFERENCE, NewRevision, get_source, record_many
 from annotations.schemes import Config, StoredAnswer
 from annotations.traces.columns import columns_of
@@ -79,7 +79,7 @@ def _fill(config: Config, packed: Packed, redactor: Redactor) -> None:
     if redactor:
         try:
             packed.redacted = redact_parsed(redactor, item) + (packed.redacted or Counter())
-        except TooSlow as error:
+        except CannotRedact as error:
             packed.problem = str(error)
     trace = item.trace
     if item.reference and not config.step_scheme:
@@ -198,7 +198,7 @@ def _is_stored(rules: Rules, trace: formats.Trace) -> bool:
     found = rows.select_related("body")
     forms = [t for row in found for t in (bodies.unpack(row.body.data), row.content)]
     if redactor := rules.redactor:
-        with suppress(TooSlow):
+        with suppress(CannotRedact):
             forms += [redact_trace(redactor, stored) for stored in forms]
     return any(stored in (trace, unlabeled) for stored in forms)
 

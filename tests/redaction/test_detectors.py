@@ -58,6 +58,7 @@ def test_only_the_value_goes(text, expected):
     [
         "git@github.com:org/repo.git logo@2x.png +@pytest.mark.slow",
         f"0.{CARD} 4111111111111112 1700000000000000 2024-01-15 192.168.100.1000",
+        '{"Smartphone": "1801728041"}',
         "password = self.password; token = get_token(); api_key=$OPENAI_KEY; PWD=/home/u1",
         'api_key="YOUR_API_KEY_1234" next_page_token=abc123def456ghi password: string',
     ],
