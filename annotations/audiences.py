@@ -8,6 +8,7 @@
 | A client's comments on a trace | Clients; after a rejection, reviewers and that trace's labelers |
 | The note of a release, the reason of a rejection | Clients |
 | The reason of a skip or a flag | Its writer |
+| A question and its answer | The labeler who asked |
 | The reason of a pause | The paused person |
 | The explanation of a practice trace | Labelers who have answered it |
 

@@ -12,6 +12,7 @@ from tenants.models import Membership, Project
 SETTINGS = (
     *("gold_rate", "min_accuracy", "min_gold"),
     *("serve_practice", "require_test", "pass_mark", "review_rate"),
+    "tokens_acknowledge",
 )
 
 

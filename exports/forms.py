@@ -3,7 +3,6 @@
 from typing import Any
 
 from django import forms
-from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from analytics.certificates import certificates_of
@@ -142,7 +141,7 @@ def _earlier(member: Membership, rules: Rules) -> list[tuple[str, str]]:
     return [
         (
             str(pk),
-            f"{pk}: {_(FORMATS[format].title)}, {timezone.localtime(time):%-d %b %Y, %H:%M}",
+            f"{pk}: {_(FORMATS[format].title)}, {time.astimezone(member.zone):%-d %b %Y, %H:%M}",
         )
         for pk, format, time in frozen.values_list("pk", "format", "frozen_at")[:EARLIER_EXPORTS]
     ]

@@ -4,6 +4,7 @@ from jobs import api, views
 
 org_pages = [
     path("jobs/<int:pk>/", views.progress, name="job-progress"),
+    path("jobs/<int:pk>/details/", views.details, name="job"),
     path("jobs/<int:pk>/cancel/", views.cancel, name="job-cancel"),
 ]
 org_api = [

@@ -9,6 +9,7 @@ from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from prmplatform.dashboards.waiting import Waiting, waiting_in
+from prmplatform.inbox.notices import unread_badge
 from tenants.roles import ANYONE, BROWSE, LABEL, MANAGE, OWN, RESULTS, REVIEW, Roles
 from tenants.selectors import memberships_of
 
@@ -16,6 +17,7 @@ Entries = list[tuple[Any, str, Roles]]
 
 ORG_LINKS: Entries = [
     (_("Projects"), "org-home", ANYONE),
+    (_("Inbox"), "inbox", ANYONE),
     (_("People"), "members", MANAGE),
     (_("Teams"), "teams", MANAGE),
     (_("Timesheet"), "timesheet", LABEL),
@@ -31,6 +33,7 @@ PROJECT_GROUPS: list[tuple[Any, Entries]] = [
             (_("Label"), "label", LABEL),
             (_("Review"), "reviews", REVIEW),
             (_("Disputes"), "disputes", REVIEW),
+            (_("Questions"), "questions", MANAGE),
         ],
     ),
     (_("Data"), [(_("Traces"), "traces", BROWSE), (_("Import"), "imports", MANAGE)]),
@@ -100,6 +103,10 @@ class Navigation:
         return self._links(ORG_LINKS)
 
     @cached_property
+    def unread(self) -> str:
+        return unread_badge(self.member) if self.member else ""
+
+    @cached_property
     def project_tabs(self) -> list[Link]:
         project = getattr(self.request, "project", None)
         return self._links(PROJECT_TABS, project.slug) if project else []
@@ -122,8 +129,11 @@ class Navigation:
 
     @cached_property
     def account_links(self) -> list[Link]:
-        tokens = self._links([(_("API tokens"), "tokens", ANYONE)])
-        return tokens + [Link(label, reverse(name)) for label, name in ACCOUNT_LINKS]
+        own = [
+            (_("Time zone and e-mail"), "preferences", ANYONE),
+            (_("API tokens"), "tokens", ANYONE),
+        ]
+        return self._links(own) + [Link(label, reverse(name)) for label, name in ACCOUNT_LINKS]
 
     def _links(self, entries: Entries, *args: str) -> list[Link]:
         if not self.member:

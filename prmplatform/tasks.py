@@ -13,6 +13,8 @@ from jobs.webhooks.sending import retry_deliveries
 from judges.target.update import update_targets
 from live.background import forget_old_arrivals, resume_assembling
 from live.judging import judge_arrivals
+from prmplatform.inbox.mail import start_daily_mails
+from prmplatform.inbox.notices import forget_old_notices
 from prmplatform.projects.erase import resume_erasures
 from tenants.models import Organization
 from tenants.rest.idempotency import forget_old_keys
@@ -41,6 +43,7 @@ CHORES: list[Callable[[], None]] = [
     resume_assembling,
     judge_arrivals,
     forget_old_arrivals,
+    forget_old_notices,
 ]
 
 
@@ -53,3 +56,7 @@ def sweep() -> None:
             except Exception:
                 # One organization's trouble must not keep the others' work from being done.
                 log.exception("%s failed in organization %s", chore.__name__, org_pk)
+    try:
+        start_daily_mails()
+    except Exception:
+        log.exception("The daily e-mails could not be started")

@@ -48,6 +48,8 @@ PLACES = [
     Place("delivery.Comments", "comment step_comments", "trace__project", "comments"),
     Place("delivery.Release", "note reason", "batch__project", "comments"),
     Place("annotations.Review", "comment step_comments", counts_as="comments"),
+    Place("annotations.Question", "text answer", counts_as="comments"),
+    Place("annotations.Guidelines", "text"),  # An example quotes a step.
     Place("annotations.Explanation", "text", "trace__project", "comments"),
     Place("annotations.Labeler", "pause_note", rewrite=rewriting.within(200)),
     Place("annotations.SavedFilter", "filters"),
@@ -81,9 +83,10 @@ EXEMPT = {
     "Written by leads to set the project up, and never taken from a trace": {
         "annotations.Batch": "name",
         "annotations.Correction": "project_slug currency reason",
-        "annotations.Guidelines": "text note",
+        "annotations.Guidelines": "note",
         "annotations.Rate": "currency",
         "annotations.RewardModel": "name base_url model encrypted_key step_token",
+        "annotations.Round": "name",
         "annotations.Rules": "redact redact_patterns",
         "annotations.SavedFilter": "name",
         "annotations.SavedMapping": "options",
@@ -100,6 +103,7 @@ EXEMPT = {
         "analytics.Report": "kind",
         "annotations.Assignment": "writer",
         "annotations.PayDay": "project_slug currency",
+        "annotations.Quality": "unacknowledged",
         "annotations.Rules": "removed_values",
         "annotations.Tally": "bucket",
         "delivery.Release": "format result",

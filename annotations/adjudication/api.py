@@ -7,6 +7,7 @@ from rest_framework.response import Response
 
 from annotations.audiences import reason_for_labeler
 from annotations.base_view import AnswerField, ProjectAPI
+from annotations.guidelines.holding_back import hold_back_script
 from annotations.labeling.api import ActivitySerializer
 from annotations.models import ReviewerLease
 from annotations.traces.serializers import (
@@ -95,6 +96,7 @@ class NextDispute(ProjectAPI):
     @extend_schema(request=PassOverSerializer, responses={200: LeasedDisputeSerializer, 204: None})
     def post(self, request: Request) -> Response:
         """Lease a dispute: the same one until it is decided."""
+        hold_back_script(self.member, self.project)
         lease = decisions.next_dispute(self.rules, self.member, **self.valid(PassOverSerializer))
         return Response(self.get_serializer(lease).data) if lease else Response(status=204)
 

@@ -15,10 +15,11 @@ from annotations.display.comparison import agreed_answer, answers_under, places
 from annotations.display.opinions import Opinion, opinions_on
 from annotations.display.render import Footer
 from annotations.display.stored import render_stored, renderer_for
+from annotations.guidelines.holding_back import must_read_first
 from annotations.labeling.editor import editor_data, names_in
 from annotations.labeling.moving_on import moving_on
 from annotations.labeling.workspace import address
-from annotations.models import Annotation, Kind
+from annotations.models import Annotation, Kind, Trace
 from annotations.rules import rules_of
 from annotations.suggestions import suggestion_on
 from annotations.work import decisions
@@ -63,6 +64,8 @@ def next_dispute(request: PageRequest) -> HttpResponse:
     lease = decisions.next_dispute(rules, request.member, after, seconds)
     if lease is None and after:
         lease = decisions.next_dispute(rules, request.member)
+    if must_read_first(request.member, request.project):
+        return to(request, "guidelines-changes")
     if lease is None:
         messages.success(request, _("No dispute is waiting for you."))
         return to(request, "disputes")
@@ -105,6 +108,7 @@ def adjudicate(request: PageRequest, pk: int) -> HttpResponse:
             "names": names_in(rules.version),
             "votes": [answers_under(config, content) for content in contents],
             "suggestion": suggestion_on(rules, trace),
+            "back": _round_to_return_to(request, trace),
             "urls": {
                 name.removeprefix("api-"): address(request, name, pk)
                 for name in ("api-adjudication", "api-hearing", "api-reference", "trace")
@@ -112,6 +116,15 @@ def adjudicate(request: PageRequest, pk: int) -> HttpResponse:
         },
     }
     return render(request, "adjudication/adjudicate.html", context)
+
+
+def _round_to_return_to(request: PageRequest, trace: Trace) -> str | None:
+    if "round" not in request.GET or request.member.role not in MANAGE:
+        return None
+    for pk in trace.round_places.values_list("round_id", flat=True):
+        if str(pk) == request.GET["round"]:
+            return f"{address(request, 'calibration', pk)}#trace-{trace.pk}"
+    return None
 
 
 def _compared(opinions: list[Opinion]) -> list[Opinion]:

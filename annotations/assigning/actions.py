@@ -63,6 +63,10 @@ def _requeue(chosen: Selection, **values: Any) -> int:
     return changed
 
 
+def raise_overlap(chosen: Selection, overlap: int) -> int:
+    return handing_out.raise_overlap(chosen.rules, chosen.traces, overlap)
+
+
 def put_in_batch(chosen: Selection, batch: int | None = None) -> int:
     free = {None, *lock_unsealed([batch, *(trace.batch_id for trace in chosen.traces)])}
     movable = [trace.pk for trace in chosen.traces if {batch, trace.batch_id} <= free]
@@ -129,6 +133,12 @@ ACTIONS = {
         needs=("priority",),
         left_out=_("A random sample or the target has put them first in the queue."),
     ),
+    "overlap": Action(
+        _("Raise the overlap"),
+        raise_overlap,
+        needs=("overlap",),
+        left_out=_("They have that overlap or more already, have a decision, or are not work."),
+    ),
     "batch": Action(
         _("Put in a batch"),
         put_in_batch,
@@ -139,7 +149,7 @@ ACTIONS = {
         _("Make gold, practice or test"),
         use_as,
         needs=("purpose",),
-        left_out=_("They have no known answer (a reference or a decision), or need no change."),
+        left_out=_("They have neither a final label nor a reference, or need no change."),
         effects=effects.of_new_purpose,
         loss=_("These people are working on the traces, and their answers will not count."),
     ),

@@ -11,6 +11,7 @@ from annotations.assigning.actions import ACTIONS
 from annotations.assigning.selectors import in_progress, passed_on
 from annotations.base_view import ProjectAPI
 from annotations.models import Assignment, Batch, BatchState, Purpose
+from annotations.models.rules import MAX_OVERLAP
 from annotations.models.traces import MAX_PRIORITY
 from annotations.progress import Progress, progress_by_batch
 from annotations.released import batches_for
@@ -43,6 +44,7 @@ class BulkSerializer(serializers.Serializer):
     priority = serializers.IntegerField(
         min_value=-MAX_PRIORITY, max_value=MAX_PRIORITY, required=False
     )
+    overlap = serializers.IntegerField(min_value=1, max_value=MAX_OVERLAP, required=False)
     purpose = serializers.ChoiceField(Purpose.choices, required=False)
     with_labels = serializers.BooleanField(default=False, help_text="`remove` labeled traces too.")
 

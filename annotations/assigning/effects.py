@@ -9,7 +9,7 @@ from django.db.models import Count, Q, QuerySet
 from annotations.models import Annotation, Assignment, Kind, Purpose, Trace
 from annotations.models.queue import HOLDING, ONBOARDING, WAITING
 from annotations.work.human_work import has_human_work
-from annotations.work.known_answers import has_answer
+from annotations.work.known_answers import has_agreed_label, has_answer
 
 Traces = QuerySet[Trace]
 
@@ -63,6 +63,6 @@ def of_reassigning(
 def of_new_purpose(traces: Traces, purpose: str) -> tuple[int, Counter[str]]:
     changed = traces.exclude(purpose=purpose)
     if purpose != Purpose.WORK:
-        changed = changed.filter(has_answer())
+        changed = changed.filter(has_answer() | has_agreed_label())
     held = Assignment.objects.filter(trace__in=changed, stage__in=WAITING, annotation=None)
     return changed.count(), _holders(held) if purpose in ONBOARDING else Counter()

@@ -7,6 +7,7 @@ from django.utils.translation import gettext_lazy as _
 from annotations.assigning.actions import ACTIONS
 from annotations.assigning.bulk import MAX_CHOSEN, labelers_of, teams_of
 from annotations.models import Kind, Purpose, Rules, Source, Status
+from annotations.models.rules import MAX_OVERLAP
 from annotations.models.traces import MAX_PRIORITY
 from annotations.released import batches_for
 from annotations.schemes import OUTCOME_SCORES
@@ -86,6 +87,9 @@ class BulkForm(forms.Form):
         max_value=MAX_PRIORITY,
         required=False,
         initial=1,
+    )
+    overlap = forms.IntegerField(
+        label=_("Labelers per trace"), min_value=1, max_value=MAX_OVERLAP, required=False, initial=3
     )
     purpose = forms.ChoiceField(
         label=_("Purpose"), choices=Purpose.choices, required=False, initial=Purpose.GOLD

@@ -5,10 +5,17 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotations.base_view import ProjectAPI
-from annotations.guidelines.services import MAX_LENGTH, publish, versions_for
+from annotations.guidelines.changes import changes_for
+from annotations.guidelines.services import (
+    MAX_LENGTH,
+    acknowledge,
+    publish,
+    versions_for,
+    yet_to_acknowledge,
+)
 from tenants.rest.fields import Text
 from tenants.rest.pagination import NewestFirst
-from tenants.roles import ANYONE, MANAGE
+from tenants.roles import ANYONE, LABEL, MANAGE
 
 
 class GuidelinesSerializer(serializers.Serializer):
@@ -44,3 +51,52 @@ class GuidelinesVersion(ProjectAPI):
     def get(self, request: Request, number: int) -> Response:
         version = get_object_or_404(versions_for(self.member, self.project), number=number)
         return Response(GuidelinesSerializer(version).data)
+
+
+class PassageSerializer(serializers.Serializer):
+    heading = serializers.CharField()
+    before = serializers.CharField()
+    after = serializers.CharField()
+
+
+class GuidelinesChangesSerializer(serializers.Serializer):
+    number = serializers.IntegerField(source="version.number", help_text="The version in force.")
+    since = serializers.IntegerField(help_text="The version that it is compared with; 0 for none.")
+    acknowledged = serializers.BooleanField()
+    notes = serializers.ListField(child=serializers.CharField())
+    passages = PassageSerializer(many=True)
+
+
+class GuidelinesChanges(ProjectAPI):
+    roles = LABEL
+    serializer_class = GuidelinesChangesSerializer
+
+    def get(self, request: Request) -> Response:
+        """What has changed since the last version that you knew."""
+        return Response(self.get_serializer(changes_for(self.member, self.project)).data)
+
+
+class Acknowledge(ProjectAPI):
+    roles = LABEL
+    serializer_class = GuidelinesChangesSerializer
+
+    @extend_schema(request=None)
+    def post(self, request: Request, number: int) -> Response:
+        """`acknowledged` stays false if there is a newer version than this one."""
+        acknowledge(self.member, self.project, number)
+        return Response(self.get_serializer(changes_for(self.member, self.project)).data)
+
+
+class UnacknowledgedSerializer(serializers.Serializer):
+    member = serializers.IntegerField(source="pk")
+    email = serializers.EmailField(source="user.email")
+
+
+class Unacknowledged(ProjectAPI):
+    roles = MANAGE
+    serializer_class = UnacknowledgedSerializer
+
+    @extend_schema(responses=UnacknowledgedSerializer(many=True))
+    def get(self, request: Request) -> Response:
+        """Who has yet to acknowledge the version in force."""
+        return self.listing(yet_to_acknowledge(self.project))

@@ -4,17 +4,19 @@ from django.shortcuts import get_object_or_404, render
 from django.utils.translation import gettext as _
 
 from annotations.display import render_markdown
-from annotations.display.opinions import word_diff
+from annotations.guidelines.changes import changes_for, passages
 from annotations.guidelines.forms import GuidelinesForm
 from annotations.guidelines.services import (
     MAX_LENGTH,
+    acknowledge,
     current_guidelines,
     publish,
     versions_for,
+    yet_to_acknowledge,
 )
 from tenants.errors import Conflict
 from tenants.pages import PageRequest, page, to
-from tenants.roles import ANYONE, MANAGE
+from tenants.roles import ANYONE, LABEL, MANAGE, REVIEW
 
 
 @page(ANYONE)
@@ -25,11 +27,30 @@ def guidelines(request: PageRequest, number: int | None = None) -> HttpResponse:
     context = {
         "shown": shown,
         "html": shown and render_markdown(shown.text),
-        "changes": shown and before and word_diff(before.text, shown.text),
+        "changes": shown and before and passages(before.text, shown.text),
         "versions": versions.defer("text").select_related("created_by__user"),
         "manages": request.member.role in MANAGE,
     }
+    if request.member.role in MANAGE:
+        context["behind"] = yet_to_acknowledge(request.project).order_by("user__email")
     return render(request, "guidelines/guidelines.html", context)
+
+
+@page(LABEL)
+def changes(request: PageRequest) -> HttpResponse:
+    if current_guidelines(request.project) is None:
+        return to(request, "guidelines")
+    found = changes_for(request.member, request.project)
+    context = {"changes": found, "html": render_markdown(found.version.text)}
+    return render(request, "guidelines/changes.html", context)
+
+
+@page(LABEL, ["POST"])
+def acknowledge_version(request: PageRequest, number: int) -> HttpResponse:
+    if not acknowledge(request.member, request.project, number):
+        messages.warning(request, _("The guidelines changed again while you were reading."))
+        return to(request, "guidelines-changes")
+    return to(request, "project" if request.member.role in REVIEW else "label")
 
 
 @page(MANAGE, ["GET", "POST"])

@@ -10,9 +10,12 @@ from annotations.models import Assignment, Purpose
 from annotations.models.queue import ONBOARDING
 from annotations.suggestions import Suggestion, show_suggestion
 from annotations.traces.serializers import WorkTraceSerializer
+from annotations.work import questions
 from annotations.work import submit as work
 from annotations.work.assignments import WorkState, assignments_of, get_assignment, state_of
 from annotations.work.editions import Seen
+from annotations.work.eligibility import must_acknowledge
+from annotations.work.labelers import lock_labeler
 from annotations.work.queue import NoWork, next_assignment
 from tenants.rest.fields import Text
 from tenants.rest.pagination import NewestFirst
@@ -36,6 +39,17 @@ class AssignmentRowSerializer(serializers.ModelSerializer):
         return assignment.purpose if assignment.purpose in ONBOARDING else Purpose.WORK
 
 
+class ThreadSerializer(serializers.Serializer):
+    """A question as the person who asked it sees it."""
+
+    id = serializers.IntegerField()
+    step = serializers.IntegerField(allow_null=True)
+    text = serializers.CharField()
+    created_at = serializers.DateTimeField()
+    answer = serializers.CharField(allow_blank=True)
+    answered_at = serializers.DateTimeField(allow_null=True)
+
+
 class AssignmentSerializer(AssignmentRowSerializer):
     trace = WorkTraceSerializer(read_only=True)
     scheme_version = serializers.IntegerField(source="version.number", read_only=True)
@@ -45,6 +59,7 @@ class AssignmentSerializer(AssignmentRowSerializer):
     )
     annotations = serializers.SerializerMethodField()
     suggestion = serializers.SerializerMethodField()
+    questions = serializers.SerializerMethodField()
     state = serializers.SerializerMethodField(help_text="Whether an answer counts, or would.")
 
     class Meta(AssignmentRowSerializer.Meta):
@@ -57,6 +72,7 @@ class AssignmentSerializer(AssignmentRowSerializer):
                 "draft",
                 "annotations",
                 "suggestion",
+                "questions",
                 "state",
             ),
         )
@@ -71,6 +87,10 @@ class AssignmentSerializer(AssignmentRowSerializer):
     def get_state(self, assignment: Assignment) -> WorkState:
         assignment.member = self.context["view"].member
         return state_of(assignment)
+
+    @extend_schema_field(ThreadSerializer(many=True))
+    def get_questions(self, assignment: Assignment) -> Any:
+        return ThreadSerializer(questions.thread_of(assignment), many=True).data
 
     def get_suggestion(self, assignment: Assignment) -> Suggestion | None:
         return show_suggestion(self.context["view"].rules, assignment)
@@ -122,6 +142,13 @@ class ReasonSerializer(WriteSerializer):
     reason = Text(max_length=2000, default="", help_text="Only the project's leads read it.")
 
 
+class AskSerializer(DraftSerializer):
+    step = serializers.IntegerField(
+        min_value=0, default=None, allow_null=True, help_text="From 0; null for the whole trace."
+    )
+    text = Text(max_length=questions.MAX_QUESTION, help_text="Only the project's leads read it.")
+
+
 class QueueAPI(ProjectAPI):
     roles = LABEL
     serializer_class: type[serializers.BaseSerializer] = AssignmentSerializer
@@ -131,10 +158,13 @@ class Next(QueueAPI):
     @extend_schema(request=None, responses={200: AssignmentSerializer, 204: None})
     def post(self, request: Request) -> Response:
         """Your unfinished assignment, else a new one. With 204, `PRM-No-Work` says why."""
-        found = next_assignment(self.rules, self.member)
+        labeler = lock_labeler(self.project, self.member)
+        found = next_assignment(self.rules, self.member, labeler)
         if isinstance(found, NoWork):
             return Response(status=204, headers={"PRM-No-Work": found.value})
-        return Response(self.get_serializer(found).data)
+        is_behind = must_acknowledge(labeler.quality, self.member, on_page=True)
+        headers = {"PRM-Guidelines": "changed"} if is_behind else None
+        return Response(self.get_serializer(found).data, headers=headers)
 
 
 class Assignments(QueueAPI):
@@ -202,6 +232,14 @@ class Skip(QueueAPI):
 
 class Flag(Skip):
     flag = True
+
+
+class Ask(QueueAPI):
+    @extend_schema(request=AskSerializer, responses={201: ThreadSerializer})
+    def post(self, request: Request, pk: int) -> Response:
+        """Ask the leads. The queue passes over this trace until they have answered."""
+        asked = questions.ask(self.rules, self.member, pk, **self.valid(AskSerializer))
+        return Response(ThreadSerializer(asked).data, status=201)
 
 
 class TakeBack(QueueAPI):

@@ -7,6 +7,7 @@ from django import forms
 from django.utils.translation import gettext as _
 
 from annotations.work.editions import Seen
+from annotations.work.questions import MAX_QUESTION
 from tenants.errors import Invalid
 from tenants.pages import PageRequest
 
@@ -15,6 +16,8 @@ class WorkForm(forms.Form):
     annotations = forms.CharField(required=False)
     active_seconds = forms.FloatField(required=False, min_value=0)
     reason = forms.CharField(required=False, max_length=2000)
+    text = forms.CharField(required=False, max_length=MAX_QUESTION)
+    step = forms.IntegerField(required=False, min_value=0)
     discard = forms.BooleanField(required=False)
     edition = forms.IntegerField(required=False, min_value=0)
     writer = forms.CharField(required=False, max_length=64)

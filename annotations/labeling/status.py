@@ -21,6 +21,8 @@ def status_of(assignment: Assignment, labeler: Labeler | None = None) -> dict[st
 
 
 def _title(assignment: Assignment, state: WorkState) -> str:
+    if state == WorkState.OPEN and assignment.stage in (Stage.PARKED, Stage.ANSWERED):
+        return assignment.get_stage_display()
     if state == WorkState.OPEN:
         return _("Sent back to you") if assignment.stage == Stage.RETURNED else _("Not submitted")
     return {

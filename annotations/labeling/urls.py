@@ -13,6 +13,7 @@ project_pages = [
     path(f"{_ONE}draft/", views.draft, name="assignment-draft"),
     path(f"{_ONE}skip/", views.pass_on, {"flag": False}, name="assignment-skip"),
     path(f"{_ONE}flag/", views.pass_on, {"flag": True}, name="assignment-flag"),
+    path(f"{_ONE}ask/", views.ask, name="assignment-ask"),
     path(f"{_ONE}take-back/", views.take_back, name="assignment-take-back"),
 ]
 project_api = [
@@ -23,5 +24,6 @@ project_api = [
     path("assignments/<int:pk>/draft/", api.Draft.as_view(), name="api-draft"),
     path("assignments/<int:pk>/skip/", api.Skip.as_view(), name="api-skip"),
     path("assignments/<int:pk>/flag/", api.Flag.as_view(), name="api-flag"),
+    path("assignments/<int:pk>/ask/", api.Ask.as_view(), name="api-ask"),
     path("assignments/<int:pk>/take-back/", api.TakeBack.as_view(), name="api-take-back"),
 ]

@@ -12,14 +12,21 @@ from annotations.guidelines.services import versions_of
 from annotations.labeling.checking import check_edits
 from annotations.labeling.forms import posted
 from annotations.labeling.status import status_of
-from annotations.labeling.workspace import Previous, address, show_no_work, show_work
+from annotations.labeling.workspace import (
+    Previous,
+    address,
+    show_changed_guidelines,
+    show_no_work,
+    show_work,
+)
 from annotations.models import Assignment, Labeler, Purpose, Qualification, Rules, Stage
-from annotations.models.queue import PASSED
+from annotations.models.queue import PASSED, WAITING
 from annotations.rules import rules_of
+from annotations.work import questions
 from annotations.work import submit as work
 from annotations.work.assignments import assignments_of, get_assignment, may_revise
 from annotations.work.editions import refuse_if_stale
-from annotations.work.eligibility import labeler_in
+from annotations.work.eligibility import labeler_in, must_acknowledge
 from annotations.work.feedback import feedback_for
 from annotations.work.labelers import lock_labeler
 from annotations.work.queue import NoWork, next_assignment
@@ -36,10 +43,12 @@ def _show_next(
     previous: Previous | None = None,
 ) -> HttpResponse:
     labeler = labeler or lock_labeler(rules.project, request.member)
-    found = next_assignment(rules, request.member, labeler)
+    found = next_assignment(rules, request.member, labeler, on_page=True)
     was_test = previous is not None and previous.assignment.purpose == Purpose.TEST
     if previous and was_test and labeler.qualification == Qualification.PASSED:
         previous.news = _("You passed the qualifying test. You can now label in this project.")
+    if found == NoWork.GUIDELINES:
+        return show_changed_guidelines(request, previous)
     if isinstance(found, NoWork):
         return show_no_work(request, found, previous)
     return show_work(request, rules, found, from_queue=True, labeler=labeler, previous=previous)
@@ -72,7 +81,15 @@ def label(request: PageRequest) -> HttpResponse:
 @page(LABEL)
 def assignment(request: PageRequest, pk: int) -> HttpResponse:
     mine = get_assignment(request.member, request.project, pk)
-    return show_work(request, rules_of(request.project), mine, from_queue=False)
+    labeler = labeler_in(request.project.pk, request.member.pk)
+    is_work_to_do = mine.stage in WAITING and not request.project.archived_at
+    if (
+        is_work_to_do
+        and labeler
+        and must_acknowledge(labeler.quality, request.member, on_page=True)
+    ):
+        return show_changed_guidelines(request)
+    return show_work(request, rules_of(request.project), mine, from_queue=False, labeler=labeler)
 
 
 @page(LABEL, ["POST"])
@@ -138,6 +155,21 @@ def pass_on(request: PageRequest, pk: int, flag: bool) -> HttpResponse:
     except Stale as refusal:
         return _explain(refusal)
     return _show_next(request, rules, previous=Previous(left, left.get_stage_display()))
+
+
+@page(LABEL, ["POST"])
+def ask(request: PageRequest, pk: int) -> HttpResponse:
+    rules, sent = rules_of(request.project), posted(request)
+    if _has_old_names(request, rules, pk, sent["version"]):
+        return JsonResponse({"outdated": True}, status=409)
+    given = (sent["text"], sent["step"], sent["annotations"], sent["active_seconds"])
+    try:
+        asked = questions.ask(rules, request.member, pk, *given, seen=sent["seen"])
+    except Stale as refusal:
+        return _explain(refusal)
+    news = _("Your question was sent. The trace will come back to you with the answer.")
+    previous = Previous(asked.assignment, _("Waiting for an answer"), news=news)
+    return _show_next(request, rules, previous=previous)
 
 
 @page(LABEL, ["POST"])

@@ -5,12 +5,13 @@ from datetime import datetime
 from typing import Any
 
 from django.conf import settings
+from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils.translation import gettext as _
-from django_htmx.http import replace_url
+from django_htmx.http import HttpResponseClientRedirect, replace_url
 
 from annotations.display.stored import render_stored
 from annotations.labeling.editor import editor_data, json_text, names_in
@@ -21,7 +22,9 @@ from annotations.models.queue import ONBOARDING, PASSED
 from annotations.suggestions import show_suggestion
 from annotations.work.assignments import assignments_of, may_revise
 from annotations.work.feedback import review_of
+from annotations.work.questions import thread_of
 from annotations.work.queue import NoWork
+from tenants import inbox
 from tenants.pages import PageRequest
 
 
@@ -53,7 +56,19 @@ def show_no_work(
     elif reason in (NoWork.EMPTY, NoWork.RESERVED, NoWork.WAITING):
         skipped = assignments_of(request.member, request.project).filter(stage=Stage.SKIPPED)
         context["skipped"] = skipped.exclude(purpose__in=ONBOARDING).count()
+    if reason in (NoWork.EMPTY, NoWork.RESERVED, NoWork.CAPPED):
+        mine = assignments_of(request.member, request.project)
+        context["parked"] = mine.filter(stage=Stage.PARKED).count()
     return _respond(request, "labeling/no_work.html", context, address(request, "label"))
+
+
+def show_changed_guidelines(request: PageRequest, previous: Previous | None = None) -> HttpResponse:
+    if previous and previous.news:
+        messages.success(request, previous.news)
+    if previous and previous.warning:
+        messages.warning(request, previous.warning)
+    url = address(request, "guidelines-changes")
+    return HttpResponseClientRedirect(url) if request.htmx else redirect(url)
 
 
 def show_work(
@@ -80,6 +95,12 @@ def show_work(
     feedback = step_feedback(rules, review, trace.total_steps) if review else {}
     url, guidelines = address(request, "assignment", assignment.pk), assignment.guidelines_id
     badges: dict[str, str] = {Purpose.PRACTICE: _("Practice"), Purpose.TEST: _("Qualifying test")}
+    if trace.in_round:
+        badges[Purpose.WORK] = _("Calibration")
+    thread = thread_of(assignment)
+    for kind, is_shown in (("answer", thread), ("rework", review)):
+        if is_shown:
+            inbox.seen([request.member], request.project, kind, url, address(request, "label"))
     work = {
         "url": url,
         "guidelines_url": guidelines and address(request, "label-guidelines", guidelines),
@@ -93,6 +114,7 @@ def show_work(
         "names": names_in(assignment.version),
         "most_bytes": settings.DATA_UPLOAD_MAX_MEMORY_SIZE,
         "feedback": feedback,
+        "questions": [{"step": q.step, "text": q.text, "answer": q.answer} for q in thread],
         "opens_at_feedback": bool(feedback and review and not review.comment),
         "suggestion": None if read_only else show_suggestion(rules, assignment),
     }
@@ -103,6 +125,8 @@ def show_work(
         "instruction": config.schemes[0].description,
         "previous": previous,
         "review": review,
+        "thread": thread,
+        "may_ask": assignment.purpose != Purpose.TEST,
         "is_submitted": is_submitted,
         "is_passed": is_passed,
         "is_closed": is_closed,

@@ -1,3 +1,4 @@
+from annotations.models.calibration import Round, RoundTrace
 from annotations.models.imports import SavedMapping
 from annotations.models.labels import Annotation, Kind, Revision, Source
 from annotations.models.pay import Correction, PayDay, PayPeriod, Rate
@@ -9,6 +10,7 @@ from annotations.models.quality import (
     Quality,
     Review,
 )
+from annotations.models.questions import Question
 from annotations.models.queue import (
     Assignment,
     Cursor,
@@ -62,12 +64,15 @@ __all__ = [
     "Purpose",
     "Qualification",
     "Quality",
+    "Question",
     "Rate",
     "Reimport",
     "Review",
     "ReviewerLease",
     "Revision",
     "RewardModel",
+    "Round",
+    "RoundTrace",
     "Rules",
     "SavedMapping",
     "SchemeVersion",

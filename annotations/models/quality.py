@@ -7,7 +7,7 @@ from annotations.models.labels import Revision
 from annotations.models.queue import Assignment
 from annotations.models.rules import between
 from annotations.models.traces import Purpose, Trace
-from tenants.constraints import Immutable
+from tenants.constraints import ImmutableButForRemoval
 from tenants.fields import JSONText
 from tenants.models import Membership, Project, TenantModel
 
@@ -25,7 +25,7 @@ class Guidelines(TenantModel):
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["project", "number"], name="one_guidelines_number"),
-            Immutable(name="guidelines_immutable"),
+            ImmutableButForRemoval(name="guidelines_immutable", columns="text"),
         ]
 
 
@@ -44,6 +44,13 @@ class Quality(TenantModel):
     require_test = models.BooleanField(_("Require the qualifying test"), default=False)
     pass_mark = models.FloatField(_("Pass mark"), default=0.8, validators=between(0, 1))
     review_rate = models.FloatField(_("Share to review"), default=0, validators=between(0, 1))
+
+    # Who has yet to acknowledge the guidelines: {membership id: the last version that they knew}.
+    # Here, because the queue reads this row anyway.
+    unacknowledged = models.JSONField(default=dict, db_default={}, blank=True)
+    tokens_acknowledge = models.BooleanField(
+        _("Scripts must acknowledge changed guidelines too"), default=False, db_default=False
+    )
 
 
 class Explanation(TenantModel):

@@ -15,6 +15,8 @@ class Stage(models.TextChoices):
     ASSIGNED = "assigned", _("Assigned")  # a lead gave them a seat; no lease runs yet
     LEASED = "leased", _("In progress")
     RETURNED = "returned", _("Sent back")  # by a reviewer; it holds its seat without a lease
+    PARKED = "parked", _("Waiting for an answer")  # they asked a question; it holds its seat too
+    ANSWERED = "answered", _("Question answered")  # the queue serves it next
     EXPIRED = "expired", _("Expired")  # the seat is free; they may take it again
     RELEASED = "released", _("Taken back")  # by a lead; they are not served it again
     SUBMITTED = "submitted", _("Submitted")
@@ -22,7 +24,8 @@ class Stage(models.TextChoices):
     FLAGGED = "flagged", _("Flagged")
 
 
-HOLDING = (Stage.ASSIGNED, Stage.LEASED, Stage.RETURNED)
+HOLDING = (Stage.ASSIGNED, Stage.LEASED, Stage.RETURNED, Stage.PARKED, Stage.ANSWERED)
+MOST_PARKED = 10  # per person and project, since nobody else can have those seats
 WAITING = (*HOLDING, Stage.EXPIRED)
 PASSED = (Stage.SKIPPED, Stage.FLAGGED)
 # Served before any work, openly and with no lease. An answer to one is final.
@@ -63,6 +66,7 @@ class Assignment(Lease):
         Annotation, models.SET_NULL, null=True, related_name="assignments"
     )
     suggestion_shown = models.BooleanField(default=False)
+    has_questions = models.BooleanField(default=False, db_default=False)  # saves looking for them
     active_seconds = models.FloatField(default=0)
     created_at = models.DateTimeField(auto_now_add=True)
     finished_at = models.DateTimeField(null=True)

@@ -119,6 +119,8 @@ class Trace(TenantModel):
     purpose_set_at = models.DateTimeField(null=True)
     flag = models.TextField(choices=Flag.choices, db_default="")
     flag_note = models.TextField(db_default="")  # the words of whoever reported it
+    least_overlap = models.PositiveSmallIntegerField(db_default=0)  # as a lead has raised it
+    in_round = models.BooleanField(db_default=False)  # of calibration, while that is open
 
     # Derived by `work.settle`, under the row's lock. A claim takes a seat.
     overlap = models.PositiveSmallIntegerField()

@@ -55,7 +55,7 @@ class SetPurposeSerializer(serializers.Serializer):
 
 class PurposeSetSerializer(serializers.Serializer):
     changed = serializers.IntegerField()
-    no_answer = serializers.IntegerField(help_text="Left: no reference and no adjudication.")
+    no_answer = serializers.IntegerField(help_text="Left: no final label and no reference.")
 
 
 class ExplanationSerializer(serializers.Serializer):

@@ -35,6 +35,11 @@ class QualityForm(MergingForm):
     require_test = forms.BooleanField(label=_("Require the qualifying test"), required=False)
     pass_mark = Percentage(label=_("Score needed to pass (%)"))
     review_rate = Percentage(label=_("Share of answers to review (%)"))
+    tokens_acknowledge = forms.BooleanField(
+        label=_("Scripts must acknowledge changed guidelines too"),
+        required=False,
+        help_text=_("On the pages, people always must. This holds back their API tokens as well."),
+    )
 
 
 class LabelerStatusForm(forms.Form):

@@ -6,6 +6,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotations.base_view import AnswerField, ProjectAPI
+from annotations.guidelines.holding_back import hold_back_script
 from annotations.labeling.api import ActivitySerializer
 from annotations.models import Decision, Review
 from annotations.traces.serializers import DecisionInForceSerializer, WorkTraceSerializer
@@ -128,6 +129,7 @@ class NextReview(ReviewAPI):
 
     @extend_schema(request=NextReviewSerializer, responses={200: ReviewSerializer, 204: None})
     def post(self, request: Request) -> Response:
+        hold_back_script(self.member, self.project)
         review = reviews.next_review(self.rules, self.member, **self.valid(NextReviewSerializer))
         return Response(self.get_serializer(review).data) if review else Response(status=204)
 

@@ -14,6 +14,7 @@ from annotations.display.comparison import answers_under, places
 from annotations.display.opinions import Opinion
 from annotations.display.render import Footer
 from annotations.display.stored import render_stored, renderer_for
+from annotations.guidelines.holding_back import must_read_first
 from annotations.labeling.editor import editor_data, names_in
 from annotations.labeling.moving_on import moving_on
 from annotations.labeling.workspace import address
@@ -55,6 +56,8 @@ def take_next(request: PageRequest) -> HttpResponse:
     """Past the last one, begin again with those that were passed over."""
     rules, (after, seconds) = rules_of(request.project), moving_on(request)
     found = next_review(rules, request.member, after, seconds) or next_review(rules, request.member)
+    if must_read_first(request.member, request.project):
+        return to(request, "guidelines-changes")
     if found is None:
         messages.success(request, _("Nothing is waiting for your review."))
         return to(request, "reviews")

@@ -7,10 +7,11 @@ from annotations.traces.removal import delete_traces
 from annotations.traces.store import Packed, Stored, store_packed
 from annotations.work.cursor import rewind_to
 from annotations.work.human_work import has_human_work
+from annotations.work.settle import settle_ids
 from jobs.models import Job
 from tenants import audit
 
-_CARRIED = ("priority", "batch_id", "team_id", "updates")
+_CARRIED = ("priority", "batch_id", "team_id", "updates", "least_overlap")
 
 
 def replace_differing(rules: Rules, found: Sequence[Packed], job: Job) -> tuple[Stored, int]:
@@ -41,6 +42,9 @@ def carry_over(rules: Rules, old: Sequence[Trace]) -> None:
         if kept := {name: value for name in _CARRIED if (value := getattr(trace, name))}:
             new = Trace.objects.filter(project_id=rules.project_id, external_id=trace.external_id)
             new.update(**kept)
+    if raised := [trace.external_id for trace in old if trace.least_overlap]:
+        new = Trace.objects.filter(project_id=rules.project_id, external_id__in=raised)
+        settle_ids(rules, list(new.values_list("pk", flat=True)))
     rewind_to(rules.project_id, priority=max(trace.priority for trace in old), position=0)
 
 

@@ -2,7 +2,7 @@
 
 from django.utils.translation import gettext as _
 
-from annotations.models import Labeler, Purpose, Qualification
+from annotations.models import Labeler, Purpose, Qualification, Quality
 from tenants.errors import Conflict
 from tenants.models import Membership
 from tenants.roles import LABEL, MANAGE
@@ -32,6 +32,14 @@ def refuse_if_barred(
 ) -> None:
     if why := why_barred(member, labeler, purpose):
         raise Conflict(why)
+
+
+def must_acknowledge(quality: Quality, member: Membership, *, on_page: bool) -> bool:
+    """Whether changed guidelines hold back their next piece of work.
+
+    A script has nobody to show them to, so it is held back only where the project asks for that.
+    """
+    return str(member.pk) in quality.unacknowledged and (on_page or quality.tokens_acknowledge)
 
 
 def labeler_in(project_pk: int, member_pk: int) -> Labeler | None:

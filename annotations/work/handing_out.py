@@ -83,6 +83,7 @@ def _still_wanting_their_holders(traces: Sequence[Trace]) -> list[Trace]:
         trace
         for trace in traces
         if (trace.status, trace.purpose) == (Status.OPEN, Purpose.WORK)
+        and not trace.in_round
         and trace.votes + holders[trace.pk] <= trace.overlap
     ]
 
@@ -103,6 +104,23 @@ def reassign(
     traces = [trace for trace in traces if trace.pk in moved]
     settle(rules, traces)
     return assign(rules, traces, member_pk)
+
+
+def raise_overlap(rules: Rules, traces: Sequence[Trace], overlap: int) -> int:
+    """Ask for this many votes, in place of an earlier raise, and never fewer than the rules do."""
+    decided = Annotation.objects.filter(trace__in=traces, kind=Kind.ADJUDICATION, counts=True)
+    closed = set(decided.values_list("trace_id", flat=True))
+
+    def changes(trace: Trace) -> bool:
+        usual = rules.overlap_for(trace.draw)
+        return max(usual, overlap) != max(usual, trace.least_overlap)
+
+    traces = [t for t in traces if t.purpose == Purpose.WORK and t.pk not in closed and changes(t)]
+    Trace.objects.filter(pk__in=[trace.pk for trace in traces]).update(least_overlap=overlap)
+    for trace in traces:
+        trace.least_overlap = overlap
+    settle(rules, traces)
+    return len(traces)
 
 
 def return_to_queue(rules: Rules, traces: Sequence[Trace]) -> int:

@@ -1,8 +1,8 @@
 """A trace's known answer: its adjudication, else its reference. And how near another comes."""
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from annotations.models import Annotation, Kind, Revision, Trace
+from annotations.models import Annotation, Kind, Origin, Revision, Trace
 from annotations.models.reading import Reading
 from annotations.schemes import Config, StoredAnswer
 from annotations.schemes.config import Verdict
@@ -15,6 +15,11 @@ def _known() -> QuerySet[Annotation]:
 
 def has_answer() -> Exists:
     return Exists(_known().filter(trace=OuterRef("pk")))
+
+
+def has_agreed_label() -> Q:
+    """One that could serve as a known answer: edits alone are not scored."""
+    return Q(origin=Origin.AGREED) & ~Q(final__labels=[], final__outcome="")
 
 
 def servable(project_pk: int, purpose: str) -> QuerySet[Trace]:

@@ -23,20 +23,22 @@ def lease_end(rules: Rules) -> datetime:
 
 def renew(rules: Rules, trace: Trace, assignment: Assignment) -> bool:
     """Start a fresh lease, taking a seat again if it was given up. The caller saves it."""
-    if assignment.stage == Stage.RETURNED:
+    if assignment.stage in (Stage.RETURNED, Stage.PARKED):
         return True
     if assignment.purpose == Purpose.WORK and assignment.stage not in HOLDING:
         if not trace.seats:
             return False
         trace.seats -= 1
         trace.save(update_fields=["seats"])
-    start(rules, assignment)
+    start(rules, assignment, trace)
     return True
 
 
-def start(rules: Rules, assignment: Assignment) -> None:
+def start(rules: Rules, assignment: Assignment, trace: Trace) -> None:
+    """A calibration trace is kept for them until its round is closed."""
     stages.apply(assignment, stages.LEASE)
-    if assignment.purpose not in ONBOARDING:
+    is_calibration = trace.in_round and assignment.purpose == Purpose.WORK
+    if assignment.purpose not in ONBOARDING and not is_calibration:
         assignment.expires_at = lease_end(rules)
 
 

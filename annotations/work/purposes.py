@@ -3,15 +3,17 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from annotations.models import Assignment, Explanation, Purpose, Rules, Trace
+from annotations.models import Annotation, Assignment, Explanation, Kind, Purpose, Rules, Trace
 from annotations.models.queue import ONBOARDING, PASSED
 from annotations.quality_settings import change_settings
 from annotations.released import lock_unsealed
+from annotations.revisions import REFERENCE, NewRevision, get_source, record_many
 from annotations.work import stages
-from annotations.work.known_answers import has_answer
+from annotations.work.known_answers import has_agreed_label, has_answer
 from annotations.work.settle import lock_traces, settle
 from tenants import audit
 from tenants.errors import Invalid
@@ -24,7 +26,7 @@ MAX_EXPLANATION = 20_000
 @dataclass
 class Changed:
     changed: int
-    no_answer: int  # left as they were: they have neither a reference nor an adjudication
+    no_answer: int  # left as they were: they have neither a final label nor a reference
 
 
 def set_purpose(
@@ -36,6 +38,7 @@ def set_purpose(
     wanted = [t for t in lock_traces(rules.project_id, trace_pks) if t.purpose != purpose]
     rows = Trace.objects.filter(pk__in=[trace.pk for trace in wanted])
     if purpose != Purpose.WORK:
+        _keep_as_reference(member, rules, rows.filter(has_agreed_label(), ~has_answer()))
         rows = rows.filter(has_answer())
     pks = set(rows.values_list("pk", flat=True))
     traces = [trace for trace in wanted if trace.pk in pks]
@@ -52,6 +55,19 @@ def set_purpose(
         if purpose == Purpose.PRACTICE:
             change_settings(member, rules.project, serve_practice=True)
     return Changed(changed=len(traces), no_answer=len(wanted) - len(traces))
+
+
+def _keep_as_reference(member: Membership, rules: Rules, agreed: QuerySet[Trace]) -> None:
+    """A copy, so that the known answer stands even if a vote behind it changes or is withdrawn."""
+    answers = [
+        NewRevision(trace.pk, rules.read(trace.final).content)
+        for trace in agreed.select_related("final__version")
+        if trace.final
+    ]
+    if answers:
+        source = get_source(rules.project, Kind.REFERENCE, REFERENCE)
+        pks = [one.annotation_pk for one in record_many(source, rules.version, answers, member)]
+        Annotation.objects.filter(pk__in=pks).update(counts=True)
 
 
 def _carry_over(trace_pks: set[int], purpose: str) -> None:

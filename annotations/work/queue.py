@@ -14,10 +14,10 @@ from annotations.models import (
     Stage,
     Trace,
 )
-from annotations.models.queue import WAITING
+from annotations.models.queue import MOST_PARKED, ONBOARDING, WAITING
 from annotations.work import gate, gold, leases, stages
 from annotations.work.cursor import has_free_seat, take_seat
-from annotations.work.eligibility import is_measured, why_barred
+from annotations.work.eligibility import is_measured, must_acknowledge, why_barred
 from annotations.work.grading import conclude_test
 from annotations.work.known_answers import known_answer
 from annotations.work.labelers import lock_labeler
@@ -34,6 +34,7 @@ class NoWork(StrEnum):
     UNQUALIFIED = "unqualified"  # a test is required, and none is left for them to take
     WAITING = "waiting"  # for the target to choose more traces
     TARGET_REACHED = "target_reached"
+    GUIDELINES = "guidelines"  # they have changed, and must be acknowledged first
 
 
 def _open_to(member_pk: int) -> Q:
@@ -43,32 +44,40 @@ def _open_to(member_pk: int) -> Q:
 
 _waiting = Select(
     Assignment,
-    """t.project_id = %(project)s AND t.member_id = %(member)s
-       AND t.stage IN ('assigned', 'leased', 'returned', 'expired')
-       AND (t.stage IN ('leased', 'returned') OR t.purpose <> 'work' OR (
+    f"""t.project_id = %(project)s AND t.member_id = %(member)s
+       AND t.stage IN ('assigned', 'leased', 'returned', 'parked', 'answered', 'expired')
+       AND (t.stage NOT IN ('assigned', 'expired') OR t.purpose <> 'work' OR (
          SELECT CASE t.stage WHEN 'assigned' THEN status = 'open' ELSE seats > 0 AND (
            team_id IS NULL OR team_id IN (
              SELECT team_id FROM tenants_teammember WHERE member_id = %(member)s)) END
          FROM annotations_trace WHERE id = t.trace_id))
-       ORDER BY array_position('{leased,returned,expired,assigned}', t.stage::text),
+       ORDER BY array_position(
+           '{{parked,leased,answered,returned,expired,assigned}}', t.stage::text),
          (SELECT rank FROM annotations_trace WHERE id = t.trace_id), t.id
-       LIMIT 5""",
+       LIMIT {MOST_PARKED + 5}""",
 )
 _whole_trace = Select(Trace, "t.id = %(pk)s", ["body"])
 
 
 def next_assignment(
-    rules: Rules, member: Membership, labeler: Labeler | None = None
+    rules: Rules, member: Membership, labeler: Labeler | None = None, *, on_page: bool = False
 ) -> Assignment | NoWork:
-    """The trace that they have open, else rework, else practice or the test, else more work.
+    """Their open trace, else an answered one or rework, else practice or the test, else more work.
 
-    Pass `labeler` if it is locked already.
+    Pass `labeler` if it is locked already, and `on_page` unless a script is asking.
     """
     labeler = labeler or lock_labeler(rules.project, member)
     if labeler.paused:
         return NoWork.PAUSED
+    if must_acknowledge(labeler.quality, member, on_page=on_page):
+        return NoWork.GUIDELINES
     leases.expire_leases(rules)
-    waiting = _waiting(project=rules.project_id, member=member.pk)
+    unfinished = _waiting(project=rules.project_id, member=member.pk)
+    waiting = [one for one in unfinished if one.stage != Stage.PARKED]
+    while waiting and waiting[0].stage == Stage.ANSWERED:
+        answered = waiting.pop(0)
+        if not why_barred(member, labeler, answered.purpose) and _resume(rules, labeler, answered):
+            return answered
     is_begun = waiting and waiting[0].stage in (Stage.LEASED, Stage.RETURNED)
     if is_begun and not why_barred(member, labeler, waiting[0].purpose):
         if waiting[0].guidelines_id != labeler.quality.guidelines_id:
@@ -77,7 +86,8 @@ def next_assignment(
         return waiting[0]
     if is_measured(member) and (first := _onboarding(rules, labeler)):
         return first
-    if is_capped(rules, labeler):
+    parked = sum(one.stage == Stage.PARKED and one.purpose not in ONBOARDING for one in unfinished)
+    if is_capped(rules, labeler, parked):
         return NoWork.CAPPED
     return _more_work(rules, member, labeler, waiting)
 
@@ -152,7 +162,7 @@ def _lease(rules: Rules, labeler: Labeler, trace_pk: int, purpose: str) -> Assig
     assignment.trace, assignment.purpose = trace, purpose
     assignment.guidelines_id = labeler.quality.guidelines_id
     assignment.last_active_at = timezone.now()
-    leases.start(rules, assignment)
+    leases.start(rules, assignment, trace)
     save(assignment)
     return assignment
 

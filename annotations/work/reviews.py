@@ -32,7 +32,7 @@ from annotations.work.editions import next_edition
 from annotations.work.eligibility import why_barred
 from annotations.work.labelers import lock_labeler
 from annotations.work.settle import lock_traces, settle
-from tenants import audit
+from tenants import audit, inbox
 from tenants.errors import Conflict, Invalid, Stale
 from tenants.models import Membership, Project
 from tenants.prepared import or_404, save
@@ -241,6 +241,10 @@ def send_back(
         next_edition(assignment)
         save(assignment)
         Annotation.objects.filter(pk=vote_of(review).pk).update(counts=False)
+        if can_redo:
+            url = inbox.address(rules.project, "assignment", assignment.pk)
+            text = _("A reviewer sent a trace back to you.")
+            inbox.notify([author], rules.project, "rework", text, url)
         settle(rules, [trace])
         return review
 

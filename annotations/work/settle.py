@@ -75,7 +75,10 @@ def _resolve(
     rules: Rules, trace: Trace, said: dict[str, list[CountingAnswer]], stages: dict[int, str]
 ) -> None:
     votes = said[Kind.HUMAN]
-    trace.votes, trace.overlap = len(votes), rules.overlap_for(trace.draw)
+    held = sum(stage in HOLDING for stage in stages.values())
+    trace.votes = len(votes)
+    everyone_in_round = trace.votes + held if trace.in_round else 0
+    trace.overlap = max(rules.overlap_for(trace.draw), trace.least_overlap, everyone_in_round)
     agreed = None
     if trace.votes >= trace.overlap:
         agreed = agreed_revision(rules, trace, votes)
@@ -83,7 +86,6 @@ def _resolve(
             trace.overlap = trace.votes + 1
 
     decided = said[Kind.ADJUDICATION]
-    held = sum(stage in HOLDING for stage in stages.values())
     takes_votes = trace.purpose == Purpose.WORK and not decided
     free = max(trace.overlap - trace.votes - held, 0) if takes_votes else 0
     if free and not held and not trace.flag and _skipped_by_everyone(rules, trace, stages):

@@ -20,7 +20,7 @@ class Move:
 
 
 ASSIGN = Move((Stage.EXPIRED, Stage.RELEASED, *PASSED), Stage.ASSIGNED)
-LEASE = Move((Stage.ASSIGNED, Stage.LEASED, Stage.EXPIRED), Stage.LEASED)
+LEASE = Move((Stage.ASSIGNED, Stage.LEASED, Stage.ANSWERED, Stage.EXPIRED), Stage.LEASED)
 # The lease ran out, or its holder stopped working. They may take the trace again.
 GIVE_UP = Move(HOLDING, Stage.EXPIRED)
 RELEASE = Move(WAITING, Stage.RELEASED)
@@ -29,6 +29,9 @@ SKIP = Move(WAITING, Stage.SKIPPED)
 FLAG = Move(WAITING, Stage.FLAGGED)
 UNDO_SKIP = Move(PASSED, Stage.EXPIRED)
 SEND_BACK = Move((Stage.SUBMITTED,), Stage.RETURNED)
+PARK = Move(WAITING, Stage.PARKED)
+UNPARK = Move((Stage.PARKED,), Stage.ANSWERED)
+UNPARK_REWORK = Move((Stage.PARKED,), Stage.RETURNED)
 # An answer that is no vote, while the trace wants one: its labeler may take the trace again.
 REOPEN = Move((Stage.SUBMITTED,), Stage.EXPIRED)
 

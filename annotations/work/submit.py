@@ -70,20 +70,20 @@ def _lock(rules: Rules, member: Membership, pk: int) -> tuple[Labeler, Assignmen
 
 
 @contextmanager
-def _acting(
+def acting(
     rules: Rules, member: Membership, pk: int, active_seconds: float
 ) -> Iterator[tuple[Labeler, Assignment]]:
     def pay_time() -> None:
         if active_seconds:
             labeler, assignment = _lock(rules, member, pk)
-            _pay(labeler, assignment, active_seconds)
+            pay_for(labeler, assignment, active_seconds)
             save(assignment, "active_seconds", "last_active_at")
 
     with clock.paid_even_if_refused(pay_time):
         yield _lock(rules, member, pk)
 
 
-def _pay(labeler: Labeler, assignment: Assignment, seconds: float) -> None:
+def pay_for(labeler: Labeler, assignment: Assignment, seconds: float) -> None:
     """Time is paid while they may work, and the answer may still change."""
     if why_barred(assignment.member, labeler, assignment.purpose):
         return
@@ -102,7 +102,7 @@ def save_draft(
     seen: Seen | None = None,
 ) -> Assignment:
     """Keep unchecked work, and renew the lease. A draft of None only renews."""
-    with _acting(rules, member, pk, active_seconds) as (labeler, assignment):
+    with acting(rules, member, pk, active_seconds) as (labeler, assignment):
         if draft is not None:
             draft = rules.redactor.of_removed.redact(draft, numbers=False)
             if draft != assignment.draft:
@@ -111,7 +111,7 @@ def save_draft(
             assignment.draft, assignment.draft_saved_at = draft, timezone.now()
         if assignment.stage in WAITING and not why_barred(member, labeler, assignment.purpose):
             renew(rules, assignment.trace, assignment)
-        _pay(labeler, assignment, active_seconds)
+        pay_for(labeler, assignment, active_seconds)
         save(assignment)
         return assignment
 
@@ -144,7 +144,7 @@ def submit(
     `guidelines` is the number of the version that was shown, and 0 for none. Without it, the
     answer records the version that it was last served with.
     """
-    with _acting(rules, member, pk, active_seconds) as (labeler, assignment):
+    with acting(rules, member, pk, active_seconds) as (labeler, assignment):
         is_first = assignment.stage != Stage.SUBMITTED
         if is_first:
             stages.check(assignment, stages.SUBMIT)
@@ -164,7 +164,7 @@ def submit(
         assignment.draft = assignment.draft_saved_at = None
         if earlier:
             counts = earlier.counts
-            _pay(labeler, assignment, active_seconds)
+            pay_for(labeler, assignment, active_seconds)
         else:
             counts = is_work and has_seat(assignment)
             _finish(labeler, assignment, active_seconds, counts)
@@ -239,7 +239,7 @@ def skip_or_flag(
     seen: Seen | None = None,
 ) -> Assignment:
     """Skip a trace, or flag it as broken, which takes it out of the queue until a lead decides."""
-    with _acting(rules, member, pk, active_seconds) as (labeler, assignment):
+    with acting(rules, member, pk, active_seconds) as (labeler, assignment):
         trace, move = assignment.trace, stages.FLAG if flag else stages.SKIP
         if flag and not reason.strip():
             raise Invalid({"reason": _("Say what is wrong with the trace.")})
@@ -252,7 +252,7 @@ def skip_or_flag(
         is_work = assignment.purpose == Purpose.WORK
         if flag and is_work and (not has_seat(assignment) or is_decided(trace.pk)):
             raise Conflict(_("This trace no longer needs your answer. Skip it instead."))
-        _pay(labeler, assignment, active_seconds)
+        pay_for(labeler, assignment, active_seconds)
         stages.apply(assignment, move)
         assignment.reason = reason
         save(assignment)
@@ -273,7 +273,7 @@ def take_back(rules: Rules, member: Membership, pk: int) -> Assignment:
     refuse_if_barred(member, labeler, assignment.purpose)
     if assignment.annotation_id is None and assignment.purpose not in ONBOARDING:
         begun = assignments_of(member.pk, rules.project_id).filter(
-            stage__in=(Stage.LEASED, Stage.EXPIRED), annotation=None
+            stage__in=(Stage.LEASED, Stage.EXPIRED, Stage.PARKED, Stage.ANSWERED), annotation=None
         )
         if is_capped(rules, labeler, begun.exclude(purpose__in=ONBOARDING).count()):
             raise Conflict(
@@ -289,6 +289,10 @@ def take_back(rules: Rules, member: Membership, pk: int) -> Assignment:
     elif own_flag or trace.flag == Flag.SKIPPED:
         trace.flag = ""
         regrade(rules, trace)
+    is_calibration = trace.in_round and assignment.purpose == Purpose.WORK
+    if is_calibration and not trace.flag and not is_decided(trace.pk):
+        stages.apply(assignment, stages.ASSIGN)  # Their seat went to nobody else.
+        save(assignment)
     settle(rules, [trace])
     if not renew(rules, trace, assignment):
         raise Conflict(_("Someone else has taken this trace."))

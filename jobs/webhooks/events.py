@@ -8,6 +8,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from jobs.models import Job, State
+from jobs.notices import tell_of_failure
 from jobs.webhooks.models import Delivery, Event, Webhook
 from jobs.webhooks.sending import wake
 from tenants.models import Project
@@ -39,7 +40,10 @@ def queue(webhook: Webhook, project: Project | None, event: str, data: dict[str,
 
 def announce_job(job_pk: int) -> None:
     """Call once, after a job's end has been stored."""
-    announce(Job.objects.select_related("org", "project").get(pk=job_pk))
+    job = Job.objects.select_related("org", "project").get(pk=job_pk)
+    announce(job)
+    if job.state == State.FAILED:
+        tell_of_failure(job)
 
 
 def announce(job: Job) -> None:

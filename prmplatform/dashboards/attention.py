@@ -12,7 +12,7 @@ from django.utils import timezone
 from django.utils.translation import ngettext
 
 from annotations.assigning.batches import batches_of
-from annotations.models import Batch, Decision, Labeler, Purpose, Review, Status, Trace
+from annotations.models import Batch, Decision, Labeler, Purpose, Question, Review, Status, Trace
 from jobs.models import Job, State
 from redaction.models import SecretReport
 from tenants.models import Membership, Project
@@ -95,6 +95,9 @@ def _waiting(projects: Sequence[Project]) -> Iterator[Item]:
     for project, n in _counted(work.filter(decision=Decision.PENDING), projects):
         text = ngettext("%(n)s answer waits for review", "%(n)s answers wait for review", n)
         yield item(project, "reviews", n, text, "reviews")
+    for project, n in _counted(Question.objects.filter(answered_at=None), projects):
+        text = ngettext("%(n)s question needs an answer", "%(n)s questions need an answer", n)
+        yield item(project, "questions", n, text, "questions")
     paused = Labeler.objects.filter(member__is_active=True).exclude(pause="")
     for project, n in _counted(paused, projects):
         text = ngettext("%(n)s person is paused", "%(n)s people are paused", n)

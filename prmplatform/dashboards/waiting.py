@@ -6,7 +6,7 @@ from typing import Any
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
-from annotations.models import Decision, Status, Trace
+from annotations.models import Decision, Question, Status, Trace
 from annotations.work.disputes import disputes_for
 from annotations.work.feedback import rework_of
 from annotations.work.reviews import reviews_for
@@ -38,6 +38,8 @@ def waiting_in(member: Membership, project: Project) -> dict[str, Waiting]:
     if member.role in MANAGE:
         flagged = Trace.objects.filter(project=project, status=Status.FLAGGED)
         lists["traces"] = flagged, _("flagged")
+        asked = Question.objects.filter(project=project, answered_at=None)
+        lists["questions"] = asked, _("not answered")
     if project.archived_at:
         return {}
     counts = {

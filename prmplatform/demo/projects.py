@@ -17,6 +17,7 @@ from annotations.work.gate import notice_change
 from judges.services import set_suggestions, start_triage
 from judges.target.services import set_target
 from judges.target.update import update
+from prmplatform.demo import teamwork
 from prmplatform.demo.crew import Crew
 from prmplatform.demo.invoices import invoices
 from prmplatform.demo.order import order
@@ -103,6 +104,14 @@ def billing(crew: Crew) -> Studio:
     set_suggestions(crew.lead, studio.rules, "simulated-judge-a", studio.rules.blind_share)
     for member in crew.labelers[:3]:
         studio.work(member, 14, slips=0.08)
+    teamwork.calibrate(studio, 3)
+    teamwork.ask(studio, crew.labelers[1], "Does a lookup help even if the agent never uses it?")
+    teamwork.ask(
+        studio,
+        crew.labelers[0],
+        "The agent acts before it explains its plan. Does that count against this step?",
+        answer="No. Judge what the step does, not how much the agent says about it.",
+    )
     start_triage(crew.lead, studio.project, {})
     start_report(crew.lead, studio.project, "judges", {})
     start_report(crew.lead, studio.project, "best_of_n", {"source": "simulated-judge-a"})

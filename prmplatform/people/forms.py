@@ -127,7 +127,10 @@ class OrganizationForm(MergingForm):
     time_zone = forms.ChoiceField(
         label=_("Time zone"),
         choices=lambda: [(name, name) for name in sorted(available_timezones())],
-        help_text=_("Every date on pages, in timesheets and in filters is in this zone."),
+        help_text=_(
+            "Days in timesheets, due dates and filters are in this zone. "
+            "So are times on pages, unless a person chooses their own."
+        ),
     )
     require_totp = forms.BooleanField(
         label=_("Require two-step sign-in"),

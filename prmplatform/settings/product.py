@@ -65,7 +65,8 @@ LOCALE_PATHS = [_assets / "locale"]
 
 TEMPLATES = [
     {
-        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "BACKEND": "prmplatform.template_backend.Templates",
+        "NAME": "django",
         "DIRS": [_assets / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {

@@ -20,7 +20,7 @@ class User(AbstractBaseUser):
     is_simulated = models.BooleanField(default=False)
     time_zone = models.CharField(max_length=64, blank=True, default="", db_default="")
     daily_email = models.BooleanField(default=False, db_default=False)
-    daily_email_at = models.DateTimeField(null=True)  # when their inbox was last looked at for it
+    daily_email_at = models.DateTimeField(null=True)  # when the next one is due
     created_at = models.DateTimeField(auto_now_add=True)
 
     objects: ClassVar[BaseUserManager[Self]] = BaseUserManager()

@@ -15,6 +15,7 @@ class Notice(TenantModel):
     url = models.TextField()  # a path on this server
     created_at = models.DateTimeField(auto_now_add=True, db_index=True)
     read_at = models.DateTimeField(null=True)
+    mailed = models.BooleanField(default=False, db_default=False)
 
     class Meta:
         indexes = [

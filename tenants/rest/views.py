@@ -118,6 +118,12 @@ class OrgAPI(GenericAPIView):
             raise Invalid(dict.fromkeys(sorted(unknown), "There is no such field."))
         return dict(body.validated_data)
 
+    def filters(self, serializer: type[BaseSerializer]) -> dict[str, Any]:
+        """A list's query parameters, checked, apart from those of paging."""
+        given = self.request.query_params.dict()
+        own = {name: given[name] for name in given.keys() - {"cursor", "page_size"}}
+        return self.valid(serializer, data=own)
+
     def _echoed(self) -> set[str]:
         """What a caller may send back unchanged: the fields of this route's own answers."""
         answer = self.serializer_class(context={"view": self}) if self.serializer_class else None

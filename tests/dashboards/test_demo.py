@@ -3,7 +3,7 @@ from collections import Counter
 from django.contrib.auth import authenticate
 
 from analytics.models import Report
-from annotations.models import Assignment, Batch, Labeler, Review, Source, Trace
+from annotations.models import Assignment, Batch, Labeler, Question, Review, Round, Source, Trace
 from annotations.rules import rules_of
 from annotations.work.queue import next_assignment
 from jobs.models import Job
@@ -35,6 +35,8 @@ def test_the_demo_shows_a_vendors_work_and_leaves_some_to_do(db):
             "accepted",
             "sent_back",
         }
+        assert [bool(q.answer) for q in Question.objects.order_by("pk")] == [False, True]
+        assert Round.objects.get().places.filter(trace__status="disputed", trace__votes=4).exists()
         states = Batch.objects.filter(project__slug="order").order_by("pk")
         assert [batch.state for batch in states] == ["accepted", "rejected", "released", "open"]
         assert Review.objects.filter(from_client=True).exists()

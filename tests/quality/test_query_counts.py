@@ -37,5 +37,5 @@ def test_the_quality_pages_cost_the_same_for_more_people(world, django_assert_ma
         world.label(project, person, RIGHT)
     pages = world.browser(world.lead)
     for path in ("p/p/quality/", "p/p/quality/traces/", "p/p/reviews/", "timesheet/"):
-        with django_assert_max_num_queries(22):
+        with django_assert_max_num_queries(24):
             assert pages.get(f"/o/acme/{path}").status_code == 200

@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from annotations.work.leases import free_lost_seats
 from tenants import audit
 from tenants.errors import Conflict, Invalid
-from tenants.models import Membership, Organization
+from tenants.models import Membership, Notice, Organization
 from tenants.roles import Role
 from tenants.selectors import people_in
 
@@ -35,6 +35,7 @@ def change_member(
     email = member.user.email
     if role != member.role:
         audit.record(by, "member.role_changed", email=email, was=member.role, role=role)
+        Notice.objects.filter(member=member).delete()  # They were written for the old role.
     if active != member.is_active:
         audit.record(by, "member.reactivated" if active else "member.deactivated", email=email)
     if role == Role.CLIENT != member.role:

@@ -3,7 +3,6 @@
 from typing import Any
 
 from allauth.account.utils import perform_login
-from django.conf import settings
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -17,6 +16,7 @@ from tenants import shown_once
 from tenants.errors import Refused
 from tenants.fields import printable
 from tenants.forms import explained_in
+from tenants.mail import sends_mail
 from tenants.models import User
 from tenants.pages import PageRequest, page, posted, to
 from tenants.roles import MANAGE
@@ -52,9 +52,7 @@ def _show_links(request: PageRequest, links: dict[str, str]) -> HttpResponse:
     made = invitations_of(request.member).filter(pk__in=links).order_by("pk")
     context = {
         "sent": [invitations.Sent(invitation, links[str(invitation.pk)]) for invitation in made],
-        "mailed": not settings.EMAIL_BACKEND.endswith(
-            ("console.EmailBackend", "dummy.EmailBackend")
-        ),
+        "mailed": sends_mail(),
         "failed": sum(invitation.mail_failed for invitation in made),
     }
     return render(request, "people/invited.html", context)

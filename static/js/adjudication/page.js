@@ -16,11 +16,11 @@ const editor = mount(document.querySelector(".editor"), {
   suggestion,
   decorate: (card, index) => places.has(`${index}`) && card.querySelector(".step-controls").before(places.get(`${index}`)),
   onChange: () => session?.keep(),
-  onSubmit: (answer) => save(urls.adjudication, answer, () => nextForm.submit()),
+  onSubmit: (answer) => save(urls.adjudication, answer, () => (data.back ? location.assign(data.back) : nextForm.submit())),
   keys: [
     { key: "]", label: gettext("Next disagreement"), anywhere: true, run: () => jump(1) },
     { key: "[", label: gettext("Previous disagreement"), anywhere: true, run: () => jump(-1) },
-    ...votes.map((_, voter) => ({
+    ...votes.slice(0, TAKE_KEYS.length).map((_, voter) => ({
       key: TAKE_KEYS[voter],
       label: interpolate(gettext("Take answer %s here"), [voter + 1]),
       run: () => takeFrom(voter),

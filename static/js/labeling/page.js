@@ -100,7 +100,18 @@ function act(action, fields, options) {
   return leave(() => post(`${data.url}${action}/`, { ...fields, ...drafts?.seen }, data.most_bytes), options);
 }
 
+const askForm = document.querySelector("#ask form");
+
+function openQuestion() {
+  const { step } = work.editor;
+  const here = step === null ? [] : [new Option(interpolate(gettext("Step %s"), [step + 1]), step)];
+  askForm.step.replaceChildren(...here, new Option(gettext("The whole trace"), ""));
+  askForm.parentElement.showModal();
+}
+
 const actions = {
+  ask: openQuestion,
+  question: (button) => work.editor.goTo(Number(button.dataset.step)),
   skip: () => document.getElementById("skip").showModal(),
   flag: () => document.getElementById("flag").showModal(),
   guidelines: toggleGuidelines,
@@ -112,6 +123,7 @@ const actions = {
 
 function pageKeys() {
   const keys = [
+    ["q", "ask", gettext("Ask a lead about this step")],
     ["s", "skip", gettext("Skip this trace")],
     ["f", "flag", gettext("Flag this trace as broken")],
     ["g", "guidelines", gettext("Show or hide the guidelines")],
@@ -128,7 +140,7 @@ function start({ followsAnother = false } = {}) {
   refused = null;
   scrollTo(0, 0);
   // A reason belongs to the trace that it was written for.
-  for (const form of document.querySelectorAll("#skip form, #flag form")) form.reset();
+  for (const form of document.querySelectorAll("#skip form, #flag form, #ask form")) form.reset();
   const data = JSON.parse(find("#work")?.textContent ?? "null");
   showSide(data?.guidelines_url);
   const shownAt = performance.now();
@@ -150,12 +162,25 @@ function start({ followsAnother = false } = {}) {
   });
 }
 
-workspace.addEventListener("click", ({ target }) => actions[target.closest("[data-action]")?.dataset.action]?.());
+workspace.addEventListener("click", ({ target }) => {
+  const button = target.closest("[data-action]");
+  actions[button?.dataset.action]?.(button);
+});
 addEventListener("online", () => retry?.now());
 
 for (const [id, headline] of Object.entries({ skip: gettext("Not skipped."), flag: gettext("Not flagged.") })) {
   document.getElementById(id).addEventListener("submit", ({ target: form }) => act(id, { reason: form.reason.value.toWellFormed() }, { headline }));
 }
+
+askForm.addEventListener("submit", () => {
+  const fields = { text: askForm.text.value.toWellFormed(), step: askForm.step.value, version: work.data.version };
+  act("ask", fields, { headline: gettext("Your question was not sent.") });
+});
+askForm.text.addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+  event.preventDefault();
+  askForm.requestSubmit();
+});
 
 // With no trace there is no editor to take the key.
 document.addEventListener("keydown", ({ key, repeat }) => {

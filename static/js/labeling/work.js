@@ -16,9 +16,16 @@ function showFeedback(step, { comment, change, by } = {}) {
   if (said || change) step.querySelector(".step-body").after(el("div", { className: "review-comment alert warn" }, said, change && el("div", {}, change)));
 }
 
+function showQuestion(step, { text, answer }) {
+  const line = (who, said) => el("div", {}, el("b", {}, who), " ", el("bdi", {}, said));
+  const reply = answer ? line(gettext("Lead:"), answer) : el("div", {}, gettext("No answer yet."));
+  step.querySelector(".step-body").after(el("div", { className: "review-comment alert info" }, line(gettext("You asked:"), text), reply));
+}
+
 // `page` has keys, actions, onChange(), onSubmit(answer) and onDraftReply(reply).
 export function openWork(root, data, page) {
   const commented = Object.keys(data.feedback).map(Number);
+  const asked = data.questions.filter(({ step }) => step !== null);
   const place = placeIn(data.draft_key);
   let { status } = data;
   let hasDraft = Boolean(data.draft);
@@ -28,8 +35,12 @@ export function openWork(root, data, page) {
   const editor = mount(root.querySelector(".editor"), {
     suggestion: data.suggestion,
     keys: page.keys,
-    marks: { comment: commented },
-    decorate: (step, index) => showFeedback(step, data.feedback[index]),
+    marks: { comment: [...commented, ...asked.map(({ step }) => step)] },
+    decorate(step, index) {
+      showFeedback(step, data.feedback[index]);
+      // Each goes right below the step's text, so the newest is put there first.
+      for (const question of asked.toReversed()) if (question.step === index) showQuestion(step, question);
+    },
     onSubmit: page.onSubmit,
     onChange() {
       save();
@@ -105,8 +116,12 @@ export function openWork(root, data, page) {
   if (unfinished) editor.load(unfinished, unfinished[PROGRESS]);
   if (recovered) save(0);
   draw();
+  const answered = !isSubmitted(status) && asked.findLast(({ answer }) => answer);
   if (data.opens_at_feedback && !unfinished) goToFeedback();
-  else if (place !== undefined && (unfinished || !commented.length)) editor.goTo(place, { scroll: place > 0 });
+  else if (answered) {
+    editor.goTo(answered.step);
+    editor.showComment();
+  } else if (place !== undefined && (unfinished || !commented.length)) editor.goTo(place, { scroll: place > 0 });
   else if (unfinished && !isSubmitted(status)) editor.resume();
   editor.options.onMove = () => keepPlace(data.draft_key, editor.cursor);
 

@@ -10,7 +10,7 @@ from annotations.work.editions import Seen
 from annotations.work.queue import NoWork, next_assignment
 from annotations.work.submit import discard_draft, save_draft, skip_or_flag, submit, take_back
 from tests.work.machine.base import ANSWERS, PROJECTS, SECONDS, Base, one_of
-from tests.work.machine.model import DAY, LABELERS, LEAD, LEASE, PASSED, REVIEWER, UNFINISHED, Work
+from tests.work.machine.model import DAY, LABELERS, LEAD, PASSED, REVIEWER, UNFINISHED, Work
 
 PEOPLE = one_of(lambda machine: machine.present([*LABELERS, *LABELERS, REVIEWER, LEAD]))
 
@@ -53,7 +53,7 @@ class Labeling(Base):
             trace.work.setdefault(who, Work("expired")).purpose = trace.purpose
         own = trace.work[who]
         if own.stage not in ("leased", "returned"):
-            own.stage, own.expires_at = "leased", self.now + LEASE
+            trace.lease(who, self.now)
         own.pk, own.served_at = found.pk, own.served_at or self.now
         with self.reading():
             own.wording = project.wordings[found.version.number - 1]
@@ -67,7 +67,7 @@ class Labeling(Base):
             if own and own.purpose == "gold" and not trace.known_answer:
                 with self.reading():
                     row = Assignment.objects.get(trace=trace.pk, member=self.members[who])
-                if row.stage == "released" and own.stage in ("expired", "assigned"):
+                if row.stage == "released" and own.stage in ("expired", "assigned", "answered"):
                     own.stage = "released"
 
     @rule(project=PROJECTS, who=PEOPLE, answer=ANSWERS, seconds=SECONDS)
@@ -139,8 +139,9 @@ class Labeling(Base):
         if self._write(*page, save_draft, draft, seconds=seconds, old_tab=old_tab, allowed=allowed):
             own.draft, own.changes = draft, own.changes + (draft != own.draft)
             has_room = own.stage == "expired" and (trace.free_seats or own.purpose == "gold")
-            if trace.project.may_work(who) and (has_room or own.stage in ("assigned", "leased")):
-                own.stage, own.expires_at = "leased", self.now + LEASE
+            holds = own.stage in ("assigned", "leased", "answered")
+            if trace.project.may_work(who) and (has_room or holds):
+                trace.lease(who, self.now)
 
     @on_a_page()
     def discard(self, page):
@@ -175,10 +176,11 @@ class Labeling(Base):
         after.flaggers = trace.flaggers - {who}
         after.flag = "reported" if after.flaggers else ""
         after.notice_skips()
-        allowed = trace.project.may_work(who) and (own.purpose == "gold" or after.free_seats > 0)
+        has_room = after.free_seats > 0 or (trace.in_round and not (after.flag or trace.decision))
+        allowed = trace.project.may_work(who) and (own.purpose == "gold" or has_room)
         if self.request(who, trace.project, take_back, own.pk, allowed=allowed):
             trace.flag, trace.flaggers = after.flag, after.flaggers
-            own.stage, own.expires_at = "leased", self.now + LEASE
+            trace.lease(who, self.now)
 
 
 def _is_stale(own, old_tab):

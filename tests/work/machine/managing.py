@@ -129,6 +129,7 @@ class Managing(Base):
         holder, after = trace.holders[0], copy(trace)
         after.work = trace.work | {holder: Work("released")}
         changes, allowed = after.free_seats and not _has(trace, who), trace.project.may_work(who)
+        changes = changes and not trace.in_round
         people = {"member": self.email(who), "holder": self.email(holder)}
         if self._bulk(trace, "reassign", changes, allowed, **people):
             trace.work[holder].stage = "released"

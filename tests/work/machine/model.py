@@ -3,12 +3,13 @@
 from collections import Counter
 from dataclasses import dataclass, field
 from itertools import combinations
+from math import inf
 from typing import NamedTuple
 
 LEAD, REVIEWER, LABELERS = "lee", "rae", ("ann", "bob", "cy")
 LEASE, DAY = 1800, 86400
 
-HOLDS = ("assigned", "leased", "returned")
+HOLDS = ("assigned", "leased", "returned", "parked", "answered")
 UNFINISHED = (*HOLDS, "expired")
 PASSED = ("skipped", "flagged")
 FRONT = 10**9  # a target serves only the priorities above this
@@ -57,6 +58,7 @@ class Work:
     draft: object = None
     changes: int = 0  # of the draft or the answer
     tab: tuple = ()  # the edition that a page has loaded, and `changes` at that time
+    open_questions: list = field(default_factory=list)
     review: str = ""  # "waiting", or what the reviewer decided
 
 
@@ -76,6 +78,8 @@ class Trace(Named):
     purpose: str = "work"
     priority: int = 0
     in_batch: bool = False
+    least_overlap: int = 0
+    in_round: bool = False
     flag: str = ""
     flaggers: set = field(default_factory=set)
     decision: Answer | None = None
@@ -112,9 +116,19 @@ class Trace(Named):
         return {who: self.answers[who] for who in self.voters}
 
     @property
-    def overlap(self):
+    def usual_overlap(self):
         rules = self.project.rules
         return rules.overlap if self.draw < rules.overlap_share else 1
+
+    @property
+    def overlap(self):
+        everyone = len(self.voters) + len(self.holders) if self.in_round else 0
+        return max(self.usual_overlap, self.least_overlap, everyone)
+
+    def lease(self, who, now):
+        own = self.work[who]
+        is_kept = self.in_round and own.purpose == "work"
+        own.stage, own.expires_at = "leased", inf if is_kept else now + LEASE
 
     @property
     def agreed(self):
@@ -258,7 +272,9 @@ class Project(Named):
                 or (is_wanted(t) if t.work[who].purpose == "work" else t.known_answer)
             ]
 
-        if begun := theirs("leased") or theirs("returned") or theirs("expired", _has_free_seat):
+        if begun := theirs("leased") or theirs("answered", lambda t: True):
+            return begun
+        if begun := theirs("returned") or theirs("expired", _has_free_seat):
             return begun
         free = [t for t in traces if t.free_seats and t.is_new_to(who)]
         free = [t for t in free if not self.target or t.priority > FRONT]

@@ -22,19 +22,21 @@ from tests.work.machine.managing import RULES, Managing
 from tests.work.machine.model import LABELERS, LEAD, LEASE, REVIEWER, Rules
 from tests.work.machine.ruling import Ruling
 from tests.work.machine.targets import Targets
+from tests.work.machine.teamwork import Teamwork
 
 # What a short random run seldom reaches.
 DEEP = (
     *("disputed", "flagged", "decided dispute", "reopened decision", "configured during a dispute"),
     *("review: send_back", "rework", "revised answer", "answer to gold", "refused as Stale"),
     "export that withdraws rows",
+    *("answered question", "closed round"),
     "value removed",
     *("target labeling", "target reached"),
     *("batch released", "batch withdrawn", "batch rejected", "batch accepted"),
 )
 
 
-class Machine(Labeling, Ruling, Managing, Delivering, Files, Targets):
+class Machine(Labeling, Ruling, Managing, Delivering, Files, Targets, Teamwork):
     @initialize(
         rules=RULES,
         answers=st.tuples(ANSWERS, ANSWERS, ANSWERS),
@@ -107,6 +109,7 @@ def _tour(m):
     yield m.set_target(p, 0.5)
     yield m.remove_target(p)
     yield m.export(p)
+    yield from _tour_of_teamwork(m, m.projects[1])
     yield from _tour_of_a_delivery(m)
 
 
@@ -125,6 +128,21 @@ def _tour_of_a_delivery(m):
     yield m.release(q)
     yield m.accept_batch(q)
     yield m.export(q)
+
+
+def _tour_of_teamwork(m, q):
+    _t0, t1, t2 = q.traces.values()
+    yield m.change_guidelines(q)
+    yield m.raise_overlap(t1, 3)
+    yield m.start_round(t2)
+    yield m.take(q, "cy")
+    yield m.ask((t2, "cy"), SPENT)
+    yield m.wait(LEASE + 1, sweep=True)
+    yield m.take_and_submit(q, "bob", SAID[0], SPENT)
+    yield m.answer((t2, "cy"))
+    yield m.take_and_submit(q, "cy", SAID[0], SPENT)
+    yield m.close_round(t2)
+    yield m.make_agreed_label_gold(t2)
 
 
 def test_a_tour_of_the_rare_states_follows_the_manual(transactional_db):

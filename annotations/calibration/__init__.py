@@ -1,0 +1,1 @@
+"""Calibration rounds as a lead sees them. `work.rounds` starts and closes them."""

@@ -1,0 +1,1 @@
+"""Labelers' questions as the leads see them: answering, and making examples."""
