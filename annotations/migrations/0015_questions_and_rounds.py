@@ -12,7 +12,7 @@ import tenants.rls
 class Migration(migrations.Migration):
     dependencies = [
         ("annotations", "0014_releases"),
-        ("tenants", "0005_questions_and_rounds"),
+        ("tenants", "0005_notice_mailed"),
     ]
 
     operations = [
