@@ -59,11 +59,13 @@ def statement(facts: dict[str, Any]) -> str:
 
 
 def agreement_cell(figures: Result) -> TableCell:
+    if figures["human_agreement"] is None:
+        reason = _("No trace has two votes. Give some traces overlap to measure it.")
+        return TableCell(None, reason=reason)
     return TableCell(
         figures["human_agreement"],
         "{:.1%}",
         n=figures["human_agreement_steps"],
-        reason=_("No trace has two votes. Give some traces overlap to measure it."),
         meaning=_("How often two people gave the same step the same label."),
     )
 

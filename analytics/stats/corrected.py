@@ -11,7 +11,7 @@ from annotations.samples.rates import Rate, binomial_interval
 CONFIDENCE = 0.95
 MIN_TASKS = 5
 MOST_TRUST = 1.5
-# An interval allows for one more long task, with this share of it going the other way.
+# An interval allows for one more task going the other way: a usual one, or this share of a long.
 UNSEEN = 0.3
 
 
@@ -79,7 +79,8 @@ class Estimate:
         # Long tasks bring the large surprises, and we know whether the sample has missed them.
         every = own.sizes[own.sizes > 0]
         left *= np.sqrt(np.clip((every**2).mean() * self.tasks / (sizes @ sizes), 1, 2))
-        unseen = UNSEEN * np.quantile(every, 1 - 0.3 / self.tasks) * max(self.value, 1 - self.value)
+        unseen = max(UNSEEN * np.quantile(every, 1 - 0.3 / self.tasks), every.mean())
+        unseen *= max(self.value, 1 - self.value)
         return np.append(left, unseen) / sizes.sum()
 
     @cached_property

@@ -100,6 +100,8 @@ def _tiles(status: dict[str, Any]) -> Table:
     cells[_("Hours saved") if is_done else _("Expected hours saved")] = TableCell(
         status.get("saved_hours"), "{:,.1f}", reason=no_pace
     )
+    for cell in cells.values():
+        cell.reason = cell.reason if cell.value is None else ""
     if "human_agreement" in status:
         cells[_("People's own agreement")] = agreement_cell(status)
     return tiles("target", "", "", cells)

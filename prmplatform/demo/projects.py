@@ -126,6 +126,7 @@ def certified(crew: Crew) -> Studio:
     draw_to_compare(crew.lead, studio.project, 10)
     studio.work(crew.labelers[0], 30, slips=0)
     target = set_target(crew.lead, studio.project, 0.9, 0.95, [])
+    studio.rules = rules_of(studio.project)
     for member in crew.labelers[:3] * 10:
         update(studio.project)  # as the worker would, which cannot see this transaction
         target.refresh_from_db()

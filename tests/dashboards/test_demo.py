@@ -47,7 +47,8 @@ def test_the_demo_shows_a_vendors_work_and_leaves_some_to_do(db):
         assert [type(assignment) for assignment in served] == [Assignment] * 6
         judges = Source.objects.filter(kind="model").exclude(name="target panel")
         assert all(source.name.startswith("simulated-") for source in judges)
-        assert Target.objects.get().figures["state"] == "reached"
+        figures = Target.objects.get().figures
+        assert figures["state"] == "reached" and figures["panel_steps"]
         compared = Report.objects.get(kind="compare").job
         job = Job.objects.get(kind="triage")
     run(job.org_id, job.pk)
