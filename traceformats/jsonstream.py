@@ -15,7 +15,7 @@ import msgspec
 from traceformats.limits import BadRecord, Limits, NotTraces, size_text
 from traceformats.trace import Problem
 
-_CHUNK, _LONGEST_LINE = 1 << 18, 1 << 23
+_CHUNK = 1 << 18
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 _CONTAINER = re.compile(r'"(?:[^"\\]++|\\.)*+"?|([\[{])|([\]}])', re.DOTALL)
 _GAP = re.compile(r"[\s,\ufeff]*")  # a BOM is left mid-file where files were joined
@@ -166,7 +166,7 @@ def read_records(file: IO[bytes], limits: Limits) -> Iterator[Record | Problem]:
     """Lines of strict JSON go straight from bytes, up to the first line that is anything else."""
     for line in count(1):
         if (data := file.read(1)) == b"{":
-            data += file.readline(min(_LONGEST_LINE, limits.record_bytes))
+            data += file.readline(limits.record_bytes)
         if (value := _strict_object(data, limits)) is None:
             break
         yield Record(value, line, size=len(data))
@@ -178,7 +178,7 @@ def read_records(file: IO[bytes], limits: Limits) -> Iterator[Record | Problem]:
 
 
 def _strict_object(line: bytes, limits: Limits) -> Any:
-    if not line.endswith(b"\n"):
+    if not line.startswith(b"{") or len(line) > limits.record_bytes:
         return None
     if len(line) > 2 * limits.containers and sum(map(line.count, b"{[")) > limits.containers:
         return None

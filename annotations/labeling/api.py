@@ -18,6 +18,7 @@ from annotations.work.eligibility import must_acknowledge
 from annotations.work.labelers import lock_labeler
 from annotations.work.queue import NoWork, next_assignment
 from tenants.rest.fields import Text
+from tenants.rest.media import LargeJSONRenderer
 from tenants.rest.pagination import NewestFirst
 from tenants.roles import LABEL
 
@@ -151,6 +152,7 @@ class AskSerializer(DraftSerializer):
 
 class QueueAPI(ProjectAPI):
     roles = LABEL
+    renderer_classes = (LargeJSONRenderer,)
     serializer_class: type[serializers.BaseSerializer] = AssignmentSerializer
 
 

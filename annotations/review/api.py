@@ -14,6 +14,7 @@ from annotations.visibility import source_name
 from annotations.work import decisions, reviews
 from annotations.work.disputes import decision_on
 from tenants.rest.fields import Text
+from tenants.rest.media import LargeJSONRenderer
 from tenants.roles import REVIEW
 
 MAX_COMMENT = 5000
@@ -108,6 +109,7 @@ class CorrectionSerializer(SendBackSerializer):
 
 class ReviewAPI(ProjectAPI):
     roles = REVIEW
+    renderer_classes = (LargeJSONRenderer,)
     serializer_class: type[serializers.BaseSerializer] = ReviewRowSerializer
 
 

@@ -1,6 +1,11 @@
-"""The garbage collector's settings for a process that serves for long."""
+"""The memory of a process that serves for long."""
 
+import ctypes
 import gc
+
+import psutil
+
+GROWTH_BYTES = 30_000_000
 
 
 def settle_in() -> None:
@@ -9,3 +14,24 @@ def settle_in() -> None:
     gc.freeze()
     # The default of 700 objects would walk a request or a batch many times while it is in use.
     gc.set_threshold(50_000)
+
+
+class Shrinker:
+    """Gives back what requests for long traces left behind.
+
+    A request's objects refer to each other, so only the collector frees them, and it counts
+    objects and not bytes. The allocator then keeps the freed memory for the same thread.
+    """
+
+    def __init__(self) -> None:
+        self._memory = psutil.Process().memory_info
+        self._settled = self._memory().rss
+
+    def __call__(self) -> None:
+        size = self._memory().rss
+        self._settled = min(self._settled, size)
+        if size > self._settled + GROWTH_BYTES:
+            gc.collect()
+            if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):  # glibc's
+                trim(0)
+            self._settled = self._memory().rss

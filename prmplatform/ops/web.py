@@ -8,7 +8,7 @@ from django.conf import settings
 from django.urls import get_resolver
 from gunicorn.app.base import BaseApplication
 
-from prmplatform.ops.memory import settle_in
+from prmplatform.ops.memory import Shrinker, settle_in
 from prmplatform.ops.supervisor import GRACE_SECONDS
 from prmplatform.wsgi import application
 from tenants.scratch import own_temporary_files
@@ -30,7 +30,8 @@ class WebServer(BaseApplication):
             "loglevel": "warning",
             "errorlog": os.devnull,
             "on_starting": _log_as_the_platform_does,
-            "post_fork": _keep_own_temporary_files,
+            "post_fork": _prepare_process,
+            "pre_request": lambda worker, request: worker.shrink(),
             "control_socket_disable": True,
         }
         for name, value in options.items():
@@ -44,8 +45,9 @@ def _log_as_the_platform_does(arbiter: Any) -> None:
     arbiter.log.error_log.propagate = True
 
 
-def _keep_own_temporary_files(arbiter: Any, worker: Any) -> None:
-    """So that the process that replaces a killed one removes its half-received uploads."""
+def _prepare_process(arbiter: Any, worker: Any) -> None:
+    worker.shrink = Shrinker()
+    # So that the process that replaces a killed one removes its half-received uploads.
     worker.temporary_files = own_temporary_files()
     worker.temporary_files.__enter__()
 

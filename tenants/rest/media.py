@@ -4,6 +4,7 @@ import json
 import math
 from typing import IO, Any
 
+import msgspec
 from django.conf import settings
 from rest_framework import parsers, renderers
 from rest_framework.exceptions import ParseError
@@ -69,3 +70,13 @@ class JSONRenderer(renderers.JSONRenderer):
         except UnicodeEncodeError:
             # Half an emoji, such as a draft may hold, has no UTF-8 form but has an escape.
             return bytes(_EscapingRenderer().render(data, *args, **kwargs))
+
+
+class LargeJSONRenderer(JSONRenderer):
+    """For answers with a whole trace. The standard encoder holds ten times its size in memory."""
+
+    def render(self, data: Any, *args: Any, **kwargs: Any) -> bytes:
+        try:
+            return b"" if data is None else msgspec.json.encode(data, enc_hook=str.__str__)
+        except (UnicodeEncodeError, TypeError):  # half an emoji, or a type that only DRF knows
+            return super().render(data, *args, **kwargs)
