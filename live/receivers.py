@@ -25,6 +25,7 @@ from tenants.roles import MANAGE
 from traceformats.limits import MB
 
 MAX_RECORDS = 5000
+_OTLP_ERRORS = (400, 401, 403, 404, 409, 413, 415, 429, 503)
 _UNSTORED = "Nothing could be stored just now. Try again shortly."
 
 
@@ -86,6 +87,7 @@ class Spans(Receiver):
         responses={
             (200, otlp.JSON): OpenApiTypes.OBJECT,
             (200, otlp.PROTOBUF): OpenApiTypes.BINARY,
+            **{(status, otlp.JSON): OpenApiTypes.OBJECT for status in _OTLP_ERRORS},
         },
     )
     def post(self, request: Request) -> HttpResponse:

@@ -17,6 +17,8 @@ from tests.exports.helpers import say
 from tests.world import plain, rated
 
 PAGES = "/o/acme/p/p/reports/"
+# The other two need a sample or scores, and have tests of their own.
+ANY_PROJECT = [kind for kind in KINDS if kind not in ("compare", "reward_model")]
 GOOD = rated("correct", "correct", "correct", outcome="success")
 BAD = rated("incorrect", "incorrect", "incorrect", outcome="failure")
 MIXED = rated("correct", "neutral", "incorrect", outcome="failure")
@@ -89,7 +91,7 @@ def test_every_kind_builds_and_shows_in_a_project_without_labels(world, preset):
     made = world.project(preset, traces=1)
     get_source(made, "model", "@judge")
     api, browser = world.api(world.lead), world.browser(world.lead)
-    for kind in KINDS:
+    for kind in ANY_PROJECT:
         pk = report(api, kind, **options_for(kind))["report"]
         assert browser.get(f"{PAGES}{pk}/").status_code == 200
         assert api.get(f"projects/p/reports/{pk}/csv/").status_code == 200
@@ -118,7 +120,7 @@ def test_errors_group_by_a_metadata_field_whatever_its_name(world):
 
 def test_every_link_of_every_report_leads_to_its_traces(world, project):
     browser = world.browser(world.lead)
-    for kind in KINDS:
+    for kind in ANY_PROJECT:
         page = browser.post(f"{PAGES}new/{kind}/", options_for(kind), follow=True).text
         links = set(re.findall(r'href="([^"]+/traces/\?of=[^"]+)"', page))
         assert links and "<b>" not in page
@@ -160,7 +162,7 @@ def test_days_are_the_organizations(world, project):
 def test_a_client_sees_no_name_and_no_gold_anywhere(world, project):
     api, browser = world.api(world.client, read_only=True), world.browser(world.client)
     seen = []
-    for kind in KINDS:
+    for kind in ANY_PROJECT:
         pk = report(api, kind, **options_for(kind))["report"]
         seen += [api.get(f"projects/p/reports/{pk}/{end}").text for end in ("", "csv/", "html/")]
         seen += [browser.get(f"{PAGES}{end}").text for end in (f"{pk}/", f"new/{kind}/")]

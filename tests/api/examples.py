@@ -2,10 +2,13 @@
 
 import json
 
+from annotations.schemes import PRESETS
 from tests.world import plain, rated
 
 ANSWER = {"annotations": rated("correct", "correct", "incorrect", outcome="failure")}
 LABELS = json.dumps({"record_id": "t0", "step_labels": {"0": 1}}).encode()
+LABELER = "labeler@acme.test"
+PRIORITIZE = {"action": "prioritize", "priority": 1, "filter": {}}
 BODIES = {
     "POST api-projects": {"slug": "new", "name": "New", "preset": "ternary"},
     "POST api-submit": ANSWER,
@@ -17,6 +20,20 @@ BODIES = {
     "POST api-erase": {"confirm": "p"},
     "POST api-exports": {"format": "trl_kto"},
     "POST api-invitations": {"emails": ["new@acme.test"]},
+    "POST api-flag": {"reason": "The task is cut off."},
+    "POST api-config-effects": {"config": PRESETS["per_step"]},
+    "POST api-rates": {"per_step": "0.02", "currency": "EUR"},
+    "POST api-corrections": {
+        "person": LABELER,
+        "amount": "5",
+        "currency": "EUR",
+        "reason": "Bonus",
+    },
+    "POST api-pay-periods": {"last": "2026-01-31"},
+    "POST api-review-send-back": {"comment": "Read step 2 again."},
+    "POST api-bulk": PRIORITIZE,
+    "POST api-bulk-preview": PRIORITIZE,
+    "POST api-log": {"traces": [plain("logged")]},
     "PUT api-suggestions": {"source": None},
 }
 UPLOADS = {

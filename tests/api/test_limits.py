@@ -80,7 +80,7 @@ def test_a_read_only_token_is_refused_every_change_but_exports_and_reports(api, 
                 allowed.add(f"{method} {path.split('}/', 1)[1].removeprefix('projects/{slug}/')}")
     assert allowed == {
         *("post exports/", "post exports/preview/", "post exports/{id}/rebuild/"),
-        *("post reports/", "post jobs/{id}/cancel/"),
+        *("post reports/", "post jobs/{id}/cancel/", "post config/effects/"),
     }
 
 

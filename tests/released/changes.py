@@ -9,6 +9,8 @@ CORRECTED = [
     r"/projects/(renamed/|\?.*results\[1\]).*\.traces\.(disputed: 0|final: 2) is now 1",
     # The release showed a reviewer's comment on one person's work to the trace's other labelers.
     r"^labeler2.*/overruled/.*\.reason: 'Step 2 misreads the page\.' is now ''",
+    # The release counted practice and test traces among a person's traces. They now stand apart.
+    r"(/timesheet/.*|/projects/maths/figures/)\.(traces: [235]|steps: (6|9|15)) is now",
 ]
 
 # A table of the release that is gone or has fewer rows: where those rows went.
