@@ -58,5 +58,5 @@ def find(patterns: Sequence[str], text: bytes) -> Spans:
             for match in compiled.finditer(text, start, start + _WINDOW + _OVERLAP):
                 check_time(pattern)
                 if match[0] and match.start() < start + _WINDOW:
-                    yield Span(*match.span(), "pattern", match[0])
+                    yield Span(match.start(), match.end(), "pattern", match[0])
             check_time(pattern)

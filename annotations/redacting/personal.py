@@ -52,7 +52,7 @@ def phones(text: bytes) -> Spans:
     for match in _CALLED_PHONE.finditer(text):
         if not _DATE.match(match[1]):
             number = _valid_phone(match[1]) or _digits(match[1])
-            yield Span(*match.span(1), "phone", number, spreads=True)
+            yield Span(match.start(1), match.end(1), "phone", number, spreads=True)
 
 
 def _valid_phone(written: bytes) -> bytes:
@@ -69,7 +69,7 @@ def cards(text: bytes) -> Spans:
         number = _digits(match[0])
         is_likely = _ISSUED.fullmatch(number) and _stands_alone(text, *match.span())
         if is_likely and luhn.is_valid(number.decode()):
-            yield Span(*match.span(), "card", number)
+            yield Span(match.start(), match.end(), "card", number)
 
 
 def ibans(text: bytes) -> Spans:

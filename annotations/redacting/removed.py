@@ -7,12 +7,11 @@ every place in a text at once, so that only a few places need hashing.
 import hashlib
 import json
 import re
+import struct
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 from urllib.parse import quote, quote_plus
-
-import numpy as np
 
 from annotations.redacting.spans import Span, Spans
 
@@ -67,7 +66,9 @@ def find(key: bytes, values: Sequence[Removed], text: bytes) -> Spans:
 
 
 def _places(key: bytes, marks: Sequence[Mark], text: bytes) -> Iterator[tuple[int, int, str]]:
-    digests, weights = {mark[2] for mark in marks}, _weights(key)
+    import numpy as np  # the models import this module, and most processes never get here
+
+    digests, weights = {mark[2] for mark in marks}, np.array(_weights(key), np.uint16)
     wanted = {(length, total) for length, total, _digest in marks}
     longest = max((length for length, _total in wanted), default=0)
     for offset in range(0, len(text), _CHUNK):
@@ -80,13 +81,13 @@ def _places(key: bytes, marks: Sequence[Mark], text: bytes) -> Iterator[tuple[in
                     yield start, start + length, digest
 
 
-def _weights(key: bytes) -> np.ndarray:
-    return np.frombuffer(hashlib.shake_256(key).digest(512), "<u2")
+def _weights(key: bytes) -> tuple[int, ...]:
+    return struct.unpack("<256H", hashlib.shake_256(key).digest(512))
 
 
 def _mark(key: bytes, text: bytes) -> Mark:
-    total = _weights(key)[np.frombuffer(text, np.uint8)].sum(dtype=np.uint16)
-    return len(text), int(total), _digest(key, text)
+    total = sum(map(_weights(key).__getitem__, text)) % 2**16
+    return len(text), total, _digest(key, text)
 
 
 def _digest(key: bytes, text: bytes) -> str:

@@ -87,13 +87,15 @@ _SHORTEST_KEY = 12
 def find(text: bytes) -> Spans:
     for match in _TOKEN.finditer(text):
         if not match[1].replace(b"_", b"").replace(b"-", b"").isalpha() or _is_mixed(match[1]):
-            yield Span(*match.span(1), "secret", match[1])
+            yield Span(match.start(1), match.end(1), "secret", match[1])
     for match in _JWT.finditer(text):
         if jwt.JwtTokenDetector.is_formally_valid(match[0].decode().rpartition(".")[0]):
-            yield Span(*match.span(), "secret", match[0])
+            yield Span(match.start(), match.end(), "secret", match[0])
     for match in _IN_ADDRESS.finditer(text):
         if not _is_example(match[1]):
-            yield Span(*match.span(1), "secret", match[1], spreads=not match[1].isalpha())
+            yield Span(
+                match.start(1), match.end(1), "secret", match[1], spreads=not match[1].isalpha()
+            )
     for match in _HEADER.finditer(text):
         value = match[1].rstrip(b".")
         if _has_digit(value) and not _is_example(value):

@@ -9,11 +9,14 @@ from annotations.rules import rules_of
 from annotations.search.background import catch_up
 from annotations.work.submit import save_draft, submit
 from exports.models import Export
+from exports.services import start_export
 from jobs.models import Job
 from judges.models import Judge, JudgeRun, Reply
 from redaction.places import EXEMPT, PLACES
 from tenants.models import AuditEvent
 from tenants.prepared import run
+from tests.judges.conftest import model, new_model  # noqa: F401
+from tests.judges.test_runs import Lead
 from tests.live.spans import as_protobuf, spans_of
 from tests.live.test_receiving import PROTOBUF, Agent
 from tests.redaction.values import as_lines, chat, holders
@@ -38,12 +41,12 @@ def test_every_column_that_can_hold_text_is_covered_or_exempt():
     """If this fails, add the column to `PLACES` in redaction/places.py, or to `EXEMPT` there."""
     tables = [(place.model, place.columns) for place in PLACES]
     tables += [pair for exempt in EXEMPT.values() for pair in exempt.items()]
-    listed = {(model, name) for model, names in tables for name in names.split()}
+    listed = {(table, name) for table, names in tables for name in names.split()}
     columns = {
-        (model._meta.label, field.name)
-        for model in apps.get_models()
-        if not model.__module__.startswith(("django.", "allauth."))
-        for field in model._meta.concrete_fields
+        (table._meta.label, field.name)
+        for table in apps.get_models()
+        if not table.__module__.startswith(("django.", "allauth."))
+        for field in table._meta.concrete_fields
         if getattr(field, "base_field", field).get_internal_type() in TEXT_TYPES
         if not field.choices
     }
@@ -133,17 +136,38 @@ def test_only_a_running_removal_changes_bodies_and_only_the_text_of_revisions(wo
     project = world.project(traces=1)
     world.label(project, world.labeler, first_error(1))
 
-    def update(kind, state, model, **changes):
+    def update(kind, state, table, **changes):
         job = Job.objects.create(kind=kind, state=state)
         with transaction.atomic():
             run("SELECT set_config('app.removal', %s, true)", [str(job.pk)])
-            return model.objects.update(**changes)
+            return table.objects.update(**changes)
 
     assert update("remove_value", "running", Revision, reason="x") == 1
-    for kind, state, model, changes in [
+    for kind, state, table, changes in [
         ("remove_value", "running", Revision, {"first_error": 0}),
         ("remove_value", "succeeded", Revision, {"reason": "y"}),
         ("import", "running", TraceBody, {"data": b""}),
     ]:
         with pytest.raises(IntegrityError, match="never change"):
-            update(kind, state, model, **changes)
+            update(kind, state, table, **changes)
+
+
+def test_parquet_files_are_searched_and_a_running_export_is_cancelled(world):
+    project, lead = world.project(traces=[chat("a", VALUE)]), world.api(world.lead)
+    world.label(project, world.labeler, first_error(1))
+    body = {"format": "trl_prm", "options": {"container": "parquet"}}
+    done = lead.result(lead.post(P + "exports/", body))
+    running = start_export(world.lead, project, "prm", {})
+    Job.objects.filter(pk=running.pk).update(state="running")
+    result = lead.result(lead.post(P + "removals/", {"value": VALUE}))
+    assert (result["exports"], result["cancelled_exports"]) == ([done["id"]], [running.pk])
+
+
+def test_a_judges_reply_does_not_bring_it_back(world, model):  # noqa: F811
+    lead = Lead(world, model, 1)
+    said = model.labels("correct", "correct", "incorrect").replace("Why", VALUE)
+    model.respond = lambda body: model.says(said)
+    lead.api.result(lead.api.post(P + "removals/", {"value": VALUE}))
+    for trial in (True, False):
+        assert lead.run(trial=trial)["result"]["replies"]["answered"] == 1
+    assert not holders(lead.project, VALUE)
