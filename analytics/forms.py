@@ -9,7 +9,7 @@ from analytics.selectors import fields_of
 from analytics.tables import field_name
 from analytics.training import training_exports
 from annotations.models import Kind, RewardModel
-from annotations.released import batches_for
+from annotations.released import batches_for, sees_released_only
 from annotations.search.forms import search_field
 from annotations.search.viewer import Viewer
 from tenants.models import Membership, Project
@@ -48,7 +48,7 @@ class ReportForm(forms.Form):
         if kind == "reward_model":
             fields |= _reward_model_fields(member, project)
         if kind == "compare":
-            fields |= _compare_fields(project)
+            fields |= _compare_fields(member, project)
         if batches:
             fields["batch"] = forms.TypedChoiceField(
                 label=_("Batch"), choices=[("", _("All traces")), *batches], coerce=int
@@ -86,10 +86,11 @@ def _reward_model_fields(member: Membership, project: Project) -> dict[str, form
     return fields
 
 
-def _compare_fields(project: Project) -> dict[str, forms.Field]:
+def _compare_fields(member: Membership, project: Project) -> dict[str, forms.Field]:
+    drawn = [] if sees_released_only(member, project) else compare.samples_to_compare(project)[:50]
     samples = [
         (one.pk, _("Sample %(id)s: %(tasks)s tasks") % {"id": one.pk, "tasks": one.size})
-        for one in compare.samples_to_compare(project)[:50]
+        for one in drawn
     ]
     return {
         "sample": forms.TypedChoiceField(

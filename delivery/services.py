@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from django.conf import settings
-from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
@@ -30,9 +29,9 @@ from jobs.webhooks.events import emit
 from jobs.webhooks.models import Event
 from tenants import audit
 from tenants.errors import Conflict, Invalid
-from tenants.inbox import notify
+from tenants.inbox import address, leads_of, notify, seen
 from tenants.models import Membership
-from tenants.roles import MANAGE, Role
+from tenants.roles import Role
 from tenants.selectors import members_of
 
 # If an audit of this many traces finds no error, its interval ends below 5%.
@@ -79,7 +78,7 @@ def release(by: Membership, batch: Batch, sample_size: int = SAMPLE_SIZE, **term
         **last_terms(project) | terms,
     )
     _move(by, batch, made, BatchState.RELEASED)
-    _tell({Role.CLIENT}, batch, _("Batch “%s” is released and ready for your audit."))
+    _tell(_clients(batch), batch, _("Batch “%s” is released and ready for your audit."))
     _announce(Event.BATCH_RELEASED, batch, made)
 
 
@@ -88,7 +87,7 @@ def withdraw(by: Membership, batch: Batch, release: int | None = None) -> None:
     lock(batch)
     if batch.state != BatchState.WITHDRAWN:
         _move(by, batch, release_in_audit(batch, release), BatchState.WITHDRAWN)
-        _tell({Role.CLIENT}, batch, _("The release of batch “%s” has been withdrawn."))
+        _tell(_clients(batch), batch, _("The release of batch “%s” has been withdrawn."))
 
 
 def accept(by: Membership, batch: Batch, release: int | None = None, origin: str = "") -> None:
@@ -108,14 +107,14 @@ def accept(by: Membership, batch: Batch, release: int | None = None, origin: str
         raise Conflict(text % f"{left:,}")
     _move(by, batch, current, BatchState.ACCEPTED)
     hand_over(by, current, origin)
-    _tell(MANAGE, batch, _("Batch “%s” has been accepted."))
-    files = {
-        "export": ("api-export", current.export_id),
-        "report": ("api-report", current.report_id),
-    }
+    _tell(leads_of(batch.project), batch, _("Batch “%s” has been accepted."))
     links = {
-        name: {"id": pk, "url": settings.PRM_BASE_URL + _path(route, batch, pk)}
-        for name, (route, pk) in files.items()
+        name: {
+            "id": file.pk,
+            "url": settings.PRM_BASE_URL + address(batch.project, f"api-{name}", file.pk),
+        }
+        for name, file in (("export", current.export), ("report", current.report))
+        if file
     }
     _announce(Event.BATCH_ACCEPTED, batch, current, **links)
 
@@ -152,9 +151,8 @@ def reject(
     project = batch.project
     for member_pk, count in send_back_rejected(rules_of(project), objections).items():
         text = _("The client sent %s of your traces back for rework.")
-        url = reverse("label", args=[project.org.slug, project.slug])
-        notify([member_pk], project, "rework", text % count, url)
-    _tell(MANAGE, batch, _("Batch “%s” has been rejected."))
+        notify([member_pk], project, "rework", text % count, address(project, "label"))
+    _tell(leads_of(batch.project), batch, _("Batch “%s” has been rejected."))
     _announce(Event.BATCH_REJECTED, batch, current, rework=len(objections))
 
 
@@ -183,16 +181,14 @@ def _move(by: Membership, batch: Batch, release: Release, state: BatchState) -> 
     audit.record(by, f"batch.{state}", batch.project, name=batch.name, release=release.number)
 
 
-def _path(route: str, batch: Batch, pk: int | None) -> str:
-    return reverse(route, args=[batch.project.org.slug, batch.project.slug, pk])
+def _clients(batch: Batch) -> list[Membership]:
+    return list(members_of(batch.project).filter(role=Role.CLIENT))
 
 
-def _tell(roles: Iterable[str], batch: Batch, text: str) -> None:
-    people, url = (
-        members_of(batch.project).filter(role__in=roles),
-        _path("delivery", batch, batch.pk),
-    )
-    notify(people, batch.project, f"batch_{batch.state}", text % batch.name, url)
+def _tell(people: list[Membership], batch: Batch, text: str) -> None:
+    project, url = batch.project, address(batch.project, "delivery", batch.pk)
+    seen(_clients(batch), project, "batch_released", url)  # an earlier call to audit is over
+    notify(people, project, f"batch_{batch.state}", text % batch.name, url)
 
 
 def _announce(event: str, batch: Batch, release: Release, **more: Any) -> None:

@@ -43,12 +43,15 @@ def order(crew: Crew) -> Studio:
 
 def _audit(studio: Studio, batch: Batch, count: int) -> None:
     """The simulated client knows the right labels."""
+    scheme = studio.rules.config.step_scheme
+    assert scheme
+    shown = {label.value: label.display for label in scheme.labels}
     for drawn in drawn_in(latest_release(batch)).select_related("trace__final")[:count]:
         trace = drawn.trace
         assert trace and trace.final
         right = studio.answer(trace)["process_reward"]["step_details"]
         wrong = {
-            step: f"The guidelines make this “{detail['label']}”."
+            step: f"The guidelines make this “{shown[detail['label']]}”."
             for step, detail in right.items()
             if detail["label"] != trace.final.labels[int(step)]
         }

@@ -6,18 +6,18 @@ P = "projects/p/"
 
 
 class Order:
-    """Batch "First" is t0 to t3. The word "secret" marks all that is in the other batch."""
+    """Batch "First" is t0 to t3. The word "zebra" marks all that is in the other batch."""
 
     def __init__(self, world, **rules):
-        secret = plain("secret-id", agent_model="secret-model", metadata={"secret_key": "secret"})
-        records = [*(plain(f"t{i}") for i in range(4)), secret, plain("secret-open")]
+        unreleased = plain("zebra-id", agent_model="zebra-model", metadata={"zebra_key": "zebra"})
+        records = [*(plain(f"t{i}") for i in range(4)), unreleased, plain("zebra-open")]
         self.world = world
         self.project = world.project(traces=records, **{"clients_see": "released"} | rules)
         with world.tenant():
             publish(world.lead, self.project, "Pick the first wrong step.")
             self.pks = list(self.project.traces.order_by("pk").values_list("pk", flat=True))
             self.batch = Batch.objects.create(project=self.project, name="First")
-            self.other = Batch.objects.create(project=self.project, name="secret batch")
+            self.other = Batch.objects.create(project=self.project, name="zebra batch")
             self.project.traces.filter(pk__in=self.pks[:4]).update(batch=self.batch)
             self.project.traces.filter(pk=self.pks[4]).update(batch=self.other)
         self.work = [world.label(self.project, world.labeler, first_error(1)) for _ in range(5)]

@@ -42,7 +42,7 @@ def walk(order, ids):
             continue
         kinds = [kind for kind in ids if kind in name] if "pk" in takes else []
         for pk in ids[kinds[0]] if kinds else [0]:
-            known = {"org": "acme", "slug": "p", "pk": pk, "trace": order.pks[4], "kind": "errors"}
+            known = {"org": "acme", "slug": "p", "pk": pk, "trace": order.pks[4], "kind": "compare"}
             known["name"] = "steps" if "dataset" in name else "annotations.jsonl"
             url = reverse(name, kwargs={arg: known.get(arg, 1) for arg in takes})
             searches = name.startswith("traces") or name in ("api-trace-counts", "api-tasks")
@@ -68,7 +68,7 @@ def test_no_route_shows_unreleased_work_or_changes_with_it(world):
     reindex(order.project, order.pks)
     older = [made_by(order.client), made_by(order.lead)]
     order.lead.post(f"{P}exports/", {"format": "annotations", "dataset": "steps"})
-    assert "secret-id" in order.client.get(f"{P}traces/").text
+    assert "zebra-id" in order.client.get(f"{P}traces/").text
     assert order.client.get(f"{P}guidelines/").status_code == 403
     order.lead.send("PATCH", P, {"clients_see": "released"})
     order.do(order.lead, "release")
@@ -82,7 +82,7 @@ def test_no_route_shows_unreleased_work_or_changes_with_it(world):
     ids |= dict.fromkeys(["trace", "task"], [order.pks[0], order.pks[4]])
 
     before = walk(order, ids)
-    assert [url for url, (_status, text) in before.items() if "secret" in text] == []
+    assert [url for url, (_status, text) in before.items() if "zebra" in text] == []
     for kind in ("export", "report"):
         listed = order.client.get(f"{P}{kind}s/").json()["results"]
         assert {row["id"] for row in listed} == {made[kind] for made in shown}
@@ -95,10 +95,11 @@ def test_no_route_shows_unreleased_work_or_changes_with_it(world):
     assert world.browser(world.lead).get("/o/acme/p/p/exports/").text.count("Leads only") == 5
 
     # Counts name nothing, so they are caught by changing what they must not count.
-    world.add(order.project, [plain("secret-new")])
+    world.add(order.project, [plain("zebra-new")])
     world.label(order.project, world.labeler, first_error(0))
     world.take(order.project, world.labeler)
-    order.lead.post(f"{P}batches/", {"name": "secret too"})
+    order.lead.post(f"{P}batches/", {"name": "zebra too"})
+    assert order.lead.post(f"{P}samples/", {"tasks": 2}).status_code == 201
     made_by(order.lead)
     after = walk(order, ids)
     assert [url for url in before if before[url] != after[url]] == []
@@ -111,16 +112,18 @@ def test_what_a_client_starts_reads_only_released_work(order):
     export = client.result(client.post(f"{P}exports/", {"format": "annotations"}))
     for stats in (preview["stats"], export["stats"]):
         assert (stats["exported"], any(stats["left_out"].values())) == (4, False)
-    for kind in KINDS.keys() - {"best_of_n", "reward_model"}:
+    for kind in KINDS.keys() - {"best_of_n", "reward_model", "compare"}:
         report = client.result(client.post(f"{P}reports/", {"kind": kind}))
-        assert "secret" not in json.dumps(report)
+        assert "zebra" not in json.dumps(report)
         assert kind != "delivery" or report["status"] == {"final": 4}
     for route, body in (
         ("exports", {"format": "csv", "options": {"batch": order.other.pk}}),
         ("reports", {"kind": "errors", "options": {"batch": order.other.pk}}),
-        ("reports", {"kind": "errors", "options": {"group_by": "secret_key"}}),
+        ("reports", {"kind": "errors", "options": {"group_by": "zebra_key"}}),
     ):
         assert client.post(f"{P}{route}/", body).status_code == 400
+
+    assert client.post(f"{P}reports/", {"kind": "compare"}).status_code == 409
 
     order.do(client, "reject", reason="No")
     assert client.get(f"{P}traces/").json()["results"] == []
