@@ -13,6 +13,7 @@ from tenants.paging import paginate
 from tenants.roles import MANAGE, RESULTS
 
 BEHIND = {
+    "against_judges": _("Traces on which they differ from the judges"),
     "bad_pick": _("Selected attempts that did not succeed"),
     "category": _("Traces with this error category"),
     "differs": _("Traces on which labels differ"),
@@ -31,6 +32,7 @@ BEHIND = {
     "missed_first_error": _("Traces on which this judge missed the first error"),
     "missed_in": _("Traces of this group on which this judge got a step wrong"),
     "no_error": _("Traces without an error"),
+    "one_label": _("Traces on which they gave every step this label"),
     "overruled": _("Traces on which they differ from the final label"),
     "pair": _("Traces on which these two differ"),
     "period": _("Traces of this period on which labels differ"),

@@ -33,7 +33,7 @@ from annotations.traces.store import task_key_of
 from exports.formats import FORMATS
 from exports.models import Entry, Export
 from exports.writing.changes import REMOVED
-from exports.writing.options import Options
+from exports.writing.options import EVERYTHING, Options
 from judges.models import PanelScore
 from tenants.errors import Conflict
 from tenants.fields import JSONText
@@ -118,6 +118,8 @@ def entry_rows(
     """The columns of an `Entry` for each trace, prefixed by "entry_", in the order of the files."""
     signed = Case(When(counts=True, then=F("current_id")), default=-F("current_id"))
     current = Annotation.objects.filter(trace=OuterRef("pk")).order_by("pk").values(signed=signed)
+    if options.labels != EVERYTHING:  # Not even under their own source's name.
+        current = current.filter(was_vote=False)
     columns = {
         "trace_pk": F("pk"),
         "external_id": F("external_id"),

@@ -41,6 +41,7 @@ FEATURES = [
     "prmplatform.inbox",
     "prmplatform.projects",
     "prmplatform.people",
+    "prmplatform.recall",
     "prmplatform.reference",
     "prmplatform.ops",
 ]

@@ -21,6 +21,7 @@ TITLE = gettext_lazy("Agreement")
 SUMMARY = gettext_lazy("How well do labelers agree, and on which labels and traces do they differ?")
 OPTIONS = ("sources", "search", "batch", "pseudonyms")
 PAIR_MATRICES = 45
+PAIRS_NAMED = 5
 
 
 def build(scope: Scope) -> Result:
@@ -36,7 +37,28 @@ def build(scope: Scope) -> Result:
     ]
     scheme = scope.rules.config.step_scheme
     names = {label.value: label.display for label in scheme.labels} if scheme else {}
+    result["warnings"] = _cautions(result["pairs"])
     return result | {"mode": scheme.mode if scheme else None, "label_names": names}
+
+
+def _cautions(pairs: list[Result]) -> list[str]:
+    texts = {
+        "one_label": _(
+            "High agreement may mean little here. These pairs gave nearly every step one and the "
+            "same label, so they would agree without reading: %s."
+        ),
+        "identical": _(
+            "These pairs never differ on any step, which is rare in independent work: %s."
+        ),
+    }
+    advice = _("The Labelers report compares each person with the judges and with the others.")
+    found = []
+    for caution, text in texts.items():
+        names = [" · ".join(pair["sources"]) for pair in pairs if pair["caution"] == caution]
+        if names:
+            listed = "; ".join(names[:PAIRS_NAMED]) + ("; …" if names[PAIRS_NAMED:] else "")
+            found.append(f"{text % listed} {advice}")
+    return found
 
 
 def first_error_cells(result: Result) -> dict[str, TableCell]:
@@ -147,11 +169,14 @@ def _disputed(result: Result) -> Table:
 def _pairs(result: Result) -> Table:
     pairs = sorted(result["pairs"], key=lambda pair: -pair["n_steps"])
     rows, folded, names = [], [], result.get("label_names", {})
+    cautions = {"one_label": _("Nearly all one label"), "identical": _("Never differ")}
+    has_cautions = any(pair.get("caution") for pair in pairs)
     for index, pair in enumerate(pairs):
         name, behind = " · ".join(pair["sources"]), ("pair", *pair["sources"])
         raw = figure(pair, "percent_agreement", SHARE, *behind)
         kappa = figure(pair, "cohen_kappa", COEFFICIENT, *behind)
-        rows.append((name, [raw, kappa, TableCell(pair["n_traces"])]))
+        caution = [TableCell(cautions.get(pair.get("caution"), ""), tone="warn")] * has_cautions
+        rows.append((name, [raw, kappa, TableCell(pair["n_traces"]), *caution]))
         if pair["confusion"] and index < PAIR_MATRICES:
             cells = {
                 a: {b: TableCell(n) if a == b else count(n, *behind) for b, n in row.items()}
@@ -164,7 +189,13 @@ def _pairs(result: Result) -> Table:
         "pairs",
         _("Pairs of labelers"),
         _("Someone who agrees little with everyone may have misread the guidelines."),
-        (_("Pair"), _("Raw agreement"), _("Cohen's κ"), _("Shared traces")),
+        (
+            _("Pair"),
+            _("Raw agreement"),
+            _("Cohen's κ"),
+            _("Shared traces"),
+            *[_("Caution")] * has_cautions,
+        ),
         rows,
         "bars",
         folded=folded,

@@ -16,7 +16,7 @@ from annotations.released import released_traces
 TITLE = gettext_lazy("Delivery")
 SUMMARY = gettext_lazy("The quality of the labels in one file, to send along with an export.")
 OPTIONS = ("search", "batch", "gold")
-_FOR_THE_VENDOR = ("sources", "pairs", "pairs_sharing_nothing", "most_disputed")
+_FOR_THE_VENDOR = ("sources", "pairs", "pairs_sharing_nothing", "most_disputed", "warnings")
 
 
 def build(scope: Scope) -> Result:

@@ -1,4 +1,5 @@
 from collections import Counter, defaultdict
+from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
@@ -8,14 +9,16 @@ from django.utils.translation import gettext_lazy
 
 from analytics.scope import Scope
 from analytics.stats.bootstrap import Ratios, Result, merged, undefine
+from analytics.stats.careless import BARELY_VARIES, FAR_FROM_JUDGES
 from analytics.stats.cases import Marks
 from analytics.stats.labelers import Work, labelers
 from analytics.tables import MEAN, SHARE, Table, TableCell, count, figure
 from annotations.models import Kind, Purpose, Source
+from annotations.models.labels import PANELS
 from annotations.models.quality import Decision, GoldResult, Review
 
 TITLE = gettext_lazy("Labelers")
-SUMMARY = gettext_lazy("Who is fast, who is accurate, and who is too lenient or too strict?")
+SUMMARY = gettext_lazy("Who is fast, who is accurate, and who is lenient, strict or careless?")
 OPTIONS = ("from", "to", "search", "batch", "pseudonyms")
 FOR_LEADS = "Time is shown only in reports for leads."
 NO_GOLD = {"gold_accuracy": "No gold trace was answered."}
@@ -30,8 +33,10 @@ def build(scope: Scope) -> Result:
 
     sources, advisor = scope.sources(Kind.HUMAN), scope.rules.suggestion_source_id
     model = scope.names.get(advisor)
-    cases = scope.cases(sources | ({advisor: model} if model else {}), effort=True)
-    result = labelers(cases, in_period, model, scope.evidence)
+    # A panel is fitted to people's labels, so it cannot check them.
+    judges = {pk: name for pk, name in scope.sources(Kind.MODEL).items() if name not in PANELS}
+    cases = scope.cases(sources | judges | ({advisor: model} if model else {}), effort=True)
+    result = labelers(cases, in_period, model, scope.evidence, set(judges.values()))
     people = result["labelers"]
     with scope.reading():
         members = Source.objects.filter(pk__in=scope.names, kind=Kind.HUMAN)
@@ -95,11 +100,75 @@ def _add_reviews(
 
 
 def tables(result: Result) -> list[Table]:
-    return [_judgement(result["labelers"]), _pace(result["labelers"]), _suggestions(result)]
+    people = result["labelers"]
+    return [_judgement(people), _flagged(people), _pace(people), _suggestions(result)]
+
+
+@dataclass
+class Finding:
+    """A sign of careless work, in words, and the traces that show it."""
+
+    title: str
+    evidence: str
+    behind: tuple[str, ...]
+
+    @property
+    def query(self) -> str:
+        return TableCell(None, behind=self.behind).query
+
+
+def _flag_names() -> dict[str, str]:
+    return {
+        "lenient": _("Lenient"),
+        "strict": _("Strict"),
+        "fast": _("Unusually fast"),
+        BARELY_VARIES: _("Labels barely vary"),
+        FAR_FROM_JUDGES: _("Far from the judges"),
+    }
+
+
+def findings_of(name: str, person: Result) -> list[Finding]:
+    found, titles = [], _flag_names()
+    if BARELY_VARIES in person["flags"]:
+        variety = person["variety"]
+        text = _(
+            "%(share)s of their steps are “%(label)s”. They used another label on "
+            "%(varied_traces)s of %(traces)s traces."
+        ) % (variety | {"share": SHARE.format(variety["share"])})
+        others = {
+            "judges": _("The judges did on %s of the same traces."),
+            "peers": _("Other labelers did on %s of theirs."),
+        }
+        if variety["going_by"]:
+            text += " " + others[variety["going_by"]] % SHARE.format(variety["expected_share"])
+        found.append(Finding(titles[BARELY_VARIES], text, ("one_label", name, variety["label"])))
+    if FAR_FROM_JUDGES in person["flags"]:
+        own = figure(person, "differs_from_judges", SHARE)
+        peers = SHARE.format(person["peers_differ_from_judges"])
+        text = _(
+            "They differ from the judges on %(own)s of %(n)s steps (95%% confidence interval: "
+            "%(range)s). A typical other labeler differs on %(peers)s."
+        ) % {"own": own.text, "n": f"{own.n:,}", "range": own.range, "peers": peers}
+        found.append(Finding(titles[FAR_FROM_JUDGES], text, ("against_judges", name)))
+    return found
+
+
+def _flagged(people: Result) -> Table:
+    return Table(
+        "careless",
+        _("Signs of careless work"),
+        _("These do not depend on whether a partner agrees. Read the traces before you act."),
+        (_("Labeler"), _("Sign"), _("Evidence")),
+        [
+            (name, [TableCell(found.title, behind=found.behind), TableCell(found.evidence)])
+            for name, person in people.items()
+            for found in findings_of(name, person)
+        ],
+    )
 
 
 def _judgement(people: Result) -> Table:
-    words = {"lenient": _("Lenient"), "strict": _("Strict"), "fast": _("Unusually fast")}
+    words = _flag_names()
     gold = any("gold_accuracy" in person for person in people.values())
     rows = [
         (

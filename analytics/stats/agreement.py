@@ -7,6 +7,7 @@ from datetime import date, timedelta
 import numpy as np
 
 from analytics.stats.bootstrap import Array, Result, merged
+from analytics.stats.careless import caution_for
 from analytics.stats.cases import Evidence, Marks, RatedTrace
 from analytics.stats.coefficients import (
     FirstErrorAgreement,
@@ -125,7 +126,8 @@ class Study:
                 reasons = dict.fromkeys(null, NOTHING_SHARED)
                 figures = null | {"intervals": null, "reasons": reasons, "confusion": {}}
             counts = {"n_traces": len(np.unique(traces)), "n_steps": len(units)}
-            pairs.append({"sources": [names[a], names[b]], **counts, **figures})
+            pair = {"sources": [names[a], names[b]], **counts, **figures}
+            pairs.append(pair | {"caution": caution_for(pair)})
         return {"pairs": pairs, "pairs_sharing_nothing": apart}
 
     def _shared(self) -> Iterator[tuple[int, int, Array, Array, Array]]:

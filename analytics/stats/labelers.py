@@ -2,10 +2,11 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Collection, Hashable, Iterable
 from statistics import median
 
 from analytics.stats.bootstrap import MIN_TRACES, Ratios, Result, merged, undefine
+from analytics.stats.careless import Screening
 from analytics.stats.cases import Evidence, Marks, RatedTrace
 
 # A person is lenient or strict when the whole interval of their leniency lies beyond this.
@@ -71,13 +72,17 @@ def labelers(
     in_period: Callable[[Marks], bool] = lambda said: True,
     model: str | None = None,
     evidence: Evidence | None = None,
+    judges: Collection[str] = (),
 ) -> Result:
-    """`marks` are people's annotations, and that of the suggesting `model`."""
+    """`marks` are people's annotations, and those of `judges` and the suggesting `model`."""
     evidence = evidence or Evidence()
+    screening = Screening(evidence)
     people: defaultdict[str, Work] = defaultdict(Work)
     sides = {"shown": Work(), "blind": Work()}
     for case in cases:
-        theirs = [said for said in case.marks if said.source != model]
+        theirs = [said for said in case.marks if said.source != model and said.source not in judges]
+        votes = [said for said in theirs if said.counts and in_period(said)]
+        screening.add(case, votes, [said for said in case.marks if said.source in judges])
         advice = next((said for said in case.marks if said.source == model), None)
         for said in filter(in_period, theirs):
             parts = _compare(case, said, [o for o in theirs if o is not said and o.counts])
@@ -98,6 +103,10 @@ def labelers(
     for name, result in results.items():
         paces = [r["seconds_per_step"] for n, r in results.items() if n != name]
         result["flags"] = _flags(result, [pace for pace in paces if pace])
+    for name, signs in screening.results().items():
+        results[name] = merged(results[name], signs) | {
+            "flags": results[name]["flags"] + signs["flags"]
+        }
     compared_sides = sides if sides["shown"].ratios.count else {}
     return {
         "labelers": results,

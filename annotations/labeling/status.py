@@ -30,6 +30,7 @@ def _title(assignment: Assignment, state: WorkState) -> str:
         WorkState.BARRED: _("Cannot be submitted"),
         WorkState.SUBMITTED: _("Submitted"),
         WorkState.LATE: _("Does not count"),
+        WorkState.VOIDED: _("Does not count"),
         WorkState.SKIPPED: _("Skipped"),
         WorkState.FLAGGED: _("Flagged"),
     }[state]
@@ -43,6 +44,8 @@ def _warning(assignment: Assignment, state: WorkState) -> str:
             return _("This trace went to someone else. If you submit, your answer will not count.")
         case WorkState.LATE:
             return _("Your answer was saved but does not count: the trace no longer needed it.")
+        case WorkState.VOIDED:
+            return _("A lead has voided this answer, so it no longer counts.")
         case WorkState.BARRED:
             labeler = labeler_in(assignment.project_id, assignment.member_id)
             why = why_barred(assignment.member, labeler, assignment.purpose)

@@ -24,7 +24,7 @@ from annotations.models.queue import PASSED, WAITING
 from annotations.rules import rules_of
 from annotations.work import questions
 from annotations.work import submit as work
-from annotations.work.assignments import assignments_of, get_assignment, may_revise
+from annotations.work.assignments import assignments_of, get_assignment, is_voided, may_revise
 from annotations.work.editions import refuse_if_stale
 from annotations.work.eligibility import labeler_in, must_acknowledge
 from annotations.work.feedback import feedback_for
@@ -113,6 +113,8 @@ def submit(request: PageRequest, pk: int) -> HttpResponse:
 
 def _warning_about(done: work.Submitted) -> str:
     config, trace = done.assignment.version.config, done.assignment.trace
+    if done.late and is_voided(done.assignment):
+        return _("A lead has voided this answer, so it no longer counts.")
     if done.late:
         text = _("Your answer to %(trace)s was saved but will not count: it was no longer needed.")
         return text % {"trace": trace.external_id}

@@ -38,6 +38,7 @@ from annotations.models.traces import (
     Trace,
     TraceBody,
 )
+from annotations.models.voidings import Voiding
 
 __all__ = [
     "Annotation",
@@ -89,6 +90,7 @@ __all__ = [
     "TraceChange",
     "Unit",
     "TraceBody",
+    "Voiding",
     "WordOrder",
     "WordSet",
     "WorkTime",

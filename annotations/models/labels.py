@@ -46,8 +46,16 @@ class Annotation(TenantModel):
     trace = models.ForeignKey(Trace, models.CASCADE, related_name="annotations", db_index=False)
     source = models.ForeignKey(Source, models.CASCADE, related_name="annotations", db_index=False)
     kind = models.CharField(max_length=16, choices=Kind.choices)  # the source's
-    # False for late work, answers to gold, and a reopened adjudication.
+    # False for late work, answers to gold, voided votes, and a reopened adjudication.
     counts = models.BooleanField(default=True)
+    voiding = models.ForeignKey(
+        "annotations.Voiding",
+        models.SET_NULL,
+        null=True,
+        related_name="annotations",
+        db_index=False,
+    )
+    was_vote = models.BooleanField(db_default=False)  # it counted until it was voided
     current = models.ForeignKey("annotations.Revision", models.DO_NOTHING, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -55,7 +63,14 @@ class Annotation(TenantModel):
         constraints = [
             models.UniqueConstraint(fields=["trace", "source"], name="one_annotation_per_source")
         ]
-        indexes = [models.Index(fields=["source", "trace"], name="annotation_source")]
+        indexes = [
+            models.Index(fields=["source", "trace"], name="annotation_source"),
+            models.Index(
+                fields=["voiding", "trace"],
+                condition=models.Q(voiding__isnull=False),
+                name="annotation_voided",
+            ),
+        ]
 
 
 class Revision(TenantModel):

@@ -33,6 +33,7 @@ class WorkState(StrEnum):
     BARRED = "barred"  # they may not work now; `eligibility.why_barred` says why
     SUBMITTED = "submitted"
     LATE = "late"  # submitted, and does not count
+    VOIDED = "voided"  # submitted, and a lead has voided it
     SKIPPED = "skipped"
     FLAGGED = "flagged"
 
@@ -46,12 +47,18 @@ def has_seat(assignment: Assignment) -> bool:
     return assignment.stage == Stage.EXPIRED and trace.seats > 0
 
 
+def is_voided(assignment: Assignment) -> bool:
+    return bool(assignment.annotation and assignment.annotation.voiding_id)
+
+
 def state_of(assignment: Assignment, labeler: Labeler | None = None) -> WorkState:
     """Passing `labeler` saves a query."""
     is_work = assignment.purpose == Purpose.WORK
     if assignment.stage in PASSED:
         return WorkState(assignment.stage)
     if assignment.stage == Stage.SUBMITTED:
+        if is_voided(assignment):
+            return WorkState.VOIDED
         is_late = is_work and not (assignment.annotation and assignment.annotation.counts)
         return WorkState.LATE if is_late else WorkState.SUBMITTED
     labeler = labeler or labeler_in(assignment.project_id, assignment.member_id)
@@ -67,7 +74,7 @@ def is_decided(trace_pk: int, after: datetime | None = None) -> bool:
 
 
 def may_revise(assignment: Assignment) -> bool:
-    """Recent work can be reopened, unless a reviewer has ruled on it.
+    """Recent work can be reopened, unless a reviewer has ruled on it or a lead has voided it.
 
     Work that was sent back is unfinished again, and so can be changed whatever its age.
     """
@@ -77,7 +84,7 @@ def may_revise(assignment: Assignment) -> bool:
     if finished is None or timezone.now() - finished > REVISION_WINDOW:
         return False
     reviewed = assignment.reviews.filter(decision__in=(Decision.ACCEPTED, Decision.CORRECTED))
-    if assignment.purpose in ONBOARDING or reviewed.exists():
+    if assignment.purpose in ONBOARDING or is_voided(assignment) or reviewed.exists():
         return False
     # An earlier decision on gold is its hidden answer.
     return not is_decided(

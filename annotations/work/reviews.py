@@ -7,7 +7,7 @@ from typing import Any
 
 from django.core.exceptions import PermissionDenied
 from django.db import models
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 
@@ -39,13 +39,15 @@ from tenants.prepared import or_404, save
 from tenants.selectors import projects_of
 
 _VOTE = ("assignment__annotation__source", "assignment__annotation__current")
+# The review of a voided vote waits again if the voiding is undone.
+VOIDED = Q(decision=Decision.PENDING, assignment__annotation__voiding__isnull=False)
 
 
 def reviews_for(member: Membership, project: Project) -> QuerySet[Review]:
     work = Trace.objects.filter(pk=OuterRef("assignment__trace"), purpose=Purpose.WORK)
     return (
         Review.objects.filter(Exists(without_own_work(member, work)), project=project)
-        .exclude(member=member)
+        .exclude(Q(member=member) | VOIDED)
         .select_related("assignment__trace", "revision", "reviewer__user", *_VOTE)
     )
 
@@ -53,6 +55,8 @@ def reviews_for(member: Membership, project: Project) -> QuerySet[Review]:
 def get_review(member: Membership, project: Project, pk: int) -> Review:
     if Review.objects.filter(project=project, pk=pk, member=member).exists():
         raise PermissionDenied(_("You cannot review your own work."))
+    if Review.objects.filter(VOIDED, project=project, pk=pk).exists():
+        raise Conflict(_("A lead has voided this answer, so it needs no review."))
     return get_object_or_404(reviews_for(member, project), pk=pk)
 
 

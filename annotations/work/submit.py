@@ -172,7 +172,8 @@ def submit(
             _store(rules, labeler, assignment, content, counts, is_first=is_first)
         else:
             save(assignment)
-        return Submitted(assignment, labeler, content, late=is_work and not counts)
+        is_late = (is_work and not counts) or bool(earlier and earlier.voiding_id)
+        return Submitted(assignment, labeler, content, late=is_late)
 
 
 def _note_guidelines(assignment: Assignment, number: int | None) -> None:
@@ -216,7 +217,9 @@ def _store(
     answer = NewRevision(trace.pk, content, counts, suggestion_shown=assignment.suggestion_shown)
     recorded = record(labeler.source, assignment.version, answer, assignment.member)
     if is_first and counts and not recorded.created:
-        Annotation.objects.filter(pk=recorded.annotation_pk).update(counts=True)
+        Annotation.objects.filter(pk=recorded.annotation_pk).update(
+            counts=True, voiding=None, was_vote=False
+        )
     assignment.annotation_id = None  # which also forgets the annotation as it was read
     assignment.annotation_id = recorded.annotation_pk
     save(assignment)

@@ -13,6 +13,7 @@ from django.utils.translation import ngettext
 
 from annotations.assigning.batches import batches_of
 from annotations.models import Batch, Decision, Labeler, Purpose, Question, Review, Status, Trace
+from annotations.work.reviews import VOIDED
 from jobs.models import Job, State
 from redaction.models import SecretReport
 from tenants.models import Membership, Project
@@ -92,7 +93,7 @@ def _waiting(projects: Sequence[Project]) -> Iterator[Item]:
         text = ngettext("%(n)s dispute needs a decision", "%(n)s disputes need a decision", n)
         yield item(project, "disputes", n, text, "disputes")
     work = Review.objects.filter(assignment__trace__purpose=Purpose.WORK)
-    for project, n in _counted(work.filter(decision=Decision.PENDING), projects):
+    for project, n in _counted(work.filter(~VOIDED, decision=Decision.PENDING), projects):
         text = ngettext("%(n)s answer waits for review", "%(n)s answers wait for review", n)
         yield item(project, "reviews", n, text, "reviews")
     for project, n in _counted(Question.objects.filter(answered_at=None), projects):

@@ -18,6 +18,7 @@ class Crew:
     reviewer: Membership
     labelers: list[Membership]
     newcomer: Membership  # has not begun, so signing in shows practice and the test
+    careless: Membership  # is in no team, and calls every step correct
     clients: list[Membership]
     teams: list[Team]
 
@@ -34,10 +35,11 @@ def hire(password: str) -> Crew:
     owner, lead, reviewer = (_account(role, role) for role in ("owner", "lead", "reviewer"))
     labelers = [_account(f"labeler {number}", "labeler") for number in range(1, 5)]
     newcomer = _account("newcomer", "labeler")
+    careless = _account("careless", "labeler")
     clients = [_account(f"client {number}", "client") for number in range(1, 4)]
     User.objects.filter(memberships__org=owner.org).update(password=make_password(password))
     with tenant(owner.org_id):
         teams = [Team.objects.create(name=name) for name in ("Early shift", "Late shift")]
         for index, member in enumerate([*labelers, newcomer]):
             TeamMember.objects.create(team=teams[index % 2], member=member)
-    return Crew(owner, lead, reviewer, labelers, newcomer, clients, teams)
+    return Crew(owner, lead, reviewer, labelers, newcomer, careless, clients, teams)

@@ -97,7 +97,10 @@ def travel(crew: Crew) -> Studio:
 
 
 def billing(crew: Crew) -> Studio:
-    """Judges have labeled every trace and people a third; the panel orders the rest."""
+    """Judges have labeled every trace and people a third; the panel orders the rest.
+
+    One labeler is careless, and gets flagged.
+    """
     name = "Billing agent: simulated judges and triage"
     studio = Studio(crew, "billing", name, 2, invoices(), preset="ternary")
     studio.judge((0.12, 0.14, 0.18, 0.22, 0.3))
@@ -112,6 +115,8 @@ def billing(crew: Crew) -> Studio:
         "The agent acts before it explains its plan. Does that count against this step?",
         answer="No. Judge what the step does, not how much the agent says about it.",
     )
+    studio.click_through(crew.careless, 12)
+    start_report(crew.lead, studio.project, "labelers", {})
     start_triage(crew.lead, studio.project, {})
     start_report(crew.lead, studio.project, "judges", {})
     start_report(crew.lead, studio.project, "best_of_n", {"source": "simulated-judge-a"})

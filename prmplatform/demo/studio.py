@@ -35,6 +35,7 @@ from prmplatform.demo.crew import Crew
 from prmplatform.demo.runs import read_runs, written
 from prmplatform.projects.services import create_project
 from tenants.models import Membership, ProjectAccess
+from traceformats.trace import Labels
 
 DAYS_OF_WORK = 6
 
@@ -78,6 +79,16 @@ class Studio:
             if isinstance(taken, Assignment):
                 show_suggestion(self.rules, taken)
                 submit(self.rules, member, taken.pk, self.answer(taken.trace, slips))
+
+    def click_through(self, member: Membership, traces: int) -> None:
+        """A careless labeler, who calls every step correct."""
+        ProjectAccess.objects.create(project=self.project, member=member)
+        for _ in range(traces):
+            taken = next_assignment(self.rules, member)
+            if isinstance(taken, Assignment):
+                labels = Labels(scores=dict.fromkeys(range(taken.trace.total_steps), 1), outcome=1)
+                said = self.rules.config.from_labels(labels, taken.trace.content)
+                submit(self.rules, member, taken.pk, said)
 
     def skip(self, member: Membership, reason: str, *, flag: bool = False) -> None:
         taken = next_assignment(self.rules, member)

@@ -102,6 +102,8 @@ JOB_KINDS = {
     "undo": "annotations.importing.undo.run",
     "resettle": "prmplatform.projects.services.resettle",
     "bulk": "annotations.assigning.bulk.run",
+    "void": "prmplatform.recall.services.run_void",
+    "undo_void": "prmplatform.recall.services.run_undo",
     "export": "exports.build.run",
     "report": "analytics.build.run",
     "judge": "judges.runs.run",

@@ -51,13 +51,18 @@ def test_the_demo_shows_a_vendors_work_and_leaves_some_to_do(db):
         assert figures["state"] == "reached" and figures["panel_steps"]
         compared = Report.objects.get(kind="compare").job
         job = Job.objects.get(kind="triage")
+        check = Report.objects.get(kind="labelers", project__slug="billing").job
+    run(check.org_id, check.pk)
     run(job.org_id, job.pk)
     run(job.org_id, compared.pk)
     with tenant(owner.org_id):
         job.refresh_from_db()
-        assert job.result["waiting_traces"] == 78 and len(job.result["curve"]) > 5
+        assert job.result["waiting_traces"] == 66 and len(job.result["curve"]) > 5
         compared.refresh_from_db()
         assert all(group["error_rate"] for group in compared.result["groups"].values())
+        check.refresh_from_db()
+        flagged = [name for name, row in check.result["labelers"].items() if row["flags"]]
+        assert flagged == ["careless@demo.example"]
 
     assert password not in "".join(create_demo())
     assert authenticate(email="owner@demo.example", password=password)

@@ -9,7 +9,7 @@ import { renamed } from "./renames.js";
 
 // In a draft, beside the answers of the schemes.
 const PROGRESS = "$progress";
-const isSubmitted = ({ state }) => ["submitted", "late"].includes(state);
+const isSubmitted = ({ state }) => ["submitted", "late", "voided"].includes(state);
 
 function showFeedback(step, { comment, change, by } = {}) {
   const said = comment && el("div", {}, el("b", {}, by ?? gettext("Reviewer:")), " ", el("bdi", {}, comment));

@@ -109,8 +109,11 @@ class Labeling(Base):
         differs = is_first or answer != trace.answers[who]
         changes = differs or own.draft is not None
         allowed = own.stage not in PASSED and not (changes and _is_stale(own, old_tab))
+        is_voided = not is_first and who in trace.voided
         if allowed and differs:
+            self.reached["revise of a voided answer"] += is_voided
             allowed = trace.project.may_work(who) and (is_first or self._may_revise(trace, own))
+            allowed = not is_voided and allowed
         is_work = own.purpose == "work"
         counts = who in trace.voters or (is_work and trace.wants_answer_of(who))
         sent = own.wording.write(answer)
@@ -119,7 +122,8 @@ class Labeling(Base):
         )
         if not done:
             return
-        assert done.late == (is_work and not counts), "They were not told whether it counts."
+        is_late = is_voided or (is_work and not counts)
+        assert done.late == is_late, "They were not told whether it counts."
         self.reached["late answer"] += done.late
         self.reached["answer to gold"] += not is_work
         self.reached["revised answer"] += differs and not is_first

@@ -86,6 +86,7 @@ class Trace(Named):
     reference: Answer | None = None
     answers: dict = field(default_factory=dict)  # each person's latest
     voters: set = field(default_factory=set)
+    voided: dict = field(default_factory=dict)  # by whom: (which voiding, it was a vote)
     history: set = field(default_factory=set)  # all that people said: (kind, who, answer)
     work: dict = field(default_factory=dict)
     deciders: dict = field(default_factory=dict)  # who holds the decision, and until when
@@ -99,6 +100,7 @@ class Trace(Named):
         self.history.add(("human", who, answer))
         if counts:
             self.voters.add(who)
+            self.voided.pop(who, None)
 
     def decide(self, who, answer):
         self.decision = answer

@@ -124,7 +124,7 @@ class Ruling(Base):
         with self.reading():
             pk = Review.objects.filter(assignment=own.pk).latest("pk").pk
         may = own.review == "waiting" and trace.purpose == "work"
-        may = may and who != labeler and trace.may_rule(who)
+        may = may and who != labeler and labeler not in trace.voided and trace.may_rule(who)
         is_open = self.request(who, project, reviews.hold, pk, allowed=may and None)
         # An earlier visit may have left time to be paid.
         opened_at = self.now if is_open else own.served_at

@@ -23,6 +23,7 @@ from tests.work.machine.model import LABELERS, LEAD, LEASE, REVIEWER, Rules
 from tests.work.machine.ruling import Ruling
 from tests.work.machine.targets import Targets
 from tests.work.machine.teamwork import Teamwork
+from tests.work.machine.voiding import Voiding
 
 # What a short random run seldom reaches.
 DEEP = (
@@ -33,10 +34,11 @@ DEEP = (
     "value removed",
     *("target labeling", "target reached"),
     *("batch released", "batch withdrawn", "batch rejected", "batch accepted"),
+    *("voided vote", "revise of a voided answer", "vote restored to a full trace"),
 )
 
 
-class Machine(Labeling, Ruling, Managing, Delivering, Files, Targets, Teamwork):
+class Machine(Labeling, Ruling, Managing, Delivering, Files, Targets, Teamwork, Voiding):
     @initialize(
         rules=RULES,
         answers=st.tuples(ANSWERS, ANSWERS, ANSWERS),
@@ -107,6 +109,7 @@ def _tour(m):
     for _ in range(5):
         yield m.take_and_submit(p, "cy", lucky, SPENT)
     yield m.set_target(p, 0.5)
+    yield from _tour_of_voiding(m, p)
     yield m.remove_target(p)
     yield m.export(p)
     yield from _tour_of_teamwork(m, m.projects[1])
@@ -143,6 +146,18 @@ def _tour_of_teamwork(m, q):
     yield m.take_and_submit(q, "cy", SAID[0], SPENT)
     yield m.close_round(t2)
     yield m.make_agreed_label_gold(t2)
+
+
+def _tour_of_voiding(m, p):
+    """While a target is active, and also of someone who is deactivated."""
+    voted = next(trace for trace in p.traces.values() if "cy" in trace.voters)
+    yield m.void(p, "cy")
+    yield m.submit_again((voted, "cy"), SAID[2], SPENT, old_tab=False)
+    yield m.void(p, "ann")
+    yield m.export(p)
+    yield m.take_and_submit(p, LEAD, SAID[2], SPENT)
+    for chosen in (0, 1, 0):
+        yield m.undo_voiding(chosen)
 
 
 def test_a_tour_of_the_rare_states_follows_the_manual(transactional_db):

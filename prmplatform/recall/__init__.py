@@ -1,0 +1,1 @@
+"""Recalling bad work: who is flagged, voiding their votes, and the exports that held them."""

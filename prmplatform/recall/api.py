@@ -1,0 +1,95 @@
+from datetime import tzinfo
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotations.base_view import ProjectAPI
+from annotations.models import Voiding
+from annotations.work.voiding import reach_of
+from jobs.api import JobSerializer, accepted
+from prmplatform.recall.selectors import get_voiding, get_voter, voidings_of
+from prmplatform.recall.services import start_undo, start_voiding
+from tenants.rest.pagination import NewestFirst
+from tenants.roles import MANAGE
+
+
+class MomentField(serializers.DateTimeField):
+    def default_timezone(self) -> tzinfo:  # type: ignore[override]
+        zone: tzinfo = self.context["view"].member.org.zone
+        return zone
+
+
+class VoidSinceSerializer(serializers.Serializer):
+    since = MomentField(
+        default=None,
+        allow_null=True,
+        help_text="A day in the organization's time zone, or a moment. Without it, all votes.",
+    )
+
+
+class VoidSerializer(VoidSinceSerializer):
+    reason = serializers.CharField(
+        default="", allow_blank=True, max_length=200, help_text="Shown to leads only."
+    )
+    pause = serializers.BooleanField(default=False, help_text="Also pause them in this project.")
+    tell = serializers.BooleanField(default=False, help_text="Tell them in their inbox.")
+
+
+class VoidReachSerializer(serializers.Serializer):
+    votes = serializers.IntegerField()
+    undecided = serializers.IntegerField(help_text="Open again, unless enough votes remain.")
+    final_labels = serializers.IntegerField(help_text="Those that rest on these votes.")
+    decided = serializers.IntegerField(help_text="Traces whose decision stays.")
+    set_aside = serializers.IntegerField(help_text="Gold, practice or test traces by now.")
+
+
+class VoidingSerializer(serializers.ModelSerializer):
+    email = serializers.EmailField(source="member.user.email")
+
+    class Meta:
+        model = Voiding
+        fields = (
+            *("id", "member", "email", "since", "reason", "created_at", "job"),
+            *("voided", "reopened", "exports", "undone_at", "restored"),
+        )
+
+
+class RecallAPI(ProjectAPI):
+    roles = MANAGE
+
+
+class Void(RecallAPI):
+    @extend_schema(parameters=[VoidSinceSerializer], responses=VoidReachSerializer)
+    def get(self, request: Request, pk: int) -> Response:
+        """How much voiding would affect. It changes nothing."""
+        member = get_voter(self.project, pk)
+        since = self.valid(VoidSinceSerializer, data=request.query_params.dict())["since"]
+        return Response(VoidReachSerializer(reach_of(self.project, member, since)).data)
+
+    @extend_schema(request=VoidSerializer, responses={202: JobSerializer})
+    def post(self, request: Request, pk: int) -> Response:
+        """Void this person's votes. The job's result is `{id, voided, reopened, exports}`."""
+        member = get_voter(self.project, pk)
+        voiding = start_voiding(self.member, self.rules, member, **self.valid(VoidSerializer))
+        assert voiding.job
+        return accepted(request, voiding.job)
+
+
+class Voidings(RecallAPI):
+    serializer_class = VoidingSerializer
+    pagination_class = NewestFirst
+
+    @extend_schema(responses=VoidingSerializer(many=True))
+    def get(self, request: Request) -> Response:
+        return self.listing(voidings_of(self.project))
+
+
+class UndoVoiding(RecallAPI):
+    @extend_schema(request=None, responses={202: JobSerializer})
+    def post(self, request: Request, pk: int) -> Response:
+        """Make the votes count again. The job's result is `{id, restored}`."""
+        voiding = start_undo(self.member, get_voiding(self.project, pk))
+        assert voiding.job
+        return accepted(request, voiding.job)

@@ -1,0 +1,90 @@
+from datetime import datetime, time
+
+from django import forms
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.utils.translation import gettext_lazy as _
+
+from analytics.services import start_report
+from annotations.rules import rules_of
+from annotations.work.eligibility import labeler_in, why_barred
+from annotations.work.voiding import reach_of, relabeled
+from exports.selectors import exports_of
+from prmplatform.recall import selectors
+from prmplatform.recall.services import start_undo, start_voiding
+from tenants.forms import explained_in
+from tenants.pages import PageRequest, page, posted, to
+from tenants.paging import paginate
+from tenants.roles import MANAGE
+
+
+class SinceForm(forms.Form):
+    since = forms.DateField(
+        label=_("Votes from"),
+        required=False,
+        widget=forms.DateInput({"type": "date"}),
+        help_text=_("Leave it empty for all of their votes in this project."),
+    )
+
+
+class VoidForm(forms.Form):
+    since = forms.DateField(required=False, widget=forms.HiddenInput)
+    reason = forms.CharField(label=_("Reason, shown to leads only"), max_length=200, required=False)
+    pause = forms.BooleanField(label=_("Also pause them"), required=False, initial=True)
+    tell = forms.BooleanField(label=_("Tell them in their inbox"), required=False)
+
+
+def _start_of_day(request: PageRequest, form: forms.Form) -> datetime | None:
+    day = form.cleaned_data["since"]
+    return datetime.combine(day, time.min, request.org.zone) if day else None
+
+
+@page(MANAGE, ["GET", "POST"])
+def bad_work(request: PageRequest) -> HttpResponse:
+    if request.method == "POST":
+        start_report(request.member, request.project, "labelers", {})
+        return to(request, "bad-work")
+    report = selectors.latest_check(request.member, request.project)
+    context = {
+        "report": report,
+        "flagged": selectors.flagged_in(report) if report else [],
+        "listing": paginate(request, selectors.voidings_of(request.project), newest_first=True),
+    }
+    return render(request, "recall/bad_work.html", context)
+
+
+@page(MANAGE, ["GET", "POST"])
+def void(request: PageRequest, pk: int) -> HttpResponse:
+    """The date is chosen first, so that the button voids what the page has counted."""
+    project, person = request.project, selectors.get_voter(request.project, pk)
+    when = SinceForm(request.POST or request.GET)
+    form = VoidForm(posted(request), initial={"since": when.data.get("since")})
+    if why_barred(person, labeler_in(project.pk, person.pk)):
+        del form.fields["pause"]
+    if form.is_valid():
+        with explained_in(form):
+            given = form.cleaned_data | {"since": _start_of_day(request, form)}
+            made = start_voiding(request.member, rules_of(project), person, **given)
+            return to(request, "voiding", pk=made.pk)
+    reach = reach_of(project, person, _start_of_day(request, when)) if when.is_valid() else None
+    context = {"person": person, "when": when, "form": form, "reach": reach}
+    return render(request, "recall/void.html", context)
+
+
+@page(MANAGE, ["GET", "POST"])
+def voiding(request: PageRequest, pk: int) -> HttpResponse:
+    found = selectors.get_voiding(request.project, pk)
+    if request.method == "POST":
+        start_undo(request.member, found)
+        return to(request, "voiding", pk=pk)
+    is_running = found.job and not found.job.finished
+    exports = exports_of(request.member, request.project).filter(pk__in=found.exports)
+    context = {
+        "voiding": found,
+        "is_running": is_running,
+        "has_stopped": found.job and found.job.state in ("failed", "cancelled"),
+        "may_undo": not is_running and found.annotations.exists(),
+        "relabeled": 0 if is_running else relabeled(found),
+        "exports": exports.select_related("created_by__user").order_by("pk"),
+    }
+    return render(request, "recall/voiding.html", context)
