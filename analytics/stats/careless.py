@@ -1,4 +1,4 @@
-"""Signs of careless work that a partner's agreement cannot hide. docs/quality.md has the rules."""
+"""Signs of careless work that a partner's agreement cannot hide. See docs/bad-work.md."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence

@@ -10,7 +10,7 @@ import tenants.rls
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("annotations", "0013_redaction"),
+        ("annotations", "0015_questions_and_rounds"),
         ("jobs", "0002_stopping"),
         ("tenants", "0004_inbox"),
     ]
