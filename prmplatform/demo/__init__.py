@@ -29,6 +29,6 @@ def create_demo() -> list[str]:
         f"  Password:  {password}",
         f"  API token: {create_token(crew.owner, 'Demo')[1]}",
         "The same password opens the other simulated accounts:",
-        f"  lead, reviewer, labeler1 to labeler4, newcomer, careless and client1 to client3,",
+        "  lead, reviewer, labeler1 to labeler4, newcomer, careless and client1 to client3,",
         f"  all @{DOMAIN}",
     ]
