@@ -16,7 +16,7 @@ from tenants.roles import MANAGE
 
 
 class MomentField(serializers.DateTimeField):
-    def default_timezone(self) -> tzinfo:  # type: ignore[override]
+    def default_timezone(self) -> tzinfo:
         zone: tzinfo = self.context["view"].member.org.zone
         return zone
 

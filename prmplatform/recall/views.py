@@ -1,4 +1,5 @@
 from datetime import datetime, time
+from typing import Any
 
 from django import forms
 from django.http import HttpResponse
@@ -63,7 +64,7 @@ def void(request: PageRequest, pk: int) -> HttpResponse:
         del form.fields["pause"]
     if form.is_valid():
         with explained_in(form):
-            given = form.cleaned_data | {"since": _start_of_day(request, form)}
+            given: dict[str, Any] = form.cleaned_data | {"since": _start_of_day(request, form)}
             made = start_voiding(request.member, rules_of(project), person, **given)
             return to(request, "voiding", pk=made.pk)
     reach = reach_of(project, person, _start_of_day(request, when)) if when.is_valid() else None
