@@ -41,7 +41,9 @@ def batches_for(member: Membership | None, project: Project) -> QuerySet[Batch]:
 
 def builds_from_released(member: Membership, project: Project, batch_pk: int | None) -> bool:
     """Whether an export or a report is made of released work alone, so that clients may open it."""
-    is_meant = member.role == Role.CLIENT or released_batches(project).filter(pk=batch_pk).exists()
+    is_meant = (
+        member.role == Role.CLIENT or released_batches(project).filter(pk=batch_pk or 0).exists()
+    )
     return is_meant and _is_restricted(project)
 
 

@@ -72,7 +72,7 @@ def said_in(finding: Finding | None) -> tuple[str, dict[str, str]]:
 
 def store_comments(finding: Finding, comment: str, step_comments: dict[str, str]) -> None:
     Comments.objects.filter(finding=finding).delete()
-    if comment or step_comments:
+    if finding.trace_id and (comment or step_comments):
         said = {"comment": comment, "step_comments": step_comments}
         Comments.objects.create(finding=finding, trace_id=finding.trace_id, **said)
 

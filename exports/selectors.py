@@ -28,7 +28,7 @@ def exports_of(member: Membership, project: Project) -> QuerySet[Export]:
 
 def reads_released_only(member: Membership, project: Project, options: Options) -> bool:
     """Of a new export. One that follows another also tells what that one held."""
-    earlier = Export.objects.filter(pk=options.since, job__released_only=False)
+    earlier = Export.objects.filter(pk=options.since or 0, job__released_only=False)
     if member.role in MANAGE and (options.gold or earlier.exists()):
         return False
     return builds_from_released(member, project, options.batch)
