@@ -6,7 +6,7 @@ ARGS ?=
 # Without its cache of bytecode, each process would spend seconds on compiling what it imports.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test test-long lint test-trainers test-managed bench drill lock
+.PHONY: run test test-long lint test-trainers test-managed test-judge bench drill lock
 
 run: .venv/run-ready
 	exec $(BIN)/python -m prmplatform serve --demo $(ARGS)
@@ -30,6 +30,10 @@ test-trainers: .venv/dev-ready
 
 test-managed: .venv/dev-ready
 	$(BIN)/python -m benchmarks.managed
+
+# It needs llama-server on PATH, and a chat model's file in PRM_TEST_GGUF.
+test-judge: .venv/dev-ready
+	$(BIN)/python -m pytest -rP tests/judges/check_local_server.py $(ARGS)
 
 bench: .venv/dev-ready
 	$(BIN)/python -m benchmarks $(ARGS)

@@ -7,7 +7,11 @@ from annotations.base_view import ProjectAPI
 from jobs.api import JobSerializer, accepted
 from jobs.models import State
 from judges import selectors, serializers, services
+from judges.comparison import compare_versions
+from judges.estimate import estimate_run
+from judges.providers import PROVIDERS
 from judges.replies import ReplyStatus
+from judges.versions import versions_of
 from tenants.errors import Invalid
 from tenants.rest.pagination import NewestFirst
 from tenants.roles import MANAGE
@@ -73,6 +77,53 @@ class Runs(LeadAPI):
         judge = selectors.get_judge(self.project, pk)
         body = self.valid(serializers.NewRunSerializer)
         return accepted(request, services.start_run(self.member, self.rules, judge, **body).job)
+
+
+class Providers(LeadAPI):
+    serializer_class = serializers.ProvidersSerializer
+
+    def get(self, request: Request) -> Response:
+        """The settings that a new judge gets from its `provider`."""
+        providers = [vars(provider) | {"name": name} for name, provider in PROVIDERS.items()]
+        return Response(self.get_serializer({"providers": providers}).data)
+
+
+class RunEstimate(LeadAPI):
+    serializer_class = serializers.RunEstimateSerializer
+
+    @extend_schema(parameters=[serializers.EstimateQuerySerializer])
+    def get(self, request: Request, pk: int) -> Response:
+        """The tokens and cost that a run is expected to take. The endpoint is not asked."""
+        judge = selectors.get_judge(self.project, pk)
+        query = self.valid(serializers.EstimateQuerySerializer, data=request.query_params.dict())
+        traces = services.traces_to_judge(self.member, self.project, **query)
+        return Response(self.get_serializer(estimate_run(self.rules, judge, traces)).data)
+
+
+class Versions(LeadAPI):
+    serializer_class = serializers.PromptVersionsSerializer
+
+    def get(self, request: Request, pk: int) -> Response:
+        """The judge's latest prompt versions, the newest first."""
+        versions = versions_of(self.rules, selectors.get_judge(self.project, pk))
+        return Response(self.get_serializer({"versions": versions}).data)
+
+
+class VersionComparison(LeadAPI):
+    serializer_class = serializers.VersionComparisonSerializer
+
+    def get(self, request: Request, pk: int, number: int, before: int) -> Response:
+        """The steps that a version fixed and broke, on the labeled traces that both replied to."""
+        judge = selectors.get_judge(self.project, pk)
+        return Response(compare_versions(self.rules, judge, before, number))
+
+
+class UseVersion(LeadAPI):
+    @extend_schema(request=None, responses={202: JobSerializer})
+    def post(self, request: Request, pk: int, number: int) -> Response:
+        """Make this version's prompt and labels the judge's again. The endpoint is not asked."""
+        judge = selectors.get_judge(self.project, pk)
+        return accepted(request, services.use_version(self.member, self.rules, judge, number).job)
 
 
 class RunDetail(LeadAPI):

@@ -1,65 +1,31 @@
-"""Asking an OpenAI-compatible server about one trace. It touches no database."""
+"""Sending one request to an OpenAI-compatible server. It touches no database."""
 
-import json
 import os
+import random
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from contextlib import suppress
+from threading import Event
 from typing import Any
 
+import httpx
 import openai
 from django.conf import settings
-from pydantic import BaseModel, Field
 
 from annotations.schemes import StepScheme
+from judges.completions import SMALLEST_CONTEXT as SMALLEST_CONTEXT
+from judges.completions import read_completion, read_error
 from judges.models import JudgeRun
+from judges.prompt import BYTES_PER_TOKEN as BYTES_PER_TOKEN
+from judges.prompt import JudgeRequest as JudgeRequest
 from judges.prompt import messages, reply_schema
-from judges.replies import Judgement, ReplyStatus, read_reply, storable
+from judges.providers import MAX_COMPLETION_TOKENS, MAX_TOKENS, PROVIDERS
+from judges.replies import Judgement, ReplyStatus
 from traceformats.trace import Trace
 
-BYTES_PER_TOKEN = 3  # on the careful side for English and code
-SMALLEST_CONTEXT = 1000
 NO_KEY = "none"  # the SDK insists on one
-_TOO_LONG = re.compile(
-    r"context[ _](length|size|window)|maximum (model )?length|max_model_len|too long", re.I
-)
-_SAME_FOR_EVERY_TRACE = (401, 402, 403, 404, 405)
-
-
-class _Message(BaseModel):
-    content: str | None = None
-    refusal: str | None = None
-
-
-class _Choice(BaseModel):
-    message: _Message
-    finish_reason: str | None = None
-
-
-class _Usage(BaseModel):
-    prompt_tokens: int | None = Field(None, ge=0, lt=2**31)
-    completion_tokens: int | None = Field(None, ge=0, lt=2**31)
-
-
-class _Completion(BaseModel):
-    """The SDK checks nothing of what a server sends, and its own types ask for too much."""
-
-    choices: list[_Choice] = Field(min_length=1)
-    usage: _Usage | None = None
-
-
-@dataclass
-class JudgeRequest:
-    messages: list[dict[str, str]]
-    steps: int
-
-    @property
-    def tokens(self) -> int:
-        """An estimate: every model counts in its own way."""
-        return sum(len(m["content"].encode()) for m in self.messages) // BYTES_PER_TOKEN
-
-    @property
-    def words(self) -> int:
-        return sum(len(message["content"].split()) for message in self.messages)
+FIRST_PAUSE, LONGEST_PAUSE = 1.0, 60.0  # seconds
+_UNKNOWN_FIELD = re.compile(r"unsupported|not supported|unrecognized|unknown|extra_forbidden", re.I)
 
 
 def _not_the_operators() -> dict[str, Any]:
@@ -69,22 +35,38 @@ def _not_the_operators() -> dict[str, Any]:
     return {name: openai.omit for name in names if name.lower() != "authorization"}
 
 
+def _pause_asked_for(headers: Mapping[str, str]) -> float | None:
+    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
+        with suppress(KeyError, ValueError):
+            if (seconds := float(headers[name]) * unit) > 0:
+                return seconds
+    return None
+
+
 class Endpoint:
     def __init__(self, run: JudgeRun, scheme: StepScheme, url: str, key: str) -> None:
         self.run, self.config, self.scheme, self._key = run, run.version.config, scheme, key
+        self.provider = PROVIDERS[run.provider]
+        self.limit_field = self.provider.limit_field
+        self.stopped = Event()  # ends the pauses between attempts
+        address, headers = httpx.URL(url), {"Authorization": f"Bearer {key or NO_KEY}"}
+        if key and (run.provider == "azure" or "api-version" in address.params):
+            headers["api-key"] = key
+        base = str(address.copy_with(query=None, fragment=None))
         self.client = openai.OpenAI(
-            base_url=url,
+            base_url=base.rstrip("/").removesuffix("/chat/completions"),
             api_key=key or NO_KEY,
-            default_headers=_not_the_operators() | {"Authorization": f"Bearer {key or NO_KEY}"},
-            max_retries=settings.PRM_JUDGE_RETRIES,
+            default_headers=_not_the_operators() | headers,
+            default_query=dict(address.params),
+            max_retries=0,  # its retries would hide what they spend, and give up on a quota early
             timeout=settings.PRM_JUDGE_TIMEOUT_SECONDS,
             http_client=openai.DefaultHttpxClient(follow_redirects=False),
         )
 
     def question(self, trace: Trace) -> JudgeRequest:
-        return JudgeRequest(
-            messages(self.run.prompt, self.config, self.scheme, trace), len(trace.steps)
-        )
+        """The whole trace in one request. A run uses `Windows`, which also splits it."""
+        sent = messages(self.run.prompt, self.config, self.scheme, trace)
+        return JudgeRequest(sent, len(trace.steps))
 
     def too_long(self, question: JudgeRequest) -> Judgement | None:
         limit, needed = self.run.context_tokens, question.tokens + self.run.reply_tokens
@@ -94,57 +76,64 @@ class Endpoint:
         return Judgement(ReplyStatus.TOO_LONG, text)
 
     def ask(self, question: JudgeRequest) -> Judgement:
+        """The last attempt's reply, with the tokens of all attempts."""
+        attempts: list[Judgement] = []
+        retries, patience = settings.PRM_JUDGE_RETRIES, settings.PRM_JUDGE_RATE_LIMIT_SECONDS
+        while True:
+            found, pause = self._attempt(question)
+            attempts.append(found)
+            if not found.is_worth_retrying:
+                break
+            backoff = min(FIRST_PAUSE * 2 ** min(len(attempts) - 1, 10), LONGEST_PAUSE)
+            pause = pause or backoff * random.uniform(0.75, 1)
+            if found.code == 429:
+                patience -= max(pause, FIRST_PAUSE)
+            else:
+                retries, pause = retries - 1, min(pause, LONGEST_PAUSE)
+            if retries < 0 or patience < 0 or self.stopped.wait(pause):
+                break
+        for count in ("tokens", "input_tokens", "estimated_tokens"):
+            setattr(found, count, sum(getattr(attempt, count) for attempt in attempts))
+        return found
+
+    def _attempt(self, question: JudgeRequest) -> tuple[Judgement, float | None]:
+        """With the pause that the server asks for before the next."""
+        run, limit_field = self.run, self.limit_field
+        try:
+            response = self.client.chat.completions.with_raw_response.create(
+                **self._options(question), **{limit_field: run.reply_tokens}
+            )
+        except openai.APIStatusError as error:
+            body = self._without_key(error.response.text)
+            refuses_field = limit_field in body and _UNKNOWN_FIELD.search(body)
+            if refuses_field and limit_field == self.provider.limit_field:
+                self.limit_field = ({MAX_TOKENS, MAX_COMPLETION_TOKENS} - {limit_field}).pop()
+                return self._attempt(question)
+            return read_error(error.status_code, body), _pause_asked_for(error.response.headers)
+        except openai.APITimeoutError:
+            found = Judgement(ReplyStatus.FAILED, "The endpoint did not answer in time.")
+            # It has probably read the prompt, and charges for that.
+            found.tokens = found.input_tokens = found.estimated_tokens = question.tokens
+            return found, None
+        except openai.APIConnectionError:
+            return Judgement(ReplyStatus.FAILED, "The endpoint could not be reached."), None
+        is_ollama = run.provider == "ollama"
+        found = read_completion(response.text, question, self.scheme, run.context_tokens, is_ollama)
+        found.detail = self._without_key(found.detail)
+        return found, _pause_asked_for(response.headers)
+
+    def _without_key(self, text: str) -> str:
+        return text.replace(self._key, "[key]") if self._key else text
+
+    def _options(self, question: JudgeRequest) -> dict[str, Any]:
         run = self.run
         options: dict[str, Any] = {"model": run.model, "messages": question.messages}
-        options["max_completion_tokens"] = run.reply_tokens
         if run.temperature is not None:
             options["temperature"] = run.temperature
         if run.structured:
-            schema = reply_schema(self.config, self.scheme, question.steps)
+            schema = reply_schema(
+                self.config, self.scheme, question.steps, question.first, question.is_last
+            )
             named = {"name": "step_labels", "strict": True, "schema": schema}
             options["response_format"] = {"type": "json_schema", "json_schema": named}
-        try:
-            body = self.client.chat.completions.with_raw_response.create(**options).text
-        except openai.APIStatusError as error:
-            return self._rejected(error.status_code, error.response.text)
-        except openai.APITimeoutError:
-            return Judgement(ReplyStatus.FAILED, "The endpoint did not answer in time.")
-        except openai.APIConnectionError:
-            return Judgement(ReplyStatus.FAILED, "The endpoint could not be reached.")
-        try:
-            # Pydantic's own parser would refuse a reply that ends in half an emoji.
-            completion = _Completion.model_validate(json.loads(body))
-        except (ValueError, RecursionError):
-            return Judgement(ReplyStatus.FAILED, "The endpoint's answer is not a chat completion.")
-        return self._read(question, completion)
-
-    def _rejected(self, code: int, body: str) -> Judgement:
-        if code < 400:
-            text = "The endpoint redirects, which is never followed. Give the final address."
-            return Judgement(ReplyStatus.FAILED, text, fatal=True)
-        said = storable(body.replace(self._key, "[key]") if self._key else body, 500)
-        text = f"The endpoint answered {code}: {said}"
-        if code == 413 or (code in (400, 422, 500) and _TOO_LONG.search(body)):
-            return Judgement(ReplyStatus.TOO_LONG, text)
-        if code == 400 and "content_filter" in body:
-            return Judgement(ReplyStatus.REFUSED, text)
-        return Judgement(ReplyStatus.FAILED, text, fatal=code in _SAME_FOR_EVERY_TRACE)
-
-    def _read(self, question: JudgeRequest, completion: _Completion) -> Judgement:
-        choice, usage = completion.choices[0], completion.usage or _Usage()
-        text, read = choice.message.content or "", usage.prompt_tokens or 0
-        # A word is at least one token, so a server that read fewer has shortened the prompt.
-        if SMALLEST_CONTEXT <= read < question.words:
-            why = f"The server read only {read:,} tokens of a prompt of {question.words:,} words."
-            found = Judgement(ReplyStatus.TOO_LONG, why)
-        elif choice.message.refusal or choice.finish_reason == "content_filter":
-            said = storable(choice.message.refusal or text)
-            found = Judgement(ReplyStatus.REFUSED, "The model refused.", said)
-        elif choice.finish_reason in ("length", "abort", "error"):
-            why = "The reply was cut off. Allow more tokens per reply, or a larger context."
-            found = Judgement(ReplyStatus.CUT_OFF, why, storable(text))
-        else:
-            found = read_reply(text, self.scheme, question.steps)
-        written = usage.completion_tokens or len(text.encode(errors="replace")) // BYTES_PER_TOKEN
-        found.tokens = (read or question.tokens) + written
-        return found
+        return options | {"extra_body": self.provider.extra_body or None}

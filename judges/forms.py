@@ -5,6 +5,7 @@ from django.utils.translation import gettext_lazy as _
 
 from annotations.quality.forms import Percentage
 from judges.models import Judge
+from judges.providers import OTHER
 from judges.selectors import model_sources, panel_choices
 from judges.serializers import MAX_BUDGET
 from judges.services import ASKING, TRIAGE_DEFAULTS
@@ -47,6 +48,26 @@ class JudgeForm(KeyFields, forms.ModelForm):
             "prompt": _("Until you edit it, it follows the project's labels and guidelines."),
         }
         widgets = {"prompt": forms.Textarea({"class": "mono", "rows": 14, "dir": "auto"})}
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["provider"].required = False
+
+    def clean_provider(self) -> str:
+        return str(self.cleaned_data["provider"] or OTHER)
+
+
+class VersionsForm(forms.Form):
+    before = forms.TypedChoiceField(label=_("Compare version"), coerce=int)
+    after = forms.TypedChoiceField(label=_("With version"), coerce=int)
+
+    def __init__(self, numbers: list[int], data: dict[str, Any]) -> None:
+        """A version that `data` leaves out is the newest other one. `numbers` are descending."""
+        after = data.get("after", numbers[0])
+        before = next((number for number in numbers if str(number) != str(after)), after)
+        super().__init__({"before": before, "after": after} | data)
+        for field in self.fields.values():
+            field.choices = [(number, number) for number in numbers]  # type: ignore[attr-defined]
 
 
 class BudgetForm(forms.Form):

@@ -8,6 +8,7 @@ from annotations.models import Revision, Sample, SchemeVersion, Source, Trace
 from annotations.models.labels import PANEL as PANEL
 from annotations.models.rules import between
 from jobs.models import Job
+from judges.providers import OTHER, provider_choices
 from judges.replies import ReplyStatus
 from tenants.fields import JSONText
 from tenants.models import Project, TenantModel
@@ -18,6 +19,9 @@ MAX_PROMPT = 200_000
 class Asking(TenantModel):
     """Whom to ask, and how. A run keeps a copy, since the judge may be edited later."""
 
+    provider = models.CharField(
+        _("Provider"), max_length=20, choices=provider_choices, default=OTHER
+    )
     base_url = models.CharField(
         _("Endpoint"),
         max_length=500,
@@ -49,11 +53,22 @@ class Asking(TenantModel):
         null=True,
         blank=True,
         validators=between(256, 100_000_000),
-        help_text=_("Set this for a server that shortens long prompts, as Ollama does."),
+        help_text=_("A longer trace is judged in windows. Empty: when the server refuses it."),
+    )
+    input_price = models.FloatField(
+        _("Price per million input tokens"), null=True, blank=True, validators=between(0, 10**9)
+    )
+    output_price = models.FloatField(
+        _("Price per million output tokens"), null=True, blank=True, validators=between(0, 10**9)
     )
 
     class Meta:
         abstract = True
+
+    def cost_of(self, input_tokens: int, output_tokens: int) -> float | None:
+        if self.input_price is None or self.output_price is None:
+            return None
+        return round((input_tokens * self.input_price + output_tokens * self.output_price) / 1e6, 6)
 
 
 class Judge(Asking):
@@ -70,16 +85,37 @@ class JudgeRun(Asking):
     judge = models.ForeignKey(Judge, models.CASCADE, related_name="runs")
     job = models.OneToOneField(Job, models.CASCADE, related_name="+")  # its latest
     version = models.ForeignKey(SchemeVersion, models.CASCADE, related_name="+")
-    # Rises when the prompt, the model or the scheme changes. Each version judges a trace once.
+    # The same for runs of one prompt, model and scheme. Each version judges a trace once.
     prompt_version = models.PositiveIntegerField()
     trial = models.BooleanField()  # its labels are shown, and not stored as annotations
+    labeled = models.BooleanField(default=False)  # a trial on many traces with a final label
+    reuse_only = models.BooleanField(default=False)  # going back to a version: it asks nothing
     token_budget = models.BigIntegerField(null=True)
     tokens = models.BigIntegerField(default=0)
+    # Two parts of `tokens`. A request is estimated until the endpoint reports its usage.
+    input_tokens = models.BigIntegerField(default=0)
+    estimated_tokens = models.BigIntegerField(default=0)
+    measured = models.JSONField(default=dict)  # a `spending.Measured`
     created_at = models.DateTimeField(auto_now_add=True)
 
     @property
+    def cost(self) -> float | None:
+        return self.cost_of(self.input_tokens, self.tokens - self.input_tokens)
+
+    @property
+    def is_preview(self) -> bool:
+        """A trial on a few traces. It is there to be read, and its answers are not reused."""
+        return self.trial and not self.labeled
+
+    @property
+    def unanswered(self) -> int:
+        """The traces without a full answer, once it has gone through them."""
+        counts = (self.job.result or {}).get("replies", {})
+        return int(sum(counts.values()) - counts.get(ReplyStatus.ANSWERED, 0))
+
+    @property
     def was_useless(self) -> bool:
-        """It ended normally, and no reply held a label."""
+        """It went through its traces, and no reply held a label."""
         counts = (self.job.result or {}).get("replies", {})
         useful = counts.get(ReplyStatus.ANSWERED) or counts.get(ReplyStatus.PARTIAL)
         return any(counts.values()) and not useful
@@ -92,6 +128,11 @@ class Reply(TenantModel):
     detail = JSONText(default="")  # what went wrong
     text = JSONText(default="")  # as the model wrote it; kept for trials and faults
     steps = JSONText(default=list)  # for trials: each step's label and reason
+    answer = JSONText(null=True)  # as an annotation holds it, to compare versions and go back
+    revision_pk = models.BigIntegerField(null=True)  # the revision that it was stored as
+    reused = models.BooleanField(default=False)  # the answer is an earlier reply's
+    windows = models.PositiveIntegerField(default=1)
+    shortened = models.BooleanField(default=False)  # a step was too long for a window of its own
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["run", "trace"], name="one_reply")]

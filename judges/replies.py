@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import Any
 
 from annotations.schemes import OUTCOME_SCORES, Config, StepScheme, first_error, per_step
+from annotations.schemes.per_step import PerStep
 
 MAX_REASON, MAX_TEXT = 2000, 20_000
 
@@ -30,6 +31,29 @@ class Judgement:
     outcome: str | None = None
     tokens: int = 0
     fatal: bool = False  # every other trace would fail alike
+    categories: dict[int, str] = field(default_factory=dict)
+    input_tokens: int = 0  # a part of `tokens`
+    estimated_tokens: int = 0  # the part of `tokens` that the endpoint did not report
+    code: int | None = None  # the HTTP status of an error
+    windows: int = 1
+    shortened: bool = False
+
+    @property
+    def is_rejection(self) -> bool:
+        """The endpoint works, and would turn this very request down again."""
+        turned_down = self.code in range(400, 500) and self.code not in (408, 409, 429)
+        return self.status == ReplyStatus.FAILED and turned_down
+
+    @property
+    def is_worth_retrying(self) -> bool:
+        lasts = self.fatal or self.is_rejection or self.code == 200
+        return self.status == ReplyStatus.FAILED and not lasts
+
+
+def categories_of(scheme: StepScheme) -> list[str]:
+    if isinstance(scheme, PerStep) and any(label.takes_category for label in scheme.labels):
+        return scheme.categories
+    return []
 
 
 def storable(text: str, limit: int = MAX_TEXT) -> str:
@@ -59,7 +83,9 @@ def _answer_in(text: str) -> dict[str, Any]:
     return dict(answer)
 
 
-def read_reply(text: str, scheme: StepScheme, total: int) -> Judgement:
+def read_reply(text: str, scheme: StepScheme, total: int, first: int = 0) -> Judgement:
+    """A reply about the steps from `first` up to `total`."""
+
     def malformed(why: object) -> Judgement:
         return Judgement(ReplyStatus.MALFORMED, f"The reply cannot be read: {why}.", storable(text))
 
@@ -67,10 +93,11 @@ def read_reply(text: str, scheme: StepScheme, total: int) -> Judgement:
         answer = _answer_in(text)
     except (ValueError, RecursionError) as error:
         return malformed(error)
-    steps = {str(step + 1): step for step in range(total)}
+    steps = {str(step + 1): step for step in range(first, total)}
+    categories = categories_of(scheme)
     # A model that counts from 0, or invents a step, may have shifted all of its labels.
     if answer["steps"].keys() - steps.keys():
-        return malformed(f"it names a step outside 1 to {total}")
+        return malformed(f"it names a step outside {first + 1} to {total}")
     found = Judgement(ReplyStatus.ANSWERED, text=storable(text))
     for number, entry in answer["steps"].items():
         label = entry.get("label") if isinstance(entry, dict) else None
@@ -78,16 +105,18 @@ def read_reply(text: str, scheme: StepScheme, total: int) -> Judgement:
             found.labels[steps[number]] = label
             if isinstance(reason := entry.get("reason"), str):
                 found.reasons[steps[number]] = storable(reason, MAX_REASON)
+            if scheme.by_value[label].takes_category and entry.get("category") in categories:
+                found.categories[steps[number]] = entry["category"]
     if not found.labels:
         return malformed("no step has one of the project's labels")
-    missing = [step for step in range(total) if step not in found.labels]
+    missing = [step for step in range(first, total) if step not in found.labels]
     if scheme.mode == "first_error":
-        first = _first_error(found.labels)
-        if missing and (first is None or missing[0] < first):
+        error_at = _first_error(found.labels)
+        if missing and (error_at is None or missing[0] < error_at):
             return malformed(f"step {missing[0] + 1} has no label, and may hold the first error")
     elif missing:
         found.status = ReplyStatus.PARTIAL
-        found.detail = f"{len(missing)} of {total} steps got none of the project's labels."
+        found.detail = f"{len(missing)} of {total - first} steps got none of the project's labels."
     if isinstance(outcome := answer.get("outcome"), str) and outcome in OUTCOME_SCORES:
         found.outcome = outcome
     return found
@@ -106,6 +135,8 @@ def stored_content(
         details: per_step.Details = {step: {"label": label} for step, label in found.labels.items()}
         for step, reason in found.reasons.items():
             details[step] |= {"notes": reason} if reason else {}
+        for step, category in found.categories.items():
+            details[step]["error_category"] = category
         labels = (found.labels.get(step) for step in range(total))
         scores = [scheme.by_value[label].score if label else None for label in labels]
         content[scheme.name] = per_step.stored_shape(details, scores)

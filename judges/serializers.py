@@ -39,6 +39,7 @@ class JudgeChangeSerializer(serializers.ModelSerializer):
     class Meta:
         model = Judge
         fields = ("name", "api_key", "concurrency", *ASKING)
+        extra_kwargs = {"base_url": {"required": False}}  # the provider may have one
 
 
 class JudgeSerializer(serializers.ModelSerializer):
@@ -63,18 +64,80 @@ class BudgetSerializer(Strict):
 class NewRunSerializer(BudgetSerializer):
     trial = serializers.BooleanField(default=False, help_text="Five traces, and no stored labels.")
     search = serializers.CharField(default="", allow_blank=True, help_text="Only its matches.")
+    labeled = serializers.BooleanField(
+        default=False, help_text="A trial on traces with a final label, to compare versions on."
+    )
+
+
+class ProviderSerializer(serializers.Serializer):
+    name = serializers.CharField()
+    title = serializers.CharField()
+    advice = serializers.CharField()
+    settings = serializers.DictField()
+
+
+class ProvidersSerializer(serializers.Serializer):
+    providers = ProviderSerializer(many=True)
+
+
+class EstimateQuerySerializer(serializers.Serializer):
+    search = serializers.CharField(default="", allow_blank=True)
+    labeled = serializers.BooleanField(default=False)
+
+
+class RunEstimateSerializer(serializers.Serializer):
+    traces = serializers.IntegerField(help_text="That would be sent.")
+    already_answered = serializers.IntegerField(help_text="By this version. They cost nothing.")
+    steps = serializers.IntegerField()
+    sampled_traces = serializers.IntegerField(help_text="That the other figures come from.")
+    in_windows = serializers.IntegerField()
+    too_long = serializers.IntegerField()
+    requests = serializers.IntegerField()
+    input_tokens = serializers.IntegerField()
+    output_tokens = serializers.IntegerField()
+    tokens = serializers.IntegerField()
+    cost = serializers.FloatField(allow_null=True)
+    most_tokens = serializers.IntegerField(help_text="If every reply is as long as it may be.")
+    most_cost = serializers.FloatField(allow_null=True)
+    calibrated = serializers.BooleanField(help_text="By the usage reported in earlier runs.")
+
+
+class PromptVersionSerializer(serializers.Serializer):
+    number = serializers.IntegerField()
+    is_current = serializers.BooleanField()
+    model = serializers.CharField()
+    prompt = serializers.CharField()
+    scheme_version = serializers.IntegerField()
+    tokens = serializers.IntegerField()
+    last_run_at = serializers.DateTimeField()
+
+
+class PromptVersionsSerializer(serializers.Serializer):
+    versions = PromptVersionSerializer(many=True)
+
+
+class VersionComparisonSerializer(serializers.Serializer):
+    before = serializers.IntegerField()
+    after = serializers.IntegerField()
+    tuning = serializers.DictField()
+    held_out = serializers.DictField()
+    conclusion = serializers.CharField()
+    steps = serializers.DictField(help_text="`fixed`, `broken` and `still_wrong`, of tuning tasks.")
+    is_sample = serializers.BooleanField()
 
 
 class JudgeRunSerializer(serializers.ModelSerializer):
     job = JobSerializer()
     scheme_version = serializers.IntegerField(source="version.number")
     replies = serializers.SerializerMethodField()
+    cost = serializers.FloatField(allow_null=True)
 
     class Meta:
         model = JudgeRun
         fields = (
             *("id", "judge", "job", "trial", "prompt_version", "scheme_version", *ASKING),
-            *("token_budget", "tokens", "replies", "created_at"),
+            *("labeled", "reuse_only", "token_budget", "tokens", "input_tokens"),
+            *("estimated_tokens", "cost", "replies", "created_at"),
         )
 
     def get_replies(self, run: JudgeRun) -> dict[str, int]:
@@ -90,7 +153,10 @@ class ReplySerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Reply
-        fields = ("trace", "trace_id", "status", "detail", "text", "steps")
+        fields = (
+            *("trace", "trace_id", "status", "detail", "text", "steps"),
+            *("windows", "shortened", "reused"),
+        )
 
 
 class SuggestionsSerializer(serializers.Serializer):

@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.conf import settings
-from django.db.models import F, Max, Q
+from django.db.models import F, Q, QuerySet
 from django.forms.models import model_to_dict
 from django.utils.translation import gettext as _
 
@@ -15,6 +15,7 @@ from annotations.search.narrowing import narrow
 from jobs.models import UNFINISHED, Job
 from jobs.services import start_job
 from judges.models import Judge, JudgeRun, PanelScore
+from judges.providers import OTHER, PROVIDERS
 from judges.selectors import (
     members_named,
     model_sources,
@@ -24,6 +25,14 @@ from judges.selectors import (
     step_scheme,
     triage_jobs,
 )
+from judges.versions import (
+    HELD_OUT,
+    current_version,
+    labeled_sample,
+    last_run_of,
+    next_version,
+    prompt_of,
+)
 from tenants import audit
 from tenants.errors import Conflict, Invalid
 from tenants.models import Membership, Project
@@ -32,7 +41,7 @@ from tenants.secrets import encrypt
 
 ASKING = (
     *("base_url", "model", "prompt", "temperature", "structured"),
-    *("reply_tokens", "context_tokens"),
+    *("reply_tokens", "context_tokens", "provider", "input_price", "output_price"),
 )
 TRIAL_TRACES = 5
 TRIAGE_DEFAULTS = {"audit_share": 0.1, "doubt_confidence": 0.9, "prioritize": True}
@@ -42,6 +51,8 @@ def save_judge(by: Membership, rules: Rules, judge: Judge | None, changes: dict[
     """A new judge takes a `name`. An `api_key` of None keeps the stored one, and "" removes it."""
     project, changes = rules.project, dict(changes)
     name, key = changes.pop("name", None), changes.pop("api_key", None)
+    if judge is None:
+        changes = {"base_url": ""} | PROVIDERS[changes.get("provider", OTHER)].settings | changes
     if "base_url" in changes:
         changes["base_url"] = check_url(changes["base_url"], "base_url")
     if "prompt" in changes:
@@ -55,8 +66,7 @@ def save_judge(by: Membership, rules: Rules, judge: Judge | None, changes: dict[
         setattr(judge, field, value)
     if changes.get("concurrency", 0) > (most := settings.PRM_JUDGE_MAX_CONCURRENCY):
         raise Invalid({"concurrency": _("This server allows at most %s.") % most})
-    if judge.context_tokens and judge.context_tokens <= judge.reply_tokens:
-        raise Invalid({"reply_tokens": _("This must be smaller than the context size.")})
+    _check_settings(judge)
     if key and not (key.isascii() and key.isprintable()):
         raise Invalid({"api_key": _("A key is one line of ASCII characters.")})
     if key is not None:
@@ -65,6 +75,18 @@ def save_judge(by: Membership, rules: Rules, judge: Judge | None, changes: dict[
     judge.save()
     audit.record(by, "judge.saved", project, name=judge.source.name, model=judge.model)
     return judge
+
+
+def _check_settings(judge: Judge) -> None:
+    if judge.context_tokens and judge.context_tokens <= judge.reply_tokens:
+        raise Invalid({"reply_tokens": _("This must be smaller than the context size.")})
+    if judge.structured and not PROVIDERS[judge.provider].takes_schema:
+        raise Invalid({"structured": _("This provider ignores a JSON schema. Turn this off.")})
+    if judge.provider == "ollama" and not judge.context_tokens:
+        raise Invalid({"context_tokens": _("Give it: Ollama shortens prompts that do not fit.")})
+    if (judge.input_price is None) != (judge.output_price is None):
+        missing = "input_price" if judge.input_price is None else "output_price"
+        raise Invalid({missing: _("Give both prices, or neither.")})
 
 
 def _new_judge(rules: Rules, name: str) -> Judge:
@@ -112,39 +134,75 @@ def start_run(
     token_budget: int | None = None,
     search: str = "",
     only: list[int] | None = None,
+    labeled: bool = False,
 ) -> JudgeRun:
-    """A rule for new traces starts runs `by` nobody, on `only` those traces."""
+    """A rule for new traces starts runs `by` nobody, on `only` those traces.
+
+    `labeled` makes it a trial on the traces with a final label, to compare versions on.
+    """
     _refuse_while_running(judge)
     step_scheme(rules.config)
     check_url(judge.base_url, "base_url")
-    asking = model_to_dict(judge, ASKING) | {"prompt": judge.prompt or project_prompt(rules)}
-    last = judge.runs.filter(trial=False).order_by("pk").last()
-    # After a change back the stored labels are still the later version's, so this one is new.
-    since = judge.runs.filter(pk__gte=last.pk if last else 0)
-    same = since.filter(prompt=asking["prompt"], model=judge.model, version=rules.version).first()
-    newest = judge.runs.aggregate(number=Max("prompt_version"))["number"] or 0
-    params = _params(by, rules.project, trial, search) if by else {"traces": only}
+    params = _params(by, rules.project, trial, labeled, search) if by else {"traces": only}
     run = JudgeRun.objects.create(
         project=rules.project,
         judge=judge,
         job=start_job("judge", rules.project, by, params),
         version=rules.version,
-        prompt_version=same.prompt_version if same else newest + 1,
-        trial=trial,
+        prompt_version=current_version(rules, judge) or next_version(judge),
+        trial=trial or labeled,
+        labeled=labeled,
         token_budget=token_budget,
-        **asking,
+        **model_to_dict(judge, ASKING) | {"prompt": prompt_of(rules, judge)},
     )
     audit.record(by, "judge.started", rules.project, name=judge.source.name, run=run.pk)
     return run
 
 
-def _params(by: Membership, project: Project, trial: bool, search: str) -> dict[str, Any]:
-    """A trial takes the same traces each time, and first those with a label to compare."""
+def traces_to_judge(
+    by: Membership, project: Project, search: str, labeled: bool = False
+) -> QuerySet[Trace]:
     traces = narrow(by, project, Trace.objects.filter(project=project, total_steps__gt=0), search)
+    return Trace.objects.filter(pk__in=labeled_sample(traces)) if labeled else traces
+
+
+def _params(
+    by: Membership, project: Project, trial: bool, labeled: bool, search: str
+) -> dict[str, Any]:
+    """A trial takes the same traces each time, and first those with a label to compare."""
+    traces = traces_to_judge(by, project, search, labeled)
+    if labeled:
+        if not (pks := list(traces.values_list("pk", flat=True))):
+            raise Invalid({"search": _("No matching trace has a final label or a reference yet.")})
+        return {"traces": pks}
     if not trial:
         return {"search": search} if search else {}
-    ordered = traces.alias(unlabeled=Q(final=None)).order_by("unlabeled", "draw")
+    ordered = traces.alias(held_out=HELD_OUT, unlabeled=Q(final=None))
+    ordered = ordered.order_by("held_out", "unlabeled", "draw")
     return {"traces": list(ordered.values_list("pk", flat=True)[:TRIAL_TRACES])}
+
+
+def use_version(by: Membership, rules: Rules, judge: Judge, number: int) -> JudgeRun:
+    """Make a version's prompt and labels the judge's again. The endpoint is not asked."""
+    _refuse_while_running(judge)
+    last = last_run_of(judge, number)
+    asking = model_to_dict(last, ASKING)
+    # Another endpoint's model would mean nothing here, and its key is gone.
+    has_other_model = last.base_url == judge.base_url and last.model != judge.model
+    changes = asking if has_other_model else {"prompt": last.prompt}
+    save_judge(by, rules, judge, {k: v for k, v in changes.items() if k != "base_url"})
+    run = JudgeRun.objects.create(
+        project=rules.project,
+        judge=judge,
+        job=start_job("judge", rules.project, by, {}),
+        version=last.version,
+        prompt_version=number,
+        trial=False,
+        reuse_only=True,
+        **asking,
+    )
+    audit.record(by, "judge.version_used", rules.project, name=judge.source.name, version=number)
+    return run
 
 
 def resume_run(by: Membership, run: JudgeRun, token_budget: int | None) -> JudgeRun:
@@ -153,7 +211,8 @@ def resume_run(by: Membership, run: JudgeRun, token_budget: int | None) -> Judge
     _refuse_while_running(judge)
     if run.base_url != judge.base_url or judge.runs.filter(pk__gt=run.pk, trial=False).exists():
         raise Conflict(_("This judge has a newer run or another endpoint. Start a new run."))
-    check_url(run.base_url, "base_url")
+    if not run.reuse_only:
+        check_url(run.base_url, "base_url")
     run.job = start_job("judge", run.project, by, run.job.params)
     run.token_budget = token_budget
     run.save(update_fields=["job", "token_budget"])

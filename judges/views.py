@@ -15,10 +15,16 @@ from annotations.search.forms import search_field
 from annotations.search.viewer import Viewer
 from jobs.models import State
 from judges import selectors, services
-from judges.forms import BudgetForm, JudgeForm, SuggestionsForm, TriageForm
+from judges.comparison import compare_versions
+from judges.estimate import estimate_run
+from judges.forms import BudgetForm, JudgeForm, SuggestionsForm, TriageForm, VersionsForm
 from judges.models import JudgeRun, Reply
+from judges.providers import OTHER, PROVIDERS
 from judges.replies import ReplyStatus
 from judges.tables import triage_tables
+from judges.version_tables import changed_steps, comparison_table
+from judges.versions import HELD_OUT_TENTHS, is_held_out, versions_of
+from tenants.errors import Refused
 from tenants.pages import PageRequest, errors_in, page, posted, to
 from tenants.paging import paginate
 from tenants.roles import MANAGE
@@ -57,7 +63,11 @@ def judges(request: PageRequest) -> HttpResponse:
 def edit(request: PageRequest, pk: int | None = None) -> HttpResponse:
     rules = rules_of(request.project)
     judge = None if pk is None else selectors.get_judge(request.project, pk)
-    initial = forms.model_to_dict(judge) | {"name": judge.source.name} if judge else {}
+    provider = judge.provider if judge else request.GET.get("provider", OTHER)
+    provider = provider if provider in PROVIDERS else OTHER
+    initial = {"provider": provider} | PROVIDERS[provider].settings
+    if judge:
+        initial = forms.model_to_dict(judge) | {"name": judge.source.name}
     initial["prompt"] = initial.get("prompt") or selectors.project_prompt(rules)
     form = JudgeForm(posted(request), initial=initial)
     form.fields["name"].disabled = judge is not None
@@ -66,6 +76,7 @@ def edit(request: PageRequest, pk: int | None = None) -> HttpResponse:
             saved = services.save_judge(request.member, rules, judge, form.changes())
             return to(request, "judge", pk=saved.pk)
     context = {"form": form, "judge": judge, "can_call": bool(settings.PRM_OUTBOUND_HOSTS)}
+    context |= {"providers": PROVIDERS, "provider": PROVIDERS[provider]}
     return render(request, "judges/edit.html", context)
 
 
@@ -77,11 +88,48 @@ def judge(request: PageRequest, pk: int) -> HttpResponse:
     if form.is_valid():
         with errors_in(form):
             rules, trial = rules_of(request.project), "trial" in request.POST
-            started = services.start_run(request.member, rules, found, trial, **form.cleaned_data)
+            options = form.cleaned_data | {"labeled": "labeled" in request.POST}
+            started = services.start_run(request.member, rules, found, trial, **options)
             return to(request, "judge-run", pk=started.pk)
     runs = selectors.runs_of(request.project).filter(judge=found).defer("prompt")
     context = {"judge": found, "form": form, "runs": paginate(request, runs, newest_first=True)}
     return render(request, "judges/judge.html", context)
+
+
+@page(MANAGE)
+def estimate(request: PageRequest, pk: int) -> HttpResponse:
+    """The part of a judge's page that says what starting it would take."""
+    found, rules = selectors.get_judge(request.project, pk), rules_of(request.project)
+    context: dict[str, Any] = {"judge": found}
+    try:
+        for name, labeled in (("run", False), ("test", True)):
+            search = request.GET.get("search", "")
+            traces = services.traces_to_judge(request.member, request.project, search, labeled)
+            context[name] = estimate_run(rules, found, traces)
+    except Refused as refusal:
+        context["problem"] = " ".join(refusal.errors.values()) or refusal.detail
+    return render(request, "judges/estimate.html", context)
+
+
+@page(MANAGE)
+def versions(request: PageRequest, pk: int) -> HttpResponse:
+    found, rules = selectors.get_judge(request.project, pk), rules_of(request.project)
+    rows = {row["number"]: row for row in versions_of(rules, found)}
+    form = VersionsForm(list(rows), request.GET.dict()) if rows else None
+    context = {"judge": found, "versions": rows.values(), "form": form}
+    if form and form.is_valid():
+        result = compare_versions(rules, found, **form.cleaned_data)
+        pair = [rows[number] for number in dict.fromkeys(form.cleaned_data.values())]
+        context |= {"result": result, "pair": pair, "held_out_percent": HELD_OUT_TENTHS * 10}
+        context |= {"table": comparison_table(result), "changes": changed_steps(rules, result)}
+    return render(request, "judges/versions.html", context)
+
+
+@page(MANAGE, ["POST"])
+def use_version(request: PageRequest, pk: int, number: int) -> HttpResponse:
+    found, rules = selectors.get_judge(request.project, pk), rules_of(request.project)
+    started = services.use_version(request.member, rules, found, number)
+    return to(request, "judge-run", pk=started.pk)
 
 
 @page(MANAGE, ["POST"])
@@ -99,12 +147,13 @@ def run(request: PageRequest, pk: int) -> HttpResponse:
             services.resume_run(request.member, found, **form.cleaned_data)
             return to(request, "judge-run", pk=pk)
     replies = found.replies.select_related("trace__final")
+    notable = ~Q(status=ReplyStatus.ANSWERED) | Q(windows__gt=1) | Q(shortened=True)
     listing = paginate(
-        request, replies if found.trial else replies.exclude(status=ReplyStatus.ANSWERED)
+        request, (replies if found.is_preview else replies.filter(notable)).defer("answer")
     )
     counts, job = selectors.reply_counts(found), found.job
     shown = [_shown(found, reply) for reply in listing.rows]
-    compared = [label == final for row in shown for label, _why, final in row["steps"] if final]
+    compared = [label == final for row in shown for label, _said, final in row["steps"] if final]
     context = {
         "equal": sum(compared),
         "compared": len(compared),
@@ -115,20 +164,22 @@ def run(request: PageRequest, pk: int) -> HttpResponse:
         ],
         "listing": listing,
         "replies": shown,
-        "resumable": job.finished and (job.state != State.SUCCEEDED or job.result["left"]),
+        "resumable": job.finished and (not job.result or job.result["left"]),
     }
     return render(request, "judges/run.html", context)
 
 
 def _shown(run: JudgeRun, reply: Reply) -> dict[str, Any]:
     labels = selectors.step_scheme(run.version.config).by_value
-    finals = run.version.read(reply.trace.final).labels if reply.trace.final else []
+    final = reply.trace.final if reply.steps and not is_held_out(reply.trace) else None
+    finals = run.version.read(final).labels if final else []
     answered = any(step["label"] for step in reply.steps)
     steps = [
-        (labels.get(step["label"]), step["reason"], labels.get(final or ""))
-        for step, final in (zip_longest(reply.steps, finals) if answered else ())
+        (labels.get(step["label"]), step, labels.get(value or ""))
+        for step, value in (zip_longest(reply.steps, finals) if answered else ())
     ]
-    return {"reply": reply, "status": STATUSES[ReplyStatus(reply.status)], "steps": steps}
+    status, held_out = STATUSES[ReplyStatus(reply.status)], is_held_out(reply.trace)
+    return {"reply": reply, "status": status, "steps": steps, "held_out": held_out}
 
 
 @page(MANAGE, ["GET", "POST"])

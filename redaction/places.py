@@ -54,7 +54,7 @@ PLACES = [
     Place("annotations.Labeler", "pause_note", rewrite=rewriting.within(200)),
     Place("annotations.SavedFilter", "filters"),
     Place("annotations.Sample", "search"),
-    Place("judges.Reply", "detail text steps", "run__project", "replies"),
+    Place("judges.Reply", "detail text steps answer", "run__project", "replies", rewriting.reply),
     Place("live.Arrival", "notes"),
     Place("live.ArrivalRule", "search problem"),
     Place("redaction.SecretReport", "note"),
@@ -100,6 +100,7 @@ EXEMPT = {
     },
     "The platform's own words, numbers and hashes": {
         "analytics.Certificate": "facts",
+        "judges.JudgeRun": "measured",
         "analytics.Report": "kind",
         "annotations.Assignment": "writer",
         "annotations.PayDay": "project_slug currency",

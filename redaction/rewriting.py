@@ -41,6 +41,13 @@ def answer(redactor: Redactor, row: Row) -> Row:
     return _changes(row, {"content": content, "reason": reason})
 
 
+def reply(redactor: Redactor, row: Row) -> Row:
+    """Its kept answer can become a revision again, so its labels must stay as they are."""
+    kept = row["answer"] and redact_answer(redactor, row["answer"])
+    said = {name: value for name, value in row.items() if name != "answer"}
+    return texts(redactor, said) | _changes(row, {"answer": kept})
+
+
 def body(redactor: Redactor, row: Row) -> Row:
     old = bodies.unpack(row["data"])
     new = redact_trace(redactor, old)

@@ -51,6 +51,7 @@ class Label(Settings):
     polarity_: Annotated[Polarity, BeforeValidator(_polarity)] | None = Field(
         None, alias="polarity"
     )
+    definition: Wording = ""
     offer_categories: bool | None = None
     renamed_from: FormerName | None = None
 
@@ -149,6 +150,7 @@ class StepScheme(Scheme):
                     "takes_category": label.takes_category,
                     "key": self.keys.get(label.value),
                 }
+                | ({"tooltip": label.definition} if label.definition else {})
                 for label in self.labels
             ],
         }

@@ -16,12 +16,19 @@ class Model(ThreadingHTTPServer):
 
     def respond(self, body):
         """A status, a JSON value or bytes, and headers; None drops the connection."""
-        steps = int(re.search(r"1 to (\d+)\.$", body["messages"][-1]["content"])[1])
-        return self.says(self.labels(*["correct"] * (steps - 1), "incorrect"))
+        steps = self.steps_in(body)
+        labels = ["correct"] * (len(steps) - 1) + ["incorrect"]
+        return self.says(self.labels(*labels, first=steps.start))
 
     @staticmethod
-    def labels(*labels):
-        steps = {n: {"reason": f"Why {n}.", "label": label} for n, label in enumerate(labels, 1)}
+    def steps_in(body):
+        """The numbers of the steps that a request asks about."""
+        first, last = re.search(r"(\d+) to (\d+)\.$", body["messages"][-1]["content"]).groups()
+        return range(int(first), int(last) + 1)
+
+    @staticmethod
+    def labels(*labels, first=1):
+        steps = {n: {"reason": f"Why {n}.", "label": x} for n, x in enumerate(labels, first)}
         return json.dumps({"steps": steps, "outcome": "failure"})
 
     @staticmethod
@@ -42,9 +49,7 @@ class Handler(BaseHTTPRequestHandler):
             status, value, headers = answer
             data = value if isinstance(value, bytes) else json.dumps(value).encode()
             self.send_response(status)
-            for name, text in (
-                {"Content-Length": len(data), "retry-after-ms": 1} | headers
-            ).items():
+            for name, text in ({"Content-Length": len(data)} | headers).items():
                 self.send_header(name, str(text))
             self.end_headers()
             self.wfile.write(data)
@@ -56,6 +61,7 @@ class Handler(BaseHTTPRequestHandler):
 @pytest.fixture
 def new_model(monkeypatch):
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    monkeypatch.setattr("judges.endpoint.FIRST_PAUSE", 0.001)
     servers = []
 
     def start():

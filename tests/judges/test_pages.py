@@ -1,8 +1,11 @@
 """A lead's way through the judge pages."""
 
+from annotations.models import Trace
 from annotations.rules import rules_of
 from exports.models import Export
 from jobs.models import Job
+from judges.versions import is_held_out
+from tests.judges.lead import Lead
 from tests.judges.simulated import judged_project
 
 PAGES = "/o/acme/p/p/judges/"
@@ -16,9 +19,10 @@ def test_a_lead_makes_a_judge_tries_it_and_runs_it(world, model):
     assert "Give a full address" in refused.text and "Mine." in refused.text
     judge = browser.post(f"{PAGES}new/", form | {"base_url": model.url}).url
 
-    equal = (votes.truth.reshape(6, -1)[:5] == [0, 0, 0, 2]).sum()
+    shown = [not is_held_out(trace) for trace in Trace.objects.order_by("pk")[:5]]
+    equal = (votes.truth.reshape(6, -1)[:5][shown] == [0, 0, 0, 2]).sum()
     trial = browser.post(judge, {"trial": ""}, follow=True).text
-    assert f"{equal} of 20" in trial and trial.count(">Why 4.</td>") == 5
+    assert f"{equal} of {4 * sum(shown)}" in trial and trial.count(">Why 4.</td>") == 5
 
     stopped = browser.post(judge, {"token_budget": 1}, follow=True)
     assert "6 traces are left" in stopped.text
@@ -43,3 +47,20 @@ def test_shares_are_typed_as_percentages_and_kept_for_the_next_fit(world):
         url, {f.name: f.value() for f in form if f.value() is not None and f.value() is not False}
     )
     assert Export.objects.get().stats["labels"]["panel"] == 10
+
+
+def test_a_provider_fills_in_the_form_and_the_start_form_says_what_a_run_takes(world, model):
+    lead, browser = (
+        Lead(world, model, 3, input_price=1000, output_price=2000),
+        world.browser(world.lead),
+    )
+    form = browser.get(f"{PAGES}new/?provider=anthropic").context["form"]
+    assert (form["base_url"].value(), form["structured"].value()) == (
+        "https://api.anthropic.com/v1",
+        False,
+    )
+    expected = lead.api.get(f"{lead.path}estimate/", {"search": "-id:t0"}).json()
+    path = f"{PAGES}{lead.path.split('/')[-2]}/estimate/"
+    page = browser.get(path, {"search": "-id:t0"}).text
+    assert f">{expected['tokens']:,}<" in page and f">{expected['cost']:.2f}" in page
+    assert "There is no filter" in browser.get(path, {"search": "modle:x"}).text

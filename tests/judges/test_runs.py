@@ -12,36 +12,8 @@ from jobs.runner import Run
 from jobs.services import cancel_job
 from judges.models import Judge, JudgeRun, Reply
 from tenants.models import AuditEvent
+from tests.judges.lead import KEY, Lead, stored
 from tests.world import plain, rated
-
-KEY = "sk-very-secret"
-
-
-class Lead:
-    def __init__(self, world, model, traces=1, preset="ternary", **fields):
-        self.project, self.api = world.project(preset, traces=traces), world.api(world.lead)
-        body = {"name": "j", "base_url": model.url, "model": "m", "api_key": KEY} | fields
-        made = self.api.post("projects/p/judges/", body)
-        assert made.status_code == 201, made.content
-        self.path = f"projects/p/judges/{made.json()['id']}/"
-
-    def run(self, **body):
-        return self.job(self.api.post(f"{self.path}runs/", body))
-
-    def resume(self, **body):
-        path = f"projects/p/judge-runs/{JudgeRun.objects.latest('pk').pk}/resume/"
-        return self.job(self.api.post(path, body))
-
-    def job(self, accepted):
-        assert accepted.status_code == 202, accepted.content
-        return self.api.get(accepted.json()["url"]).json()
-
-    def change(self, **body):
-        return self.api.send("PATCH", self.path, body)
-
-
-def stored():
-    return list(Annotation.objects.filter(kind="model").values_list("current__labels", flat=True))
 
 
 @pytest.mark.parametrize("preset", ["ternary", "first_error"])
@@ -102,8 +74,8 @@ def test_each_version_of_the_prompt_judges_a_trace_once(world, model):
         lead.run()
     runs = lead.api.get(f"{lead.path}runs/").json()["results"][::-1]
     versions = [(run["prompt_version"], run["prompt"]) for run in runs]
-    assert versions == [(1, "First."), (1, "First."), (2, "Second."), (3, "First.")]
-    assert len(model.requests) == 9
+    assert versions == [(1, "First."), (1, "First."), (2, "Second."), (1, "First.")]
+    assert len(model.requests) == 6
 
 
 def test_bad_replies_are_unanswered_and_never_labels(world, model):
@@ -130,7 +102,7 @@ def test_bad_replies_are_unanswered_and_never_labels(world, model):
     assert "Cut off" in page and "Resume" in page
 
 
-def test_a_trace_that_is_too_long_is_reported_and_never_shortened(world, model):
+def test_a_task_that_is_too_long_is_reported_and_never_shortened(world, model):
     long = plain("long", task_description="word " * 5000)
     lead = Lead(world, model, [long], context_tokens=4096, reply_tokens=500)
     assert lead.run()["result"]["replies"]["too_long"] == 1 and not model.requests
@@ -206,6 +178,7 @@ def test_a_cancelled_run_keeps_its_labels_and_resumes(world, model, monkeypatch)
     cancel_job(Job.objects.get())
     assert len(stored()) == 2 and len(model.requests) == 3
     assert lead.resume()["result"]["replies"]["answered"] == len(stored()) == 5
+    assert JudgeRun.objects.get().tokens == 6 * 750  # the reply that was dropped was paid for
 
 
 def test_only_listed_hosts_are_called_and_no_redirect_is_followed(

@@ -10,8 +10,10 @@ from django.test import Client, TestCase
 from django.utils import timezone
 from standardwebhooks import Webhook
 
+from annotations.models import Annotation
 from jobs.models import Job
 from jobs.runner import run
+from judges.models import Reply
 from prmplatform.tasks import sweep
 from tenants.models import Organization
 from tenants.rls import tenant
@@ -96,6 +98,13 @@ def test_passwords_sessions_invitations_and_the_limits_of_tokens_hold(caller, re
     assert limited.post(f"{SUPPORT}queue/next/").status_code == 403
     assert limited.get(f"{ACME}projects/maths/").status_code == 404
     assert caller("owner@other.test").get(SUPPORT).status_code == 404
+
+
+def test_a_judges_old_replies_keep_their_answers(upgraded, db):
+    with tenant(Organization.objects.get(slug="acme").pk):
+        kept = dict(Reply.objects.values_list("revision_pk", "answer"))
+        labels = Annotation.objects.filter(source__name="simulated")
+        assert kept and kept == dict(labels.values_list("current", "current__content"))
 
 
 def test_a_webhook_signs_with_its_old_secret(caller, recorded, settings):

@@ -22,6 +22,16 @@ def run(scene, member):
     return {"pk": made.pk}
 
 
+def version(scene, member):
+    made = JudgeRun.objects.get(**run(scene, member))
+    Job.objects.filter(pk=made.job_id).update(state="cancelled")
+    return {"pk": made.judge_id, "number": 1}
+
+
+def two_versions(scene, member):
+    return version(scene, member) | {"before": 1}
+
+
 def triaged(scene, member):
     Job.objects.create(project=scene.project, kind="triage", state="succeeded")
     return {}
@@ -47,12 +57,20 @@ ROUTES = {
     "judge": route(judge, GET=MANAGE, POST=MANAGE),
     "judge-edit": route(judge, GET=MANAGE, POST=MANAGE),
     "judge-delete": route(judge, POST=MANAGE),
+    "judge-estimate": route(judge, GET=MANAGE),
+    "judge-versions": route(judge, GET=MANAGE),
+    "judge-use-version": route(version, POST=MANAGE),
     "judge-run": route(run, GET=MANAGE, POST=MANAGE),
     "triage": route(GET=MANAGE, POST=MANAGE),
     "triage-uphold": route(score, POST=MANAGE),
     "api-judges": route(GET=MANAGE, POST=MANAGE),
     "api-judge": route(judge, GET=MANAGE, PATCH=MANAGE, DELETE=MANAGE),
     "api-judge-runs": route(judge, GET=MANAGE, POST=MANAGE),
+    "api-judge-estimate": route(judge, GET=MANAGE),
+    "api-judge-versions": route(judge, GET=MANAGE),
+    "api-judge-comparison": route(two_versions, GET=MANAGE),
+    "api-judge-use-version": route(version, POST=MANAGE),
+    "api-judge-providers": route(GET=MANAGE),
     "api-judge-prompt": route(GET=MANAGE),
     "api-judge-run": route(run, GET=MANAGE),
     "api-judge-resume": route(run, POST=MANAGE),
