@@ -3,6 +3,7 @@
 from typing import Any
 
 from django import forms
+from django.utils.timezone import localtime
 from django.utils.translation import gettext as _
 
 from analytics.certificates import certificates_of
@@ -141,7 +142,7 @@ def _earlier(member: Membership, rules: Rules) -> list[tuple[str, str]]:
     return [
         (
             str(pk),
-            f"{pk}: {_(FORMATS[format].title)}, {time.astimezone(member.zone):%-d %b %Y, %H:%M}",
+            f"{pk}: {_(FORMATS[format].title)}, {localtime(time, member.zone):%-d %b %Y, %H:%M}",
         )
         for pk, format, time in frozen.values_list("pk", "format", "frozen_at")[:EARLIER_EXPORTS]
     ]

@@ -23,7 +23,7 @@ class RoundForm(forms.Form):
         max_length=20_000,
         required=False,
     )
-    members = forms.ModelMultipleChoiceField(
+    members: Any = forms.ModelMultipleChoiceField(
         None, label=_("Who labels them"), widget=forms.CheckboxSelectMultiple
     )
 

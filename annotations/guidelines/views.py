@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
@@ -24,7 +26,7 @@ def guidelines(request: PageRequest, number: int | None = None) -> HttpResponse:
     versions = versions_for(request.member, request.project)
     shown = versions.first() if number is None else get_object_or_404(versions, number=number)
     before = shown and versions.filter(number=shown.number - 1).first()
-    context = {
+    context: dict[str, Any] = {
         "shown": shown,
         "html": shown and render_markdown(shown.text),
         "changes": shown and before and passages(before.text, shown.text),

@@ -10,12 +10,14 @@ Span = tuple[datetime, datetime]
 
 
 def has_human_work(came_with_import: Span | None = None) -> Q:
-    """A condition for traces: an answer, a draft, a decision, or a reference or gold set by a lead.
+    """A condition for traces: an answer, draft, question, decision, or a lead's reference or gold.
 
     `came_with_import` is the time in which an import ran. What it brought along does not count,
     since its file still holds that.
     """
-    begun = Assignment.objects.filter(Q(draft__isnull=False) | Q(annotation__isnull=False))
+    begun = Assignment.objects.filter(
+        Q(draft__isnull=False) | Q(annotation__isnull=False) | Q(has_questions=True)
+    )
     by_people = Q(annotation__kind__in=(Kind.HUMAN, Kind.ADJUDICATION))
     # A reference that came inside a trace's own record has no author.
     by_lead = Q(annotation__kind=Kind.REFERENCE, author__isnull=False)

@@ -99,11 +99,16 @@ def _refuse_unless_useful(assignment: Assignment, thread: list[Question]) -> Non
         raise Conflict(text % {"n": MOST_PARKED})
 
 
+def _address(project: Project, question: Question) -> str:
+    step = "" if question.step is None else f"#step-{question.step + 1}"
+    return inbox.address(project, "question", question.pk) + step
+
+
 def _send(project: Project, assignment: Assignment, step: int | None, text: str) -> Question:
     question = Question.objects.create(project=project, assignment=assignment, step=step, text=text)
     leads = [lead for lead in inbox.leads_of(project) if lead.pk != assignment.member_id]
     line = _("%(name)s has a question about a trace.") % {"name": assignment.member}
-    inbox.notify(leads, project, "question", line, inbox.address(project, "question", question.pk))
+    inbox.notify(leads, project, "question", line, _address(project, question))
     return question
 
 
@@ -125,7 +130,7 @@ def answer(rules: Rules, by: Membership, pk: int, text: str) -> Question:
     if not assignment.questions.filter(answered_at=None).exists():
         move = stages.UNPARK_REWORK if assignment.reviews.exists() else stages.UNPARK
         stages.apply_to_all(Assignment.objects.filter(pk=assignment.pk), move)
-    inbox.seen(inbox.leads_of(project), project, "question", inbox.address(project, "question", pk))
+    inbox.seen(inbox.leads_of(project), project, "question", _address(project, question))
     if projects_of(assignment.member).filter(pk=project.pk).exists():
         url = inbox.address(project, "assignment", assignment.pk)
         line = _("A lead answered your question.")

@@ -55,7 +55,7 @@ def test_the_lead_sees_people_and_skips_and_the_customer_only_progress(world, pr
     assert "labeler@" not in client and "Too long" not in client
 
 
-@pytest.mark.parametrize(("path", "queries"), [("", 26), ("traces/", 25), ("disputes/", 19)])
+@pytest.mark.parametrize(("path", "queries"), [("", 26), ("traces/", 23), ("disputes/", 19)])
 def test_busy_pages_take_a_fixed_number_of_queries(
     world, project, django_assert_num_queries, path, queries
 ):

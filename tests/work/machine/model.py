@@ -58,6 +58,7 @@ class Work:
     draft: object = None
     changes: int = 0  # of the draft or the answer
     tab: tuple = ()  # the edition that a page has loaded, and `changes` at that time
+    has_asked: bool = False
     open_questions: list = field(default_factory=list)
     review: str = ""  # "waiting", or what the reviewer decided
 
@@ -180,7 +181,7 @@ class Trace(Named):
 
     @property
     def has_human_work(self):
-        return bool(self.history) or any(own.draft for own in self.work.values())
+        return bool(self.history) or any(own.draft or own.has_asked for own in self.work.values())
 
     def wants_answer_of(self, who):
         if self.work[who].stage in HOLDS:

@@ -37,7 +37,7 @@ class Teamwork(Base):
         allowed = allowed and (own.purpose == "gold" or trace.wants_answer_of(who))
         options = {"seconds": seconds, "old_tab": False, "allowed": allowed}
         if asked := self._write(*page, questions.ask, f"Why, at {self.now}?", 1, **options):
-            own.stage = "parked"
+            own.stage, own.has_asked = "parked", True
             own.open_questions.append(asked.pk)
 
     @precondition(_asking)
