@@ -99,7 +99,8 @@ def test_no_route_shows_unreleased_work_or_changes_with_it(world):
     world.label(order.project, world.labeler, first_error(0))
     world.take(order.project, world.labeler)
     order.lead.post(f"{P}batches/", {"name": "zebra too"})
-    assert order.lead.post(f"{P}samples/", {"tasks": 2}).status_code == 201
+    sample = {"tasks": 1, "search": "id:zebra-new"}  # drawing a trace changes its priority
+    assert order.lead.post(f"{P}samples/", sample).status_code == 201
     made_by(order.lead)
     after = walk(order, ids)
     assert [url for url in before if before[url] != after[url]] == []
