@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from annotations.models import Drawn, Purpose, Sample, SamplePurpose, Trace, Unit
 from annotations.rules import rules_of
-from annotations.traces.filters import filter_traces
+from annotations.search.narrowing import narrow
 from annotations.work import front
 from annotations.work.gate import notice_change
 from tenants import audit
@@ -107,7 +107,7 @@ def add(sample: Sample, units: Sequence[Sequence[int]], chances: Sequence[float]
 
 
 def draw_to_compare(by: Membership, project: Project, tasks: int, search: str = "") -> Sample:
-    traces = filter_traces(by, Trace.objects.filter(project=project), {"search": search})
+    traces = narrow(by, project, Trace.objects.filter(project=project), search)
     sample = draw(project, by, traces, tasks, purpose=SamplePurpose.COMPARE, search=search)
     if not sample.size:
         sample.delete()
