@@ -61,7 +61,7 @@ def new(request: PageRequest, kind: str) -> HttpResponse:
         raise Http404
     data = request.POST if request.method == "POST" else None
     form = ReportForm(request.member, request.project, kind, data)
-    form.initial |= request.GET.dict()
+    form.initial.update(request.GET.dict())
     if form.is_valid():
         with errors_in(form):
             job = start_report(request.member, request.project, kind, form.cleaned_data)

@@ -55,7 +55,7 @@ def _form(request: PageRequest, rules: Rules) -> tuple[str, ExportForm]:
     if search := request.GET.get("search"):
         form.initial["search"] = search
     if "certified" in request.GET:
-        form.initial |= {"certified": True, "labels": FINAL}
+        form.initial.update(certified=True, labels=FINAL)
     if "panel" in request.GET:
         form.initial["fill_confidence"] = 0
     return format, form

@@ -101,7 +101,7 @@ class Endpoint:
         run, limit_field = self.run, self.limit_field
         try:
             response = self.client.chat.completions.with_raw_response.create(
-                **self._options(question), **{limit_field: run.reply_tokens}
+                **(self._options(question) | {limit_field: run.reply_tokens})
             )
         except openai.APIStatusError as error:
             body = self._without_key(error.response.text)

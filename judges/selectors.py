@@ -1,5 +1,6 @@
 """Reads about judges and triage. All of their doors admit only leads."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from django.db.models import Count, F, Q, QuerySet
@@ -64,7 +65,11 @@ def panel_members(project: Project) -> QuerySet[Source]:
 def panel_choices(project: Project) -> list[str]:
     """The names that `sources` may hold: judges, then reward models."""
     scorers = RewardModel.objects.filter(project=project).order_by("name")
-    return list(dict.fromkeys(one.name for one in (*panel_members(project), *scorers)))
+    return list(dict.fromkeys(names_of(panel_members(project), scorers)))
+
+
+def names_of(judges: Iterable[Source], scorers: Iterable[RewardModel]) -> list[str]:
+    return [judge.name for judge in judges] + [scorer.name for scorer in scorers]
 
 
 def members_named(project: Project, names: list[str]) -> tuple[list[Source], list[RewardModel]]:

@@ -21,7 +21,7 @@ from judges.models import PANEL, PanelScore
 from judges.panel import plan
 from judges.panel.votes import UNKNOWN, Votes
 from judges.reading import content_of, read_traces, votes_of, with_signals
-from judges.selectors import step_scheme
+from judges.selectors import names_of, step_scheme
 from tenants.errors import Refused
 from tenants.rls import tenant
 
@@ -60,7 +60,7 @@ def run(attempt: Run) -> Result:
     forecast["n"] = {"accuracy": steps}
     return merged(forecast, _held_out(panel, [source.name for source in sources])) | {
         "source": PANEL,
-        "sources": [source.name for source in (*sources, *scorers)],
+        "sources": names_of(sources, scorers),
         "traces": len(judged.pks),
         "unjudged_traces": judged.unjudged,
         "labeled_tasks": tasks,

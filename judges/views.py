@@ -75,8 +75,13 @@ def edit(request: PageRequest, pk: int | None = None) -> HttpResponse:
         with errors_in(form):
             saved = services.save_judge(request.member, rules, judge, form.changes())
             return to(request, "judge", pk=saved.pk)
-    context = {"form": form, "judge": judge, "can_call": bool(settings.PRM_OUTBOUND_HOSTS)}
-    context |= {"providers": PROVIDERS, "provider": PROVIDERS[provider]}
+    context = {
+        "form": form,
+        "judge": judge,
+        "can_call": bool(settings.PRM_OUTBOUND_HOSTS),
+        "providers": PROVIDERS,
+        "provider": PROVIDERS[provider],
+    }
     return render(request, "judges/edit.html", context)
 
 
@@ -88,8 +93,10 @@ def judge(request: PageRequest, pk: int) -> HttpResponse:
     if form.is_valid():
         with errors_in(form):
             rules, trial = rules_of(request.project), "trial" in request.POST
-            options = form.cleaned_data | {"labeled": "labeled" in request.POST}
-            started = services.start_run(request.member, rules, found, trial, **options)
+            labeled = "labeled" in request.POST
+            started = services.start_run(
+                request.member, rules, found, trial, labeled=labeled, **form.cleaned_data
+            )
             return to(request, "judge-run", pk=started.pk)
     runs = selectors.runs_of(request.project).filter(judge=found).defer("prompt")
     context = {"judge": found, "form": form, "runs": paginate(request, runs, newest_first=True)}

@@ -33,7 +33,7 @@ def wake_assembler(project: Project, seconds: float) -> None:
 
 
 def _wake(org_id: int, project_id: int, seconds: float = 0) -> None:
-    assemble_waiting.apply_async((org_id, project_id), countdown=seconds or None)
+    assemble_waiting.apply_async((org_id, project_id), countdown=seconds)
 
 
 def resume_assembling() -> None:

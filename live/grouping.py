@@ -39,7 +39,7 @@ def ready(rules: Rules) -> QuerySet[Arrival]:
     quiet = Q(last_at__lte=Now() - timedelta(seconds=idle))
     if rules.otlp_join_turns:
         turns = waiting.filter(~quiet, conversation=OuterRef("conversation"))
-        quiet &= ~Exists(turns.exclude(conversation=""))
+        quiet &= Q(~Exists(turns.exclude(conversation="")))
     return waiting.filter(quiet | Q(is_record=True))
 
 
@@ -79,7 +79,7 @@ def _group_of(rules: Rules, arrival: Arrival) -> Group:
 def _of_trace(arrivals: QuerySet[Arrival], pk: int) -> Group | None:
     # A claim and a submit take this lock too, so nobody starts work while it is replaced.
     trace = Trace.objects.select_for_update().filter(pk=pk).first()
-    return trace and Group(list(arrivals.filter(trace=trace)), trace)
+    return Group(list(arrivals.filter(trace=trace)), trace) if trace else None
 
 
 def has_all_spans(group: Group) -> bool:

@@ -2,7 +2,7 @@
 
 import gzip
 import zlib
-from typing import IO, Any
+from typing import Any
 
 import msgspec
 from django.conf import settings
@@ -62,7 +62,7 @@ class Receiver(ProjectAPI):
         receiving.refuse_if_busy(self.project)
         limit = int(settings.PRM_LIVE_REQUEST_MB * MB)
         # The exporters for JavaScript and Go send chunks, which Django takes for no body.
-        stream: IO[bytes] = request.META["wsgi.input"] if is_chunked(request) else request._request
+        stream: Any = request.META["wsgi.input"] if is_chunked(request) else request._request
         packing = request.headers.get("Content-Encoding", "identity").lower()
         if packing not in ("gzip", "identity"):
             raise UnsupportedMediaType(packing, "Send the body as it is, or with gzip.")
@@ -74,7 +74,7 @@ class Receiver(ProjectAPI):
         if len(body) > limit:
             most = f"{settings.PRM_LIVE_REQUEST_MB:g} MB"
             raise TooLarge(f"A request may have {most} when unpacked. Send smaller batches.")
-        return body
+        return bytes(body)
 
 
 def _media_type(request: Request) -> str:

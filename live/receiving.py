@@ -39,7 +39,8 @@ def refuse_if_busy(project: Project) -> None:
         refusal = TooFast(f"An organization may send {allowed:g} MB a second. Try again shortly.")
         refusal.wait = math.ceil(WINDOW_SECONDS - time.time() % WINDOW_SECONDS)
         raise refusal
-    traces, size = local.get_or_set(f"live-backlog:{project.pk}", lambda: backlog_of(project), 1)
+    backlog = local.get_or_set(f"live-backlog:{project.pk}", lambda: backlog_of(project), 1)
+    traces, size = backlog or (0, 0)
     if traces >= settings.PRM_LIVE_BACKLOG_TRACES or size >= settings.PRM_LIVE_BACKLOG_MB * MB:
         raise TryLater(f"{traces:,} traces are still waiting to be stored. Try again shortly.")
 

@@ -7,7 +7,7 @@ from itertools import chain, zip_longest
 from typing import Any
 
 import numpy as np
-from django.db.models import F, Max, Min, QuerySet
+from django.db.models import ExpressionWrapper, F, IntegerField, Max, Min, QuerySet
 from django.utils.translation import gettext_lazy as _
 
 from analytics.stats.bootstrap import Array
@@ -93,7 +93,8 @@ def _gaps(
         low, high = everything.aggregate(Min("reward"), Max("reward")).values()
     low, high = min(low or 0, 0), max(high or 0, 1)
     done = 0
-    for batch in sized_batches(model.org_id, rows, F("trace__total_steps"), 500, BATCH_STEPS):
+    steps = ExpressionWrapper(F("trace__total_steps"), IntegerField())
+    for batch in sized_batches(model.org_id, rows, steps, 500, BATCH_STEPS):
         with tenant(model.org_id):
             judged = _judges_on([row.trace_id for row in batch])
             run.progress((done := done + len(batch)) / max(total, done) * 0.95)

@@ -24,7 +24,7 @@ def jobs_of(model: RewardModel, *kinds: str) -> QuerySet[Job]:
     jobs = Job.objects.filter(project_id=model.project_id, kind__in=kinds)
     # Other kinds' parameters may hold text that JSONB refuses.
     jobs = jobs.alias(given=Case(When(kind__in=kinds, then=Cast("params", JSONField()))))
-    return jobs.filter(given__contains={"reward_model": model.pk}).order_by("-pk")
+    return jobs.filter(Q(given__contains={"reward_model": model.pk})).order_by("-pk")
 
 
 def doubts_of(model: RewardModel) -> QuerySet[StepScores]:

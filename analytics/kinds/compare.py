@@ -51,7 +51,7 @@ def complete(project: Project, options: dict[str, Any]) -> list[int]:
 def build(scope: Scope) -> Result:
     group_by, pk = scope.options.get("group_by", "agent_model"), scope.options.get("sample")
     with scope.reading():
-        if not (sample := samples_to_compare(scope.project).filter(pk=pk).first()) and pk:
+        if not (sample := samples_to_compare(scope.project).filter(pk=pk or 0).first()) and pk:
             raise Refused(_("The sample has been deleted. Draw another, and build a new report."))
         population = set(sample.population) if sample else None
         places = dict(sample.drawn.values_list("trace_id", "position")) if sample else {}
@@ -66,7 +66,7 @@ def build(scope: Scope) -> Result:
             scope.evidence.add(case.key, "group", case.group)
     comparison = Comparison(rollouts, places)
     scope.evidence.set(comparison.waiting, "sample_waiting")
-    result = comparison.result() | {
+    result: Result = comparison.result() | {
         "group_by": group_by,
         "sources": sorted(judges.values()),
         "sample": pk,

@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 
@@ -41,7 +42,7 @@ class Rollout:
 
     @classmethod
     def of(cls, case: RatedTrace) -> "Rollout":
-        final = case.final and Tally.of(case.final)
+        final = Tally.of(case.final) if case.final else None
         if final and final.errors is None:
             # A reference with only an outcome still waits for people. Their own answer is final.
             final = None if case.by_reference else Tally(0, final.success, ())
@@ -60,7 +61,7 @@ class Measure:
         return float(self.said[:, group].sum() / size) if size else None
 
     def of(self, tasks: Array, groups: list[int]) -> "Measure":
-        cells = np.ix_(tasks, groups)
+        cells = np.ix_(tasks, np.array(groups))
         counts = self.counts.of(tasks, groups)
         return Measure(counts, self.known[cells], self.said[cells], self.has_people)
 
@@ -94,7 +95,7 @@ class Comparison:
         # Only the start of the draw is random: what is finished first may be easy, or picked.
         end = places[self.waiting[0]] if self.waiting else np.inf
         self.used = np.array([places.get(r.key, np.inf) < end for r in rollouts], bool)
-        self.sampled = self.grid(self.used).any(axis=1)
+        self.sampled: Any = self.grid(self.used).any(axis=1)
         self.steps = np.array([r.steps for r in rollouts], float)
         self.traces = self.grid(np.ones(len(rollouts)))
 
@@ -193,11 +194,11 @@ class Comparison:
 
     def _worse(self, base: int, other: int, tasks: Array) -> Result:
         """By people where they labeled every rollout of both groups, else by the judges."""
-        cells = np.ix_(tasks, [base, other])
+        cells = np.ix_(tasks, np.array([base, other]))
         people, judges = (
             self.grid(hits)[cells] / self.grid(self.steps)[cells] for hits in self._errors
         )
-        by_people = ~np.isnan(people).any(axis=1)
+        by_people: Any = ~np.isnan(people).any(axis=1)
         rates = np.where(by_people[:, None], people, judges)
         rise = rates[:, 1] - rates[:, 0]
         worse = [at for at in np.lexsort((-rise, ~by_people)) if rise[at] > 1e-9]

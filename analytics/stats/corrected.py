@@ -25,7 +25,7 @@ class Counts:
     found: Array  # the hits by people; only those of sampled tasks are read
 
     def of(self, tasks: Array, groups: list[int]) -> "Counts":
-        cells = np.ix_(tasks, groups)
+        cells = np.ix_(tasks, np.array(groups))
         return Counts(self.sizes[cells], self.judged[cells], self.sampled[tasks], self.found[cells])
 
     def off_rate(self, hits: Array) -> Array:

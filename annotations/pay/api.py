@@ -178,7 +178,7 @@ class PayPeriods(OrgAPI):
         return Response(PayPeriodSerializer(period).data, status=201)
 
 
-class CorrectionSerializer(serializers.Serializer):
+class PayCorrectionSerializer(serializers.Serializer):
     id = serializers.IntegerField(read_only=True)
     person = serializers.EmailField(source="member.user.email")
     day = serializers.DateField(read_only=True)
@@ -190,26 +190,26 @@ class CorrectionSerializer(serializers.Serializer):
 class Corrections(ProjectAPI):
     roles = MANAGE
     when_archived = True
-    serializer_class = CorrectionSerializer
+    serializer_class = PayCorrectionSerializer
 
-    @extend_schema(responses=CorrectionSerializer(many=True))
+    @extend_schema(responses=PayCorrectionSerializer(many=True))
     def get(self, request: Request) -> Response:
         return self.listing(periods.corrections_of(self.project))
 
-    @extend_schema(responses={201: CorrectionSerializer})
+    @extend_schema(responses={201: PayCorrectionSerializer})
     def post(self, request: Request) -> Response:
         """Add a line to today's timesheet. The same one again on that day adds nothing."""
-        body = self.valid(CorrectionSerializer)
+        body = self.valid(PayCorrectionSerializer)
         person, reason = _person(self.project, body), body.pop("explanation")
         assert person
         made = periods.add_correction(self.member, self.project, person, reason=reason, **body)
-        return Response(CorrectionSerializer(made).data, status=201)
+        return Response(PayCorrectionSerializer(made).data, status=201)
 
 
 class CorrectionDetail(ProjectAPI):
     roles = MANAGE
     when_archived = True
-    serializer_class = CorrectionSerializer
+    serializer_class = PayCorrectionSerializer
 
     def delete(self, request: Request, pk: int) -> Response:
         periods.remove_correction(self.member, self.project, pk)

@@ -99,7 +99,9 @@ def pay_periods(request: PageRequest) -> HttpResponse:
 @page(MANAGE)
 def forecasts(request: PageRequest) -> HttpResponse:
     """A part of the Batches page. It loads afterwards, since it reads every assignment."""
-    return render(request, "pay/forecasts.html", {"forecasts": forecasts_of(request.project)})
+    only = request.GET.get("batch")
+    shown = [one for one in forecasts_of(request.project) if only in (None, str(one.batch.pk))]
+    return render(request, "pay/forecasts.html", {"forecasts": shown})
 
 
 @page(MANAGE, ["POST"])

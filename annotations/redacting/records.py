@@ -24,9 +24,8 @@ def redact_parsed(redactor: Redactor, item: Parsed) -> Counter[str]:
     found: Counter[str] = Counter()
     said = [_said_by(one) for one in item.annotations]
     notes = item.reference.notes if item.reference else {}
-    trace, item.warnings, notes, texts = redactor.redact(
-        [replace(item.trace, id=""), item.warnings, notes, _free_texts(said)], found
-    )
+    parts: list[Any] = [replace(item.trace, id=""), item.warnings, notes, _free_texts(said)]
+    trace, item.warnings, notes, texts = redactor.redact(parts, found)
     item.trace = replace(trace, id=item.trace.id)
     if item.reference:
         item.reference.notes = notes
@@ -76,7 +75,7 @@ def _mapped(value: Any, change: Callable[[str], str]) -> Any:
         else _mapped(inner, change)
         for key, inner in value.items()
     }
-    texts = new.get("original_text"), new.get("edited_text")
+    texts: Any = new.get("original_text"), new.get("edited_text")
     if "edit_distance_chars" in new and new != value and all(isinstance(t, str) for t in texts):
         new["edit_distance_chars"], new["edit_distance_words"] = distances(*texts)
     return new

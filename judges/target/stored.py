@@ -13,7 +13,7 @@ from annotations.models.labels import TARGET_PANEL
 from judges.models import Target
 from judges.panel.votes import UNKNOWN, Votes
 from judges.reading import BATCH, Coder, Read, read_traces, votes_of
-from judges.selectors import members_named, step_scheme
+from judges.selectors import members_named, names_of, step_scheme
 from judges.target.stats.bound import NEVER, Ledger, risk_of
 from judges.target.stats.situation import Situation
 from tenants.rls import tenant
@@ -79,7 +79,7 @@ def load(target: Target, rules: Rules, progress: Callable[[float], None]) -> Loa
         risk=risk_of(target.audit_number, target.confidence),
         first_error=step_scheme(rules.config).mode == "first_error",
     )
-    return Loaded(now, pks, finals, revisions, [one.name for one in (*judges, *scorers)])
+    return Loaded(now, pks, finals, revisions, names_of(judges, scorers))
 
 
 def _removed(pk: int, steps: int, like: Read) -> Read:

@@ -43,5 +43,6 @@ def test_a_reviewer_sees_no_totals_which_would_stand_still_after_gold(world):
         assert bool(api.get("projects/p/").json()["traces"]) is shown
         assert bool(api.get("projects/p/batches/").json()["results"][0]["traces"]) is shown
         assert (
-            "0 of 2 are final" in world.browser(member).get("/o/acme/p/p/traces/").text
+            "0 of 2 traces have a final label"
+            in world.browser(member).get("/o/acme/p/p/traces/").text
         ) is shown

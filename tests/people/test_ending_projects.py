@@ -60,7 +60,7 @@ def test_an_archived_project_is_read_and_exported_but_not_changed_until_restored
     assert labeler.post(submit, answer).status_code == 200
 
 
-def test_erasing_leaves_no_row_or_file_but_the_audit_log_and_spares_other_projects(world):
+def test_erasing_leaves_no_row_or_file_but_the_audit_log_and_pay_and_spares_other_projects(world):
     kept_file = furnish(world, "q")[1]
     before = row_counts()
     (project, file), owner = furnish(world, "p"), world.api(world.owner)
@@ -68,7 +68,8 @@ def test_erasing_leaves_no_row_or_file_but_the_audit_log_and_spares_other_projec
     assert owner.result(owner.post("projects/p/erase/", {"confirm": "p"})) == {"traces": 2}
 
     after = row_counts()
-    assert {name for name in before if before[name] != after[name]} == {"AuditEvent", "Job"}
+    grown = {name for name in before if before[name] != after[name]}
+    assert grown == {"AuditEvent", "Job", "PayDay"}
     assert after["Job"] == before["Job"] + 1
     assert not default_storage.exists(project.path())
     assert (owner.get(file).status_code, owner.get(kept_file).status_code) == (404, 200)

@@ -31,7 +31,8 @@ class Layout:
         """
         task = [*self.opening, *_shorten(prompt, self.size // 4)]
         room = self.size - len(task)
-        window, history = Window([*self.opening, *prompt]), []
+        window = Window([*self.opening, *prompt])
+        history: list[int] = []
         for number, tokens in enumerate(steps):
             own = [*_shorten(tokens, room - 1), self.separator]
             if len(window.tokens) + len(own) > self.size:

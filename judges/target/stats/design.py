@@ -66,7 +66,7 @@ def cheapest(pool: Pool, stake: float, owed: float, allowed: float, risk: float)
     def totals(log_price: Array) -> tuple[Array, Array]:
         """Cost and evidence at each stake, if evidence is worth this many steps."""
         best = (cost - (np.exp(log_price) / stakes)[:, None, None] * gain).argmin(2)[..., None]
-        return tuple(np.take_along_axis(x, best, 2).sum(axis=(1, 2)) for x in (cost, gain))  # type: ignore[return-value]
+        return tuple(np.take_along_axis(x, best, 2).sum(axis=(1, 2)) for x in (cost, gain))
 
     low, high = np.full(len(stakes), -1.0), np.full(len(stakes), 8.0)
     for _ in range(10):
