@@ -25,7 +25,7 @@ class QuestionFilterSerializer(serializers.Serializer):
     answered = serializers.BooleanField(default=None, allow_null=True)
 
 
-class ReplySerializer(serializers.Serializer):
+class AnswerToQuestionSerializer(serializers.Serializer):
     text = Text(max_length=questions.MAX_ANSWER, help_text="The person who asked reads it.")
 
 
@@ -67,10 +67,12 @@ class QuestionDetail(ProjectAPI):
 class Answer(ProjectAPI):
     roles = MANAGE
 
-    @extend_schema(request=ReplySerializer, responses=QuestionSerializer)
+    @extend_schema(request=AnswerToQuestionSerializer, responses=QuestionSerializer)
     def post(self, request: Request, pk: int) -> Response:
         """The trace goes back to the labeler. 409 if another lead has answered."""
-        question = questions.answer(self.rules, self.member, pk, **self.valid(ReplySerializer))
+        question = questions.answer(
+            self.rules, self.member, pk, **self.valid(AnswerToQuestionSerializer)
+        )
         return Response(QuestionSerializer(question).data)
 
 
