@@ -31,6 +31,8 @@ def describe(report: Report) -> dict[str, Any]:
         chosen.append(_("To %s") % options["to"])
     if "exclude_export" in options:
         chosen.append(_("Without the training tasks of export %s") % options["exclude_export"])
+    if report.kind == "reward_model" and options.get("source") not in options.get("sources", []):
+        chosen += filter(None, [options.get("source")])
     chosen += options.get("sources", [])
     return {"report": report, "kind": KINDS[report.kind], "chosen": chosen}
 

@@ -24,6 +24,11 @@ def check_export(member: Membership, project: Project, pk: int) -> None:
         raise Invalid({"exclude_export": _("This project has no finished export %s.") % pk})
 
 
+def is_gone(project: Project, pk: int) -> bool:
+    """Deleted, or expired."""
+    return bool(_exports().is_gone(project, pk))
+
+
 def trained_tasks(project: Project, pk: int) -> set[int]:
     """The keys of the tasks that an export holds for training or validation."""
     return set(_exports().trained_tasks(project, pk))

@@ -29,6 +29,10 @@ def is_built(member: Membership, project: Project, pk: int) -> bool:
     return exports_of(member, project).filter(pk=pk).exclude(built_at=None).exists()
 
 
+def is_gone(project: Project, pk: int) -> bool:
+    return not Export.objects.filter(project=project, pk=pk).exists()
+
+
 def trained_tasks(project: Project, pk: int) -> set[int]:
     """Validation counts as training, since it chooses among checkpoints."""
     export = Export.objects.filter(project=project, pk=pk).exclude(built_at=None).first()

@@ -12,10 +12,14 @@ from scoring.services import ENDPOINT, LABEL_NEXT_COUNT, MOST_LABEL_NEXT, SECOND
 from tenants.models import Membership, Project
 
 
-def _trained_on(member: Membership, project: Project) -> forms.Field:
+def _trained_on(member: Membership, project: Project, current: int | None = None) -> forms.Field:
+    """`current` stays a choice even if it is old or deleted, or saving the form would forget it."""
+    exports = dict(training_exports(member, project))
+    if current:
+        exports.setdefault(current, str(current))
     return forms.TypedChoiceField(
         label=_("Trained on"),
-        choices=[("", _("Not known, or other data")), *training_exports(member, project)],
+        choices=[("", _("Not known, or other data")), *exports.items()],
         coerce=int,
         empty_value=None,
         required=False,
@@ -60,7 +64,7 @@ class RewardModelForm(KeyFields, forms.ModelForm):
 
     def __init__(self, member: Membership, project: Project, data: Any, initial: Any) -> None:
         super().__init__(data, initial=initial)
-        self.fields["trained_on"] = _trained_on(member, project)
+        self.fields["trained_on"] = _trained_on(member, project, initial.get("trained_on"))
 
 
 class FetchForm(forms.Form):

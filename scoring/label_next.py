@@ -14,6 +14,7 @@ from analytics.stats.bootstrap import Array
 from analytics.stats.scores import as_array, chances
 from annotations.models import Annotation, Kind, Purpose, RewardModel, Status, Trace
 from annotations.models.traces import MAX_PRIORITY
+from annotations.rules import rules_of
 from annotations.scores import gives_logits
 from annotations.work.cursor import rewind_for
 from annotations.work.settle import lock_traces
@@ -21,6 +22,8 @@ from jobs.runner import Run
 from judges.models import PANEL
 from scoring.store import chosen_traces, model_of
 from tenants.bulk import sized_batches
+from tenants.errors import Conflict
+from tenants.models import Project
 from tenants.rls import tenant
 
 BATCH_STEPS = 50_000
@@ -29,6 +32,15 @@ REASONS = {
     "contradicts_reward": _("It contradicts the trace's reward"),
     "contradicts_judges": _("It contradicts the judges"),
 }
+TARGET_CHOOSES = _(
+    "This project has an accuracy target, and the queue serves only the traces that it chooses. "
+    "Remove the target first, or assign traces to people in the trace table."
+)
+
+
+def refuse_under_target(project: Project) -> None:
+    if rules_of(project).gate:
+        raise Conflict(str(TARGET_CHOOSES))
 
 
 def unsureness(good: Array) -> float:
@@ -56,7 +68,7 @@ def gap_to_judges(good: Array, polarities: Sequence[Sequence[int | None]]) -> fl
 def run(run: Run) -> dict[str, Any]:
     model, params = model_of(run), run.job.params
     waiting = chosen_traces(run, model).filter(
-        purpose=Purpose.WORK, status=Status.OPEN, seats__gt=0
+        purpose=Purpose.WORK, status=Status.OPEN, seats__gt=0, priority__lte=MAX_PRIORITY
     )
     tops: dict[str, list[tuple[float, int]]] = {reason: [] for reason in params["reasons"]}
     seen = 0
@@ -116,10 +128,16 @@ def _judges_on(pks: list[int]) -> dict[int, list[list[int | None]]]:
 
 
 def _put_first(model: RewardModel, pks: list[int]) -> list[Trace]:
-    """Those that still wait get priorities above every other trace's, in the order given."""
-    locked = {trace.pk: trace for trace in lock_traces(model.project_id, pks) if trace.seats}
+    """Those that still wait get the highest ordinary priorities. A sample keeps its places."""
+    refuse_under_target(model.project)
+    locked = {
+        trace.pk: trace
+        for trace in lock_traces(model.project_id, pks)
+        if trace.seats and trace.priority <= MAX_PRIORITY
+    }
     queued = [locked[pk] for pk in pks if pk in locked]
-    others = Trace.objects.filter(project_id=model.project_id, seats__gt=0).exclude(pk__in=locked)
+    others = Trace.objects.filter(project_id=model.project_id, seats__gt=0, rank__gte=-MAX_PRIORITY)
+    others = others.exclude(pk__in=locked)
     base = others.order_by("rank").values_list("priority", flat=True).first() or 0
     for place, trace in enumerate(queued):
         trace.priority = min(max(base, 0) + len(queued) - place, MAX_PRIORITY)

@@ -12,8 +12,9 @@ from annotations.search.narrowing import check_line
 from exports.models import Export
 from jobs.models import UNFINISHED, Job
 from jobs.services import start_job
-from judges.models import PANEL
-from scoring.selectors import jobs_of, models_of
+from judges.models import PANEL, Target
+from scoring.label_next import refuse_under_target
+from scoring.selectors import doubts_of, jobs_of, models_of
 from tenants import audit
 from tenants.errors import Conflict, Invalid
 from tenants.models import Membership, Project
@@ -37,6 +38,13 @@ def _refuse_while_running(model: RewardModel, *kinds: str) -> None:
         raise Conflict(_("A job of this reward model is running. Wait for it, or cancel it."))
 
 
+def _refuse_if_in_target(model: RewardModel) -> None:
+    """A target knows its sources by name."""
+    targets = Target.objects.filter(project=model.project).values_list("sources", flat=True)
+    if model.name in (targets.first() or ()):
+        raise Conflict(_("The accuracy target uses this reward model. Untick it there first."))
+
+
 def _check_name(project: Project, name: str, field: str) -> None:
     """The panel and the reports name judges and reward models in one list."""
     if name == PANEL or Source.objects.filter(project=project, kind=Kind.MODEL, name=name).exists():
@@ -57,6 +65,7 @@ def save_model(
     _take_turns(project)
     if (name := changes.get("name", model.name)) != model.name:
         _check_name(project, name, "name")
+        _refuse_if_in_target(model)
         if models_of(project).filter(name=name).exists():
             raise Invalid({"name": _("Another reward model has this name.")})
     if changes.get("trained_on") != model.trained_on:
@@ -83,6 +92,7 @@ def save_model(
 def delete_model(by: Membership, model: RewardModel) -> None:
     """Its scores go with it. Stored reports stay."""
     _refuse_while_running(model, *BRINGING, *USING)
+    _refuse_if_in_target(model)
     audit.record(by, "reward_model.deleted", model.project, name=model.name)
     model.delete()
 
@@ -116,6 +126,7 @@ def start_label_next(
     by: Membership, model: RewardModel, count: int, reasons: list[str], search: str = ""
 ) -> Job:
     _refuse_while_running(model, "label_next")
+    refuse_under_target(model.project)
     return _start("label_next", by, model, count=count, reasons=reasons, search=search)
 
 
@@ -134,5 +145,5 @@ def _start(kind: str, by: Membership, model: RewardModel, **params: Any) -> Job:
 
 def keep_label(by: Membership, scores: StepScores) -> None:
     """This model does not list that final label again."""
-    StepScores.objects.filter(pk=scores.pk).update(upheld=F("doubted"))
-    audit.record(by, "second_look.kept", scores.trace.project, trace=scores.trace.external_id)
+    if doubts_of(scores.reward_model).filter(pk=scores.pk).update(upheld=F("doubted")):
+        audit.record(by, "second_look.kept", scores.trace.project, trace=scores.trace.external_id)

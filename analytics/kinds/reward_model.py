@@ -15,7 +15,7 @@ from analytics.stats.bootstrap import Result
 from analytics.stats.cases import NO_VALUE
 from analytics.stats.reward_model import Comparison, ScoredTrace
 from analytics.stats.scores import as_array
-from analytics.training import check_export, trained_tasks, training_exports
+from analytics.training import check_export, is_gone, trained_tasks, training_exports
 from annotations.models import Origin, RewardModel, StepScores, Trace
 from annotations.models.reading import Reading
 from annotations.schemes.stored import details_in
@@ -137,6 +137,10 @@ def _seen_in_training(
         "Export %(export)s holds %(seen)s of these %(tasks)s tasks for training. "
         "If %(name)s was trained on it, its figures are too good: leave that export out."
     )
+    gone = _(
+        "%(name)s was trained on export %(export)s, which no longer exists. "
+        "If it held some of these tasks, the figures are too good."
+    )
 
     def overlap(name: str, export: int) -> dict[str, Any]:
         seen = len(tasks & trained_tasks(scope.project, export))
@@ -145,6 +149,7 @@ def _seen_in_training(
     with scope.reading():
         overlaps = [overlap(model.name, model.trained_on) for model in models if model.trained_on]
         warnings = [known % facts for facts in overlaps if facts["seen"]]
+        warnings += [gone % facts for facts in overlaps if is_gone(scope.project, facts["export"])]
         unknown = ", ".join(model.name for model in models if not model.trained_on)
         if unknown and "exclude_export" not in scope.options and (by := scope.run.job.created_by):
             latest = training_exports(by, scope.project)[:EXPORTS_CHECKED]

@@ -13,10 +13,11 @@ from annotations.assigning.address import Address
 from annotations.assigning.columns import (
     COLUMNS,
     META,
+    SCORE,
     Column,
+    cells_of,
     chosen_columns,
     column_named,
-    metadata_cell,
 )
 from annotations.assigning.forms import BulkForm, FilterForm
 from annotations.models import Assignment, Kind, Trace
@@ -30,6 +31,7 @@ from annotations.search.keys import KEYS, keys_for
 from annotations.search.label_filters import source_names
 from annotations.search.line import MAX_LENGTH, quote
 from annotations.search.narrowing import matching, saved_views
+from annotations.search.score_filter import model_names
 from annotations.search.sorting import BadCursor, sorted_page
 from annotations.search.summary import MAX_VALUES, summarize
 from annotations.search.viewer import Viewer
@@ -38,7 +40,7 @@ from jobs.selectors import jobs_of
 from tenants.errors import Invalid
 from tenants.pages import PageRequest, page
 from tenants.paging import Page, paginate
-from tenants.roles import BROWSE, MANAGE, RESULTS
+from tenants.roles import BROWSE, MANAGE, RESULTS, REVIEW
 
 SIZE, HITS, METADATA_COLUMNS = 50, 2, 60
 
@@ -47,14 +49,14 @@ class Row(NamedTuple):
     trace: Trace
     task: str
     hits: list[Hit]
-    cells: list[tuple[str, str]]  # each column's name, and its text if it is metadata
+    cells: list[tuple[str, str]]  # each column's name, and its text if it is metadata or a score
 
 
 @page(BROWSE)
 def table(request: PageRequest) -> HttpResponse:
     viewer, address = Viewer(request.member, request.project), Address.of(request)
     settings = address.settings
-    columns = chosen_columns(viewer, settings.get("columns", ""))
+    columns = chosen_columns(viewer, settings)
     context: dict[str, Any] = {"grouped": settings.get("group") == "task"}
     try:
         traces = traces_of(viewer.member, viewer.project)
@@ -113,12 +115,13 @@ def _traces(
         listed = paginate(request, traces, SIZE)
     tasks = distinct_parts(listed.rows)
     hits = hits_in(viewer.member, listed.rows, address.line, HITS) or {}
+    cell = cells_of(listed.rows, columns)
     rows = [
         Row(
             trace,
             tasks[trace.pk],
             hits.get(trace.pk, []),
-            [(c.name, metadata_cell(trace, c) if c.is_metadata else "") for c in columns],
+            [(c.name, cell(trace, c)) for c in columns],
         )
         for trace in listed.rows
     ]
@@ -164,7 +167,7 @@ def _for_leads(request: PageRequest, viewer: Viewer, address: Address) -> dict[s
 def menus(request: PageRequest) -> HttpResponse:
     """The count, a menu for each filter, and the choice of columns."""
     viewer, address = Viewer(request.member, request.project), Address.of(request)
-    columns = chosen_columns(viewer, address.settings.get("columns", ""))
+    columns = chosen_columns(viewer, address.settings)
     traces = matching(viewer, traces_of(viewer.member, viewer.project), address.filters)
     summary = summarize(traces, [column.name for column in columns if column.is_metadata])
     values: dict[str, list[Any]] = dict(summary.values)
@@ -184,6 +187,8 @@ def menus(request: PageRequest) -> HttpResponse:
         for verdict in ("error", "no_error")
     ]
     offered = [column for column in COLUMNS.values() if viewer.may(column.roles)]
+    if viewer.may(REVIEW):
+        offered += [column_named(SCORE + name) for name in model_names(viewer) if "," not in name]
     paths = [path for path in metadata_paths(viewer) if "," not in path][:METADATA_COLUMNS]
     offered += [column_named(META + path) for path in paths]
     context = {

@@ -161,6 +161,11 @@ class Trace(TenantModel):
         ]
 
     @property
+    def is_at_front(self) -> bool:
+        """A sample or a target chose it: see `work.front`."""
+        return self.priority > MAX_PRIORITY
+
+    @property
     def flag_text(self) -> str:
         return self.flag and (self.flag_note or self.get_flag_display())
 

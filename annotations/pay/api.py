@@ -228,6 +228,7 @@ class ForecastSerializer(serializers.Serializer):
     cost = serializers.DictField(child=_money(), help_text="Of its labeling, by currency.")
     cost_to_come = serializers.DictField(child=_money(), allow_null=True)
     lacks_rate = serializers.BooleanField(help_text="Some of its work has no rate.")
+    at_most = serializers.BooleanField(help_text="An accuracy target may stop the queue sooner.")
 
 
 class ForecastsSerializer(serializers.Serializer):

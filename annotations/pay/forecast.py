@@ -7,12 +7,15 @@ from datetime import date, timedelta
 from decimal import Decimal
 from typing import NamedTuple
 
-from django.db.models import Count, F, Q, Sum
+from django.db.models import Count, Exists, F, OuterRef, Q, Sum
 from django.db.models.functions import Coalesce, Greatest, TruncDate
 from django.utils import timezone
 
-from annotations.models import Assignment, Batch, Purpose, Status, Trace
+from annotations.models import Assignment, Batch, Gate, Purpose, Status, Trace
+from annotations.models.queue import HOLDING
+from annotations.models.traces import MAX_PRIORITY
 from annotations.pay.prices import Price, RateBook, cents
+from annotations.rules import rules_of
 from tenants.models import Project
 
 DAYS_OF_PACE, FURTHEST_FORECAST = 7, 3650
@@ -39,6 +42,7 @@ class Forecast:
     cost: Amounts = field(default_factory=dict)
     cost_to_come: Amounts | None = None  # None if it cannot be told yet
     lacks_rate: bool = False  # so its cost is too low
+    at_most: bool = False  # a target may stop the queue before the missing votes are given
 
     @property
     def days_late(self) -> int | None:
@@ -48,7 +52,8 @@ class Forecast:
 
 def forecasts_of(project: Project) -> list[Forecast]:
     """The soonest due first."""
-    left, today, book = _left(project), timezone.localdate(), RateBook([project.pk])
+    gate = rules_of(project).gate
+    left, today, book = _left(project, gate), timezone.localdate(), RateBook([project.pk])
     batches = Batch.objects.filter(project=project).order_by("due", "pk")
     forecasts = [Forecast(batch, *left.get(batch.pk, (0, 0))) for batch in batches]
     everything = _done(project) if forecasts else []
@@ -61,6 +66,7 @@ def forecasts_of(project: Project) -> list[Forecast]:
         like = done if any(row.steps for row in done) else everything
         one.cost_to_come = _cost_to_come(one, like, book, today)
         one.per_day = _pace(done, today)
+        one.at_most = gate == Gate.WAITING and one.votes_left > 0
     # A batch that nobody is working on waits for those under way, and for those due before it.
     ahead = sum(one.votes_left for one in forecasts if one.per_day)
     for one in forecasts:
@@ -72,9 +78,12 @@ def forecasts_of(project: Project) -> list[Forecast]:
     return forecasts
 
 
-def _left(project: Project) -> dict[int, tuple[int, int]]:
+def _left(project: Project, gate: str) -> dict[int, tuple[int, int]]:
     missing = Greatest(F("overlap") - F("votes"), 0)
     traces = Trace.objects.filter(project=project, status=Status.OPEN, purpose=Purpose.WORK)
+    if gate == Gate.REACHED:  # the queue has stopped, except for samples and what people hold
+        held = Assignment.objects.filter(trace=OuterRef("pk"), stage__in=HOLDING)
+        traces = traces.filter(Q(priority__gt=MAX_PRIORITY) | Q(Exists(held)))
     sums = traces.exclude(batch=None).values_list("batch")
     found = sums.annotate(left=Sum(missing), steps_left=Sum(missing * F("total_steps")))
     return {batch: (votes, steps) for batch, votes, steps in found}

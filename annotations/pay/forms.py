@@ -5,7 +5,7 @@ from django import forms
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from annotations.pay.rates import CURRENCY, payable_in
+from annotations.pay.rates import CURRENCY, payable_in, rates_of
 from tenants.models import Membership, Project
 from tenants.roles import MANAGE
 from tenants.selectors import projects_of
@@ -31,6 +31,8 @@ class PersonForm(forms.Form):
         super().__init__(data)
         field: Any = self.fields["member"]
         field.queryset = payable_in(project)
+        if latest := rates_of(project).order_by("pk").last():
+            self.initial["currency"] = latest.currency
 
 
 class RateForm(PersonForm):
@@ -41,7 +43,11 @@ class RateForm(PersonForm):
     per_trace = _rate(_("Per trace"), 4)
     per_step = _rate(_("Per step"), 4)
     currency = _currency()
-    since = Day(label=_("From"), initial=timezone.localdate)
+    since = Day(label=_("From"))
+
+    def __init__(self, project: Project, data: Any) -> None:
+        super().__init__(project, data)
+        self.initial["since"] = timezone.localdate(timezone=project.org.zone)
 
     def clean(self) -> dict[str, Any]:
         parts = {name: self.cleaned_data.get(name) for name in ("hourly", "per_trace", "per_step")}

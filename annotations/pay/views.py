@@ -11,6 +11,7 @@ from annotations.pay.forecast import forecasts_of
 from annotations.pay.forms import CloseForm, CorrectionForm, RateForm, TimesheetForm
 from annotations.pay.rates import rates_of, remove_rate, set_rate
 from annotations.pay.timesheet import timesheet
+from annotations.rules import rules_of
 from tenants.errors import Invalid
 from tenants.pages import PageRequest, errors_in, page, posted, to
 from tenants.paging import paginate
@@ -101,7 +102,8 @@ def forecasts(request: PageRequest) -> HttpResponse:
     """A part of the Batches page. It loads afterwards, since it reads every assignment."""
     only = request.GET.get("batch")
     shown = [one for one in forecasts_of(request.project) if only in (None, str(one.batch.pk))]
-    return render(request, "pay/forecasts.html", {"forecasts": shown})
+    context = {"forecasts": shown, "gate": rules_of(request.project).gate}
+    return render(request, "pay/forecasts.html", context)
 
 
 @page(MANAGE, ["POST"])

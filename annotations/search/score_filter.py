@@ -18,13 +18,19 @@ def model_names(viewer: Viewer) -> Iterable[str]:
 
 
 def _scores(viewer: Viewer, name: str) -> QuerySet[StepScores]:
-    """Without a name, those of the newest reward model."""
+    """Without a name, those of the newest reward model that has any."""
     known = list(model_names(viewer))
     if not known or (name and name not in known):
         text = _("This project has no reward model “%s”.") % name
         raise problem(text if name else _("This project has no reward model."))
     own = StepScores.objects.filter(trace=OuterRef("pk"), lowest__isnull=False)
-    return own.filter(reward_model__name=name or known[0])
+    return own.filter(reward_model__name=name or _newest_with_scores(viewer) or known[0])
+
+
+def _newest_with_scores(viewer: Viewer) -> str | None:
+    has_scores = Exists(StepScores.objects.filter(reward_model=OuterRef("pk")))
+    models = RewardModel.objects.filter(has_scores, project=viewer.project)
+    return models.order_by("-pk").values_list("name", flat=True).first()
 
 
 def has_score(viewer: Viewer, term: Term) -> Q:

@@ -63,12 +63,18 @@ def target(request: PageRequest) -> HttpResponse:
         certificates = certificates_of(rules_of(request.project))
         facts = certificates.values_list("facts", flat=True).first()
         context |= {
-            "state": STATES[status["state"]],
+            "state": _state(status),
             "goal": {name: f"{status[name] * 100:g}%" for name in ("accuracy", "confidence")},
             "statement": statement(facts) if facts and status["state"] == "reached" else "",
             "table": _tiles(status),
         }
     return render(request, "judges/target.html", context)
+
+
+def _state(status: dict[str, Any]) -> Any:
+    if status["state"] == "labeling" and status.get("expected_traces") is None:  # no plan yet
+        return _("People label a random start")
+    return STATES[status["state"]]
 
 
 def _tiles(status: dict[str, Any]) -> Table:
@@ -82,7 +88,7 @@ def _tiles(status: dict[str, Any]) -> Table:
             meaning=_("Of all steps. Until the audit begins, only people's labels count."),
         ),
         _("Steps labeled by people"): TableCell(
-            status["human_steps"], meaning=_("Of %s.") % f"{total:,}"
+            status["human_steps"], meaning=_("Of %s. References count too.") % f"{total:,}"
         ),
     }
     if status["state"] != "reached":

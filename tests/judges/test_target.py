@@ -88,6 +88,7 @@ def test_a_target_stops_the_queue_and_certifies_an_export(world):
         480,
     ]
     assert Drawn.objects.filter(sample__purpose="target_start").count() == 20
+    assert "People label a random start" in world.browser(world.lead).get(PAGE).text
     assert scene.work() == "target_reached"
     end = scene.status()
     assert end["state"] == "reached" and end["lower_bound"] >= 0.85 and end["human_steps"] < 400

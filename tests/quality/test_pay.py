@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from django.utils import timezone
 
-from annotations.models import Assignment, Trace, WorkTime
+from annotations.models import Assignment, Gate, Rules, Trace, WorkTime
 from tenants.models import Organization
 from tests.world import first_error
 
@@ -128,3 +128,10 @@ def test_a_batch_shows_its_finish_and_its_cost_so_far_and_to_come(world):
         ({}, {"EUR": "5.20"}),
     ]
     assert "2 days late" in world.browser(world.lead).get("/o/acme/p/p/traces/forecasts/").text
+
+    assert world.browser(world.lead).get("/o/acme/p/p/quality/rates/").text.count('"EUR"') == 2
+
+    Rules.objects.update(gate=Gate.WAITING)
+    assert shown("votes_left", "at_most") == [(6, True), (4, True)]
+    Rules.objects.update(gate=Gate.REACHED)
+    assert shown("votes_left", "finish", "cost_to_come") == [(0, None, {})] * 2

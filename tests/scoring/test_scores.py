@@ -1,11 +1,13 @@
 """Scores come in, are measured, and lead to more labels."""
 
 import json
+import re
 
 import pytest
 from django.http import JsonResponse
 
 from annotations.models import Trace
+from annotations.models.traces import MAX_PRIORITY
 from tests.exports.helpers import pull
 from tests.loopback import serving
 from tests.shared_data import shared
@@ -53,6 +55,9 @@ def test_bad_lines_are_refused_and_the_rest_are_for_staff(world):
         assert ("step-100" in page.text) == is_staff
         assert ("step-100" in own.get(f"{P}traces/{trace.pk}/").json()["step_scores"]) == is_staff
         assert (own.get(f"{P}traces/", {"search": "score:<1"}).status_code == 200) == is_staff
+        for query in ({"order": "-score.step-100"}, {"columns": "score.step-100"}):
+            table = world.browser(member).get("/o/acme/p/p/traces/", query)
+            assert (">0.432<" in table.text) == is_staff
 
 
 def test_the_report_on_public_labels_has_the_published_baseline(world):
@@ -112,7 +117,8 @@ def test_label_next_and_the_second_look(world):
     assert world.take(project, world.labeler).trace.external_id == "t5"
 
     page = url.replace(P, "/o/acme/p/p/")
-    shown = browser.post(page, {"second_look": "", "look-confidence": 90}, follow=True).text
+    shown = browser.post(page, {"second_look": "", "look-confidence": 91}, follow=True).text
+    assert re.search(r'name="look-confidence" value="91(\.0)?"', shown)
     assert "#step-2" in shown and "3 of 5 waiting traces" in shown
     (doubt,) = api.get(f"{url}second-look/").json()["results"]
     assert (doubt["id"], [step["step"] for step in doubt["steps"]]) == ("t0", [1, 2])
@@ -154,3 +160,39 @@ def test_inputs_are_the_text_that_trains_in_pages_of_few_steps(world):
     assert [row["id"] for row in api.get(page["next"]).json()["results"]] == ["last"]
     (row,) = pull(api, "trl_prm").lines("train.jsonl")
     assert page["results"][0] == {"id": "t0", **{k: row[k] for k in ("prompt", "completions")}}
+
+
+def test_label_next_leaves_a_sample_ahead_and_gives_way_to_a_target(world):
+    project, api = world.project(traces=4), world.api(world.lead)
+    push(api, "m", [(f"t{n}", [0.5 + n / 10] * 3) for n in range(4)])
+    url = model_url(api)
+    api.post(f"{P}samples/", {"tasks": 1, "search": "id:t0"})
+    assert api.result(api.post(f"{url}label-next/", {"count": 2}))["queued"] == 2
+    sampled, *others = (world.trace(project, f"t{n}").priority for n in range(4))
+    assert sampled > MAX_PRIORITY and others == [2, 1, 0]
+    assert str(sampled) not in world.browser(world.lead).get("/o/acme/p/p/traces/").text
+
+    assert api.send("PUT", f"{P}target/", {"accuracy": 0.9, "sources": ["m"]}).status_code == 200
+    for refused in (
+        api.post(f"{url}label-next/", {"count": 2}),
+        api.send("PATCH", url, {"name": "other"}),
+        api.send("DELETE", url),
+    ):
+        assert refused.status_code == 409 and "accuracy target" in refused.text
+    page = world.browser(world.lead).get(url.replace(P, "/o/acme/p/p/")).text
+    assert "has an accuracy target" in page and "Queue these traces first" not in page
+
+
+def test_a_failed_import_and_a_deleted_export_mislead_nobody(world):
+    project, api = world.project(traces=2), world.api(world.lead)
+    world.label(project, world.labeler, first_error(1))
+    export = pull(api, "trl_prm").id
+    push(api, "m", [("t0", [0.9, 0.1, 0.2]), ("t1", [1, 1, 1])], trained_on=export)
+    edit = model_url(api).replace(P, "/o/acme/p/p/") + "edit/"
+    api.upload(f"{P}score-imports/", b'{"id": "t0"}', source="empty")
+    assert ids(api, search="score:<0.3") == ["t0"]
+
+    assert api.send("DELETE", f"{P}exports/{export}/").status_code == 204
+    (warning,) = report(api, source="m", search="id:t0")["warnings"]
+    assert f"export {export}, which no longer exists" in warning
+    assert f'value="{export}" selected' in world.browser(world.lead).get(edit).text
