@@ -53,7 +53,10 @@ def why_not_releasable(batch: Batch) -> str:
             "%s traces have no final label yet. Finish them, or take them out of the batch.",
             left,
         )
-        return text % f"{left:,}"
+        why = text % f"{left:,}"
+        if rules_of(batch.project).gate:
+            why += " " + _("While there is an accuracy target, assign them to people to finish.")
+        return why
     return ""
 
 

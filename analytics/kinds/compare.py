@@ -78,6 +78,9 @@ def build(scope: Scope) -> Result:
         "flagged_traces": len(flagged),
         "outside_traces": outside,
     }
+    if len(result["groups"]) == 1:
+        text = _("All traces are in one group, so nothing is compared. Group by another field.")
+        result["warnings"] = [text]
     for number, pair in enumerate(result["differences"]):
         pair["conclusion"] = _conclusion(pair, result)
         with scope.reading():

@@ -21,7 +21,7 @@ from annotations.models import Batch
 from annotations.models.traces import SavedFilter
 from annotations.rules import rules_of
 from annotations.search.index import refuse_while_behind
-from annotations.search.narrowing import VIEW, terms_in
+from annotations.search.narrowing import needs_index
 from annotations.search.saved import save_view
 from annotations.search.viewer import Viewer
 from tenants.errors import Invalid
@@ -61,7 +61,7 @@ def confirm(request: PageRequest) -> HttpResponse:
     project, given = request.project, _cleaned(BulkForm(request.project, request.POST))
     action, pks = given["action"], None if given["everything"] else given["traces"]
     traces = bulk.chosen_traces(project, request.member, pks, _filters(request))
-    if pks is None and any(t.key in ("", VIEW) for t in terms_in(Address.of(request).line)):
+    if pks is None and needs_index(Address.of(request).line):
         refuse_while_behind(project)
     effects = bulk.effects_of(project, action, traces, given)
     if pks is not None and not (effects.people or (action == "remove" and pks)):

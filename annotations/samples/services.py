@@ -9,7 +9,8 @@ from django.utils.translation import gettext as _
 
 from annotations.models import Drawn, Purpose, Sample, SamplePurpose, Trace, Unit
 from annotations.rules import rules_of
-from annotations.search.narrowing import narrow
+from annotations.search.index import refuse_while_behind
+from annotations.search.narrowing import narrow, needs_index
 from annotations.work import front
 from annotations.work.gate import notice_change
 from tenants import audit
@@ -108,11 +109,12 @@ def add(sample: Sample, units: Sequence[Sequence[int]], chances: Sequence[float]
 
 def draw_to_compare(by: Membership, project: Project, tasks: int, search: str = "") -> Sample:
     traces = narrow(by, project, Trace.objects.filter(project=project), search)
-    sample = draw(project, by, traces, tasks, purpose=SamplePurpose.COMPARE, search=search)
-    if not sample.size:
-        sample.delete()
+    if needs_index(search):
+        refuse_while_behind(project)
+    if not traces.filter(purpose=Purpose.WORK).exists():
         text = _("No trace matches this search.") if search else _("Import traces first.")
         raise Invalid({"search" if search else "tasks": text})
+    sample = draw(project, by, traces, tasks, purpose=SamplePurpose.COMPARE, search=search)
     audit.record(by, "sample.drawn", project, sample=sample.pk, tasks=sample.size)
     return sample
 

@@ -81,6 +81,11 @@ def terms_in(line: str) -> list[Term]:
     return parse(line, {*KEYS, VIEW})
 
 
+def needs_index(line: str) -> bool:
+    """Whether it has words, or a saved view that may."""
+    return any(term.key in ("", VIEW) for term in terms_in(line))
+
+
 def saved_views(viewer: Viewer) -> dict[str, SavedFilter]:
     views = SavedFilter.objects.filter(project=viewer.project).order_by("name")
     return {view.name: view for view in views} if viewer.may(MANAGE) else {}

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from annotations.assigning.batches import batches_of
-from annotations.models import Assignment, Purpose, Stage
+from annotations.models import Assignment, Gate, Purpose, Rules, Stage
 from annotations.progress import Progress, progress_of
 from annotations.released import sees_released_only
+from annotations.rules import rules_of
 from prmplatform.dashboards.pace import Pace, pace_of
 from tenants.models import Membership, Project
 
@@ -19,10 +20,13 @@ class Overview:
     batches: list[Any]
 
 
-def overview_of(project: Project, member: Membership | None = None) -> Overview:
+def overview_of(
+    project: Project, member: Membership | None = None, rules: Rules | None = None
+) -> Overview:
     progress, batches = progress_of(project, member), batches_of(project, member)
     if sees_released_only(member, project):
         return Overview(progress, 0, Pace([], None, None), batches)
     leased = Assignment.objects.filter(project=project, stage=Stage.LEASED, purpose=Purpose.WORK)
     in_progress = leased.values("trace").distinct().count()
-    return Overview(progress, in_progress, pace_of(project, progress.votes_left), batches)
+    votes_left = 0 if (rules or rules_of(project)).gate == Gate.REACHED else progress.votes_left
+    return Overview(progress, in_progress, pace_of(project, votes_left), batches)

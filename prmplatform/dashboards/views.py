@@ -66,9 +66,10 @@ def project(request: PageRequest) -> HttpResponse:
     # A report on chosen sources may compare models, which says nothing about the labelers.
     reports = reports_of(member, project).filter(kind="agreement", job__state=State.SUCCEEDED)
     latest = (r for r in reports.order_by("-pk")[:LISTED] if "sources" not in r.options)
+    rules = rules_of(project)
     context: dict[str, Any] = {
-        "overview": overview_of(project, member),
-        "rules": rules_of(project),
+        "overview": overview_of(project, member, rules),
+        "rules": rules,
         "agreement": next(latest, None),
     }
     if member.role in MANAGE:

@@ -92,6 +92,7 @@ def test_the_report_corrects_the_judge_and_links_the_tasks_that_got_worse(world)
     alone = lead.result(report())
     assert alone["groups"]["v1"]["judges_only"] == 0.5 and not alone["groups"]["v1"]["error_rate"]
     assert "Draw a random sample" in alone["differences"][0]["conclusion"]
+    assert "nothing is compared" in lead.result(report(group_by="batch"))["warnings"][0]
     sample = lead.post("projects/p/samples/", {"tasks": 20}).json()["id"]
     assert "must finish" in lead.result(report())["differences"][0]["conclusion"]
 

@@ -111,6 +111,11 @@ def test_a_target_stops_the_queue_and_certifies_an_export(world):
         f"/o/acme/p/p/exports/{made['id']}/",
     ):
         assert "With 95% confidence, at least" in browser.get(url).text
+    overview = browser.get("/o/acme/p/p/").text
+    assert "the accuracy target is reached" in overview and "more votes needed" not in overview
+    batch = scene.lead.post("projects/p/batches/", {"name": "All"}).json()["id"]
+    Trace.objects.update(batch=batch)
+    assert "accuracy target" in scene.lead.post(f"projects/p/batches/{batch}/release/").text
     tried = browser.post(
         "/o/acme/p/p/exports/preview/?format=prm", {"labels": "final", "certified": "on"}
     )

@@ -83,6 +83,7 @@ def test_the_report_on_public_labels_has_the_published_baseline(world):
     assert "knows was trained on" in everything["warnings"][0]
     assert "If flat was trained on it" in everything["warnings"][1]
     page = world.browser(world.lead).get(f"/o/acme/p/p/reports/{everything['report']}/").text
+    assert "<bdi>knows</bdi> · <bdi>flat</bdi>" in page
     miss = everything["misses"]["wrong_steps"][0]
     assert f"/traces/{miss['pk']}/#step-{miss['step'] + 1}" in page and "too good" in page
 
@@ -166,7 +167,11 @@ def test_label_next_leaves_a_sample_ahead_and_gives_way_to_a_target(world):
     project, api = world.project(traces=4), world.api(world.lead)
     push(api, "m", [(f"t{n}", [0.5 + n / 10] * 3) for n in range(4)])
     url = model_url(api)
-    api.post(f"{P}samples/", {"tasks": 1, "search": "id:t0"})
+    for nothing in ("id:t9", "judge:error", "colour:red"):
+        assert (
+            "search" in api.post(f"{P}samples/", {"tasks": 1, "search": nothing}).json()["errors"]
+        )
+    assert api.post(f"{P}samples/", {"tasks": 4, "search": "steps:3 t0"}).json()["traces"] == 1
     assert api.result(api.post(f"{url}label-next/", {"count": 2}))["queued"] == 2
     sampled, *others = (world.trace(project, f"t{n}").priority for n in range(4))
     assert sampled > MAX_PRIORITY and others == [2, 1, 0]
