@@ -6,7 +6,7 @@ from annotations.rules import rules_of
 from delivery.models import Release
 from exports.formats import FORMATS
 from exports.services import rebuild_export, start_export
-from exports.snapshots import freeze
+from exports.snapshots import freeze, take_labels_from
 from exports.writing.options import FINAL
 from jobs.models import Job, State
 from tenants.models import Membership
@@ -28,6 +28,12 @@ def hand_over(by: Membership, release: Release, origin: str = "") -> None:
         )
         if release.sample.population_size <= FROZEN_AT_ONCE:
             freeze(export, rules_of(project), FORMATS[export.format].read_options(export.options))
+    elif release.export.held_removed_value:
+        earlier = release.export
+        export = release.export = start_export(
+            by, project, earlier.format, earlier.options, origin, kept=True
+        )
+        take_labels_from(export, earlier)
     elif has_failed(release.export.job):
         rebuild_export(by, release.export, origin)
     if release.report is None or has_failed(release.report.job):

@@ -1,13 +1,14 @@
 """Reading releases and their audits."""
 
+from datetime import datetime
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.http import Http404
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 
-from annotations.models import Batch, Drawn, Purpose, Trace
+from annotations.models import Batch, BatchState, Drawn, Purpose, Status, Trace
 from annotations.released import batches_for
 from annotations.samples.rates import error_rate
 from annotations.visibility import traces_of
@@ -64,6 +65,19 @@ def left_to_audit(release: Release) -> QuerySet[Drawn]:
 
 def comments_in(release: Release) -> QuerySet[Comments]:
     return Comments.objects.filter(finding__release=release, trace__purpose=Purpose.WORK)
+
+
+def rejected_since(moment: datetime) -> QuerySet[Comments]:
+    """One row for each time that a rejection sent a trace back."""
+    return Comments.objects.filter(
+        finding__release__state=BatchState.REJECTED, finding__release__decided_at__gt=moment
+    )
+
+
+def changed_in(release: Release) -> QuerySet[Finding]:
+    """The audited traces whose final label is newer than the release."""
+    newer = Q(trace__status=Status.FINAL, trace__final__created_at__gt=release.released_at)
+    return audited_in(release).filter(newer)
 
 
 def traces_in(member: Membership, batch: Batch) -> QuerySet[Trace]:

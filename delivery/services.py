@@ -81,7 +81,7 @@ def release(by: Membership, batch: Batch, sample_size: int = SAMPLE_SIZE, **term
         **last_terms(project) | terms,
     )
     _move(by, batch, made, BatchState.RELEASED)
-    _tell(_clients(batch), batch, _("Batch “%s” is released and ready for your audit."))
+    _tell(clients_of(batch), batch, _("Batch “%s” is released and ready for your audit."))
     _announce(Event.BATCH_RELEASED, batch, made)
 
 
@@ -90,11 +90,11 @@ def withdraw(by: Membership, batch: Batch, release: int | None = None) -> None:
     lock(batch)
     if batch.state != BatchState.WITHDRAWN:
         _move(by, batch, release_in_audit(batch, release), BatchState.WITHDRAWN)
-        _tell(_clients(batch), batch, _("The release of batch “%s” has been withdrawn."))
+        _tell(clients_of(batch), batch, _("The release of batch “%s” has been withdrawn."))
 
 
 def accept(by: Membership, batch: Batch, release: int | None = None, origin: str = "") -> None:
-    """Accepting it again only builds its files again, if that failed or was cancelled."""
+    """Accepting it again only builds the files that are missing."""
     lock(batch)
     if batch.state == BatchState.ACCEPTED:
         hand_over(by, latest_release(batch), origin)
@@ -184,13 +184,13 @@ def _move(by: Membership, batch: Batch, release: Release, state: BatchState) -> 
     audit.record(by, f"batch.{state}", batch.project, name=batch.name, release=release.number)
 
 
-def _clients(batch: Batch) -> list[Membership]:
+def clients_of(batch: Batch) -> list[Membership]:
     return list(members_of(batch.project).filter(role=Role.CLIENT))
 
 
 def _tell(people: list[Membership], batch: Batch, text: str) -> None:
     project, url = batch.project, address(batch.project, "delivery", batch.pk)
-    seen(_clients(batch), project, "batch_released", url)  # an earlier call to audit is over
+    seen(clients_of(batch), project, "batch_released", url)  # an earlier call to audit is over
     notify(people, project, f"batch_{batch.state}", text % batch.name, url)
 
 

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 
 from annotations.assigning.batches import batches_of
 from annotations.models import Batch, BatchState, ClientsSee
-from annotations.models.traces import UNSEALED
+from annotations.models.traces import RELEASED, UNSEALED
 from annotations.progress import progress_by_batch
 from annotations.released import reads_guidelines
 from annotations.rules import rules_of
@@ -101,9 +101,11 @@ def _about(request: PageRequest, release: Release) -> dict[str, Any]:
         context |= {
             "sample": sample,
             "next": selectors.left_to_audit(release).first(),
-            "reopened": services.unfinished_in(release.batch),
+            "changed": selectors.changed_in(release).count(),
             "reject_form": RejectForm(initial={"release": release.number}),
         }
+    if release.state in RELEASED:
+        context["reopened"] = services.unfinished_in(release.batch)
     jobs = [file.job for file in (release.export, release.report) if file]
     return context | {
         "is_building": not all(job.finished for job in jobs),
@@ -117,7 +119,11 @@ def release(request: PageRequest, pk: int) -> HttpResponse:
     if form.is_valid():
         with explained_in(form):
             services.release(request.member, batch, **form.cleaned_data)
-            messages.success(request, _("Released. The project's clients can now audit it."))
+            if services.clients_of(batch):
+                messages.success(request, _("Released. The project's clients can now audit it."))
+            else:
+                text = _("Released, but this project has no client. Add one under People.")
+                messages.warning(request, text)
             return to(request, "delivery", pk=pk)
     return _show(request, batch_of(request, pk), release_form=form)
 

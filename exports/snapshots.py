@@ -191,8 +191,26 @@ def _fill(options: Options) -> Any:
     return Case(When(Q(final=None, status=Status.OPEN), then=sure.values("revision_id")))
 
 
+def take_labels_from(export: Export, earlier: Export) -> None:
+    """Its job then copies the snapshot of `earlier`, which must be `kept`."""
+    export.setting = earlier.setting | {"snapshot_of": earlier.pk}
+    export.save(update_fields=["setting"])
+
+
+def _copy_snapshot(export: Export, earlier: Export) -> None:
+    own = ("id", "org", "export")
+    columns = {f"entry_{f.name}": F(f.name) for f in Entry._meta.fields if f.name not in own}
+    _insert(export, earlier.entries.values(**columns).order_by("pk"))
+    export.frozen_at = earlier.frozen_at
+    export.setting["format_version"] = FORMATS[export.format].version
+    export.save(update_fields=["frozen_at", "setting"])
+
+
 def freeze(export: Export, rules: Rules, options: Options) -> None:
     """One statement, so that it sees one moment: a highest id would miss late commits."""
+    if export.setting and (earlier := export.setting.get("snapshot_of")):
+        _copy_snapshot(export, Export.objects.get(pk=earlier))
+        return
     traces = traces_to_read(export.project, options, export.job.released_only)
     found = searched(export.created_by, export.project, options)
     # Locked, so that the entries are chosen by the certificate that is then checked.

@@ -52,6 +52,7 @@ PLACES = [
     Place("annotations.Guidelines", "text"),  # An example quotes a step.
     Place("annotations.Explanation", "text", "trace__project", "comments"),
     Place("annotations.Labeler", "pause_note", rewrite=rewriting.within(200)),
+    Place("annotations.Voiding", "reason", rewrite=rewriting.within(200)),
     Place("annotations.SavedFilter", "filters"),
     Place("annotations.Sample", "search"),
     Place("judges.Reply", "detail text steps answer", "run__project", "replies", rewriting.reply),

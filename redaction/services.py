@@ -4,7 +4,6 @@ from dataclasses import replace
 from typing import Any
 
 from django.http import Http404
-from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from annotations.models import Rules, Trace
@@ -18,11 +17,9 @@ from redaction.models import SecretReport
 from redaction.selectors import reports_in
 from tenants import audit
 from tenants.errors import Conflict, Invalid
-from tenants.inbox import notify
+from tenants.inbox import address, leads_of, notify
 from tenants.models import Membership, Project
-from tenants.roles import MANAGE
 from tenants.secrets import encrypt
-from tenants.selectors import members_of
 
 MIN_LENGTH, MAX_LENGTH, MAX_NOTE = 6, 10_000, 2000
 MAX_VALUES, MAX_OPEN_REPORTS = 200, 100
@@ -33,6 +30,7 @@ def report_secret(by: Membership, trace: Trace, value: str = "", note: str = "")
     """The same report again adds nothing."""
     if not (value or note):
         raise Invalid({"value": _("Paste the secret, or say in the note where it is.")})
+    note = rules_of(trace.project).redactor.of_removed.redact(note)
     own = list(reports_in(trace.project).filter(reported_by=by))
     for report in own:
         if report.trace_id == trace.pk and (report.value, report.note) == (value, note):
@@ -52,11 +50,8 @@ def report_secret(by: Membership, trace: Trace, value: str = "", note: str = "")
 
 
 def _tell_leads(project: Project) -> None:
-    leads, url = (
-        members_of(project).filter(role__in=MANAGE),
-        reverse("secrets", args=[project.org.slug, project.slug]),
-    )
-    notify(leads, project, "secret", _("Someone has reported a secret in a trace."), url)
+    text = _("Someone has reported a secret in a trace.")
+    notify(leads_of(project), project, "secret", text, address(project, "secrets"))
 
 
 def dismiss_report(by: Membership, report: SecretReport) -> None:

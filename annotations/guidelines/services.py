@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 from annotations.models import Guidelines, Labeler, Quality
 from annotations.quality_settings import quality_of
 from annotations.released import reads_guidelines
+from annotations.rules import rules_of
 from tenants import audit, inbox
 from tenants.errors import Conflict
 from tenants.fields import printable
@@ -44,6 +45,8 @@ def publish(
     current = quality.guidelines
     number = current.number if current else 0
     text = printable(text).replace("\r\n", "\n")
+    # A removal changes no version's number, so `based_on` does not catch an editor that was open.
+    text = rules_of(project).redactor.of_removed.redact(text)
     if current and current.text == text:
         return current
     if based_on is not None and based_on != number:

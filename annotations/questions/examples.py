@@ -7,7 +7,6 @@ from django.utils.translation import gettext as _
 
 from annotations.guidelines.services import MAX_LENGTH, locked_quality, publish
 from annotations.models import Purpose, Question
-from annotations.rules import rules_of
 from annotations.work.questions import get_question
 from tenants.errors import Conflict, Invalid
 from tenants.models import Membership, Project
@@ -49,7 +48,6 @@ def add_example(by: Membership, project: Project, pk: int, text: str | None = No
         )
         raise Invalid({"text": refusal})
     text = (suggested_example(question) if text is None else text).strip()
-    text = rules_of(project).redactor.of_removed.redact(text)
     if not text:
         raise Invalid({"text": _("Write the example.")})
     whole = f"{current.text.rstrip() if current else ''}\n\n{text}\n".lstrip("\n")

@@ -149,10 +149,10 @@ def _rule(
     active_seconds: float,
     based_on: str | None,
 ) -> StoredAnswer:
+    """`answer` holds what the person sent, not yet checked."""
     removed = rules.redactor.of_removed
     answer.content = redact_answer(removed, answer.content)
     answer.reason = removed.redact(answer.reason)
-    """`answer` holds what the person sent, not yet checked."""
     held = _leases(rules, answer.trace_pk)
     with reviewing.ruling(rules, member, held, active_seconds):
         trace = _lock(rules, member, answer.trace_pk)

@@ -83,5 +83,6 @@ def _carry_over(trace_pks: set[int], purpose: str) -> None:
 
 
 def explain(member: Membership, rules: Rules, trace: Trace, text: str) -> None:
+    text = rules.redactor.of_removed.redact(text)
     Explanation.objects.update_or_create(trace=trace, defaults={"text": printable(text)})
     audit.record(member, "trace.explained", rules.project, trace=trace.external_id)

@@ -242,6 +242,7 @@ def skip_or_flag(
     seen: Seen | None = None,
 ) -> Assignment:
     """Skip a trace, or flag it as broken, which takes it out of the queue until a lead decides."""
+    reason = rules.redactor.of_removed.redact(reason)
     with acting(rules, member, pk, active_seconds) as (labeler, assignment):
         trace, move = assignment.trace, stages.FLAG if flag else stages.SKIP
         if flag and not reason.strip():

@@ -1,6 +1,6 @@
 """Voiding one person's votes, and restoring them. Nothing is deleted, and pay does not change."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -20,6 +20,7 @@ from annotations.models import (
     Trace,
     Voiding,
 )
+from annotations.models.traces import RELEASED
 from annotations.work import stages
 from annotations.work.settle import settle
 from tenants.models import Membership, Project
@@ -56,18 +57,21 @@ class Reach:
     final_labels: int  # those of them whose final label rests on the votes
     decided: int  # traces whose decision stays
     set_aside: int  # traces that have since become gold, practice or test. Their answer stays.
+    released: int  # the `final_labels` that are in a released or accepted batch
 
 
 def reach_of(project: Project, member: Membership, since: datetime | None) -> Reach:
     is_work, is_decided = Q(trace__purpose=Purpose.WORK), Q(trace__origin=Origin.ADJUDICATED)
+    is_agreed = is_work & Q(trace__origin=Origin.AGREED)
     votes = _answers(project, member, since).filter(counts=True)
     return Reach(
         **votes.aggregate(
             votes=Count("pk"),
             undecided=Count("pk", filter=is_work & ~is_decided & Q(trace__flag="")),
-            final_labels=Count("pk", filter=is_work & Q(trace__origin=Origin.AGREED)),
+            final_labels=Count("pk", filter=is_agreed),
             decided=Count("pk", filter=is_work & is_decided),
             set_aside=Count("pk", filter=~is_work),
+            released=Count("pk", filter=is_agreed & Q(trace__batch__state__in=RELEASED)),
         )
     )
 
@@ -98,9 +102,15 @@ def _keep_away(rules: Rules, member: Membership, trace_pks: set[int]) -> None:
     )
 
 
-def restore(rules: Rules, voiding: Voiding, traces: Sequence[Trace]) -> None:
-    """On locked traces. Votes that others have given since stay too, so a dispute may follow."""
+def restore(
+    rules: Rules, voiding: Voiding, traces: Sequence[Trace], rejected: Collection[int] = ()
+) -> None:
+    """On locked traces. Votes that others have given since stay too, so a dispute may follow.
+
+    The client has `rejected` some traces since, which withdrew all of their earlier votes.
+    """
     answers = voiding.annotations.filter(trace__in=traces)
+    answers.filter(trace__in=rejected).update(was_vote=False)
     voted = list(answers.filter(was_vote=True).values_list("trace_id", flat=True))
     answers.update(voiding=None, counts=F("was_vote"), was_vote=False)
     pks = set(voted)

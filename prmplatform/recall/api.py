@@ -43,6 +43,7 @@ class VoidReachSerializer(serializers.Serializer):
     final_labels = serializers.IntegerField(help_text="Those that rest on these votes.")
     decided = serializers.IntegerField(help_text="Traces whose decision stays.")
     set_aside = serializers.IntegerField(help_text="Gold, practice or test traces by now.")
+    released = serializers.IntegerField(help_text="Final labels in released or accepted batches.")
 
 
 class VoidingSerializer(serializers.ModelSerializer):

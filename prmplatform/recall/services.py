@@ -16,6 +16,7 @@ from annotations.work import labeler_status
 from annotations.work import voiding as work
 from annotations.work.labelers import lock_labeler
 from annotations.work.settle import lock_traces
+from delivery.selectors import rejected_since
 from exports.holding import exports_holding
 from jobs.runner import Run
 from jobs.services import start_job
@@ -91,10 +92,15 @@ def run_void(run: Run) -> dict[str, Any]:
 
 def run_undo(run: Run) -> dict[str, int]:
     voiding = _voiding_of(run)
-    _in_batches(run, voiding, voiding.annotations.all(), work.restore)
+    _in_batches(run, voiding, voiding.annotations.all(), _restore)
     with tenant(voiding.org_id):
         voiding.refresh_from_db(fields=["restored"])
     return {"id": voiding.pk, "restored": voiding.restored}
+
+
+def _restore(rules: Rules, voiding: Voiding, traces: Sequence[Trace]) -> None:
+    rejected = rejected_since(voiding.created_at).filter(trace__in=traces)
+    work.restore(rules, voiding, traces, set(rejected.values_list("trace", flat=True)))
 
 
 def _voiding_of(run: Run) -> Voiding:

@@ -10,6 +10,7 @@ from analytics.services import start_report
 from annotations.rules import rules_of
 from annotations.work.eligibility import labeler_in, why_barred
 from annotations.work.voiding import reach_of, relabeled
+from delivery.selectors import rejected_since
 from exports.selectors import exports_of
 from prmplatform.recall import selectors
 from prmplatform.recall.services import start_undo, start_voiding
@@ -80,12 +81,14 @@ def voiding(request: PageRequest, pk: int) -> HttpResponse:
         return to(request, "voiding", pk=pk)
     is_running = found.job and not found.job.finished
     exports = exports_of(request.member, request.project).filter(pk__in=found.exports)
+    rejected = rejected_since(found.created_at).values("trace")
     context = {
         "voiding": found,
         "is_running": is_running,
         "has_stopped": found.job and found.job.state in ("failed", "cancelled"),
         "may_undo": not is_running and found.annotations.exists(),
         "relabeled": 0 if is_running else relabeled(found),
+        "rejected": found.annotations.filter(was_vote=True, trace__in=rejected).count(),
         "exports": exports.select_related("created_by__user").order_by("pk"),
     }
     return render(request, "recall/voiding.html", context)

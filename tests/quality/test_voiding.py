@@ -48,7 +48,7 @@ def test_the_votes_of_someone_who_left_are_recalled_from_a_date_and_restored(wor
     since = {"since": str(timezone.localdate() - timedelta(days=1))}
 
     reach = {"votes": 3, "undecided": 2, "final_labels": 2, "decided": 1, "set_aside": 0}
-    assert api.get(void_path(gone), since).json() == reach
+    assert api.get(void_path(gone), since).json() == reach | {"released": 0}
     done = api.result(api.post(void_path(gone), since))
     assert done == {"id": done["id"], "voided": 3, "reopened": 2, "exports": [final.id, own.id]}
     assert too_early.id not in done["exports"]

@@ -4,16 +4,18 @@ import pytest
 from django.apps import apps
 from django.db import IntegrityError, transaction
 
+from annotations.guidelines.services import publish
 from annotations.models import Revision, Trace, TraceBody
 from annotations.rules import rules_of
 from annotations.search.background import catch_up
+from annotations.work.purposes import explain
 from annotations.work.submit import save_draft, submit
 from exports.models import Export
 from exports.services import start_export
 from jobs.models import Job
 from judges.models import Judge, JudgeRun, Reply
 from redaction.places import EXEMPT, PLACES
-from tenants.models import AuditEvent
+from tenants.models import AuditEvent, Notice, ProjectAccess
 from tenants.prepared import run
 from tests.judges.conftest import model, new_model  # noqa: F401
 from tests.judges.test_runs import Lead
@@ -108,6 +110,27 @@ def test_a_reported_value_goes_from_everywhere_and_the_labels_stay(world):
     submit(rules_of(project), world.labeler, held.pk, ANSWER)  # from a page that was still open
     assert holders(project, VALUE) == set()
     assert result["placeholder"] in world.trace(project, "c").task
+
+
+def test_a_page_that_was_open_does_not_bring_it_back(world):
+    project, lead = world.project(traces=[chat("a", VALUE)]), world.api(world.lead)
+    held, labeler = world.take(project, world.labeler), world.api(world.labeler)
+    lead.result(lead.post(P + "removals/", {"value": VALUE}))
+    text = f"It shows {VALUE}."
+    assert labeler.post(P + f"assignments/{held.pk}/flag/", {"reason": text}).status_code == 200
+    report = labeler.post(P + f"traces/{held.trace_id}/secret-reports/", {"note": text})
+    assert report.status_code == 201
+    publish(world.lead, project, text)
+    explain(world.lead, rules_of(project), held.trace, text)
+    assert holders(project, VALUE) == set()
+
+
+def test_owners_hear_of_a_secret_in_a_project_without_a_lead(world):
+    project = world.project(traces=1)
+    held = world.take(project, world.labeler)
+    ProjectAccess.objects.filter(member__role__in=("lead", "owner")).delete()
+    world.api(world.labeler).post(P + f"traces/{held.trace_id}/secret-reports/", {"value": VALUE})
+    assert Notice.objects.get(kind="secret").member == world.owner
 
 
 def test_waiting_and_kept_spans_lose_it_and_still_make_their_traces(world):

@@ -74,6 +74,7 @@ class Delivering(Base):
                     own.stage = "returned" if project.may_work(who) else "expired"
                     own.review, own.changes = "send_back", own.changes + 1
             trace.voters, trace.decision = set(), None
+            trace.voided = {who: (voiding, False) for who, (voiding, _) in trace.voided.items()}
 
 
 def clients_see_only_released_work(machine):
