@@ -77,7 +77,8 @@ def results_of(rules: Rules, round: Round) -> Results:
     for vote in cast.select_related("source", "current__version").order_by("source__name"):
         votes[vote.trace_id].append(vote)
     held = Assignment.objects.filter(trace__in=traces, member__in=members, stage__in=HOLDING)
-    holders = list(held.values_list("trace_id", "member__user__email"))
+    # A parked trace stays with its labeler, but a closed round waits for nobody.
+    holders = [] if round.closed_at else list(held.values_list("trace_id", "member__user__email"))
     found = []
     for trace in traces:
         final = trace.final if trace.status == Status.FINAL else None

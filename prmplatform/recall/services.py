@@ -18,6 +18,7 @@ from annotations.work.labelers import lock_labeler
 from annotations.work.settle import lock_traces
 from delivery.selectors import rejected_since
 from exports.holding import exports_holding
+from jobs.models import UNFINISHED
 from jobs.runner import Run
 from jobs.services import start_job
 from tenants import audit
@@ -43,6 +44,9 @@ def start_voiding(
         raise Invalid({"since": _("This date is in the future. Choose today or an earlier day.")})
     if pause and not lock_labeler(project, member).paused:
         labeler_status.pause(by, rules, member)
+    same = Voiding.objects.filter(project=project, member=member, since=since, undone_at=None)
+    if running := same.filter(job__state__in=UNFINISHED).first():
+        return running  # A second one would split the votes, and each would undo only its part.
     voiding = Voiding.objects.create(
         project=project, member=member, since=since, reason=reason, created_by=by
     )

@@ -63,12 +63,12 @@ def void(request: PageRequest, pk: int) -> HttpResponse:
     form = VoidForm(posted(request), initial={"since": when.data.get("since")})
     if why_barred(person, labeler_in(project.pk, person.pk)):
         del form.fields["pause"]
-    if form.is_valid():
+    reach = reach_of(project, person, _start_of_day(request, when)) if when.is_valid() else None
+    if form.is_valid() and reach and reach.votes:
         with explained_in(form):
             given: dict[str, Any] = form.cleaned_data | {"since": _start_of_day(request, form)}
             made = start_voiding(request.member, rules_of(project), person, **given)
             return to(request, "voiding", pk=made.pk)
-    reach = reach_of(project, person, _start_of_day(request, when)) if when.is_valid() else None
     context = {"person": person, "when": when, "form": form, "reach": reach}
     return render(request, "recall/void.html", context)
 

@@ -14,7 +14,7 @@ from exports.services import expire_exports
 from jobs import runner
 from jobs.webhooks.models import Delivery, Webhook
 from prmplatform.projects.erase import erase_project
-from tenants.models import Notice
+from tenants.models import Notice, ProjectAccess
 from tests.delivery.order import P
 from tests.world import first_error
 
@@ -187,3 +187,10 @@ def test_a_batch_with_a_reopened_trace_waits_for_it(order):
     decisions.reopen(rules, lead, pk)
     assert "1 trace has been reopened" in order.do(order.client, "accept", 409)["detail"]
     order.audit(pk, 409)
+
+
+def test_a_release_says_so_if_there_is_no_client_to_audit_it(order):
+    ProjectAccess.objects.filter(member__role="client").delete()
+    terms = {"sample_size": 4, "format": "annotations"}
+    shown = order.world.browser(order.world.lead).post(f"{order.page}release/", terms, follow=True)
+    assert "Released, but this project has no client" in shown.text

@@ -6,8 +6,9 @@ from unittest.mock import patch
 
 from django.utils import timezone
 
-from annotations.models import Assignment, GoldResult, Trace, WorkTime
+from annotations.models import Assignment, GoldResult, Trace, Voiding, WorkTime
 from annotations.work.queue import NoWork
+from jobs import runner
 from prmplatform.people.services.members import change_member
 from tenants.models import Notice
 from tests.exports.helpers import pull, say
@@ -99,6 +100,19 @@ def test_voided_work_cannot_be_revised_reviewed_or_told_from_gold(world):
     assert api.post(f"{P}reviews/{review['id']}/accept/").status_code == 200
     with world.tenant():
         assert not Assignment.objects.get(pk=gold.pk).annotation.counts
+
+
+def test_voiding_twice_makes_one_voiding(world, monkeypatch):
+    world.label(world.project(traces=1), world.labeler, WRONG)
+    with monkeypatch.context() as no_worker:
+        no_worker.setattr("jobs.services._wake", lambda job: None)
+        [job] = {world.api(world.lead).post(void_path(world.labeler)).json()["id"] for _ in "12"}
+    runner.run(world.org.pk, job)
+    page = f"/o/acme/p/p/quality/labelers/{world.labeler.pk}/void/"
+    stale = world.browser(world.lead).post(page, {"reason": "Careless"})
+    assert "No votes to void" in stale.text
+    with world.tenant():
+        assert Voiding.objects.get().voided == 1
 
 
 def test_a_pair_that_calls_everything_correct_is_flagged_and_voided_on_the_pages(world):

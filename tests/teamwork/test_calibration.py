@@ -44,6 +44,18 @@ def test_a_round_shows_where_people_differ_and_becomes_gold_and_practice(world):
     assert world.take(project, world.person("new", project=project)).purpose == "practice"
 
 
+def test_a_closed_round_does_not_wait_for_a_parked_trace(world):
+    project, lead = world.project(traces=1), world.api(world.lead)
+    made = lead.post(f"{P}calibrations/", {"name": "A", "traces": [world.trace(project).pk]}).json()
+    world.label(project, world.labeler, RIGHT)
+    world.label(project, world.labeler2, WRONG)
+    held = world.take(project, world.reviewer)
+    asked = world.api(world.reviewer).post(f"{P}assignments/{held.pk}/ask/", {"text": "Why?"})
+    assert asked.status_code == 201
+    [trace] = lead.post(f"{P}calibrations/{made['id']}/close/").json()["traces"]
+    assert (trace["waiting"], world.trace(project).status) == (0, "disputed")
+
+
 def test_an_agreed_label_becomes_gold_and_outlasts_its_vote(world):
     project = world.project(traces=3)
     vote = world.label(project, world.labeler, RIGHT)
