@@ -99,10 +99,10 @@ class Endpoint:
     def _attempt(self, question: JudgeRequest) -> tuple[Judgement, float | None]:
         """With the pause that the server asks for before the next."""
         run, limit_field = self.run, self.limit_field
+        options = self._options(question)
+        options[limit_field] = run.reply_tokens
         try:
-            response = self.client.chat.completions.with_raw_response.create(
-                **(self._options(question) | {limit_field: run.reply_tokens})
-            )
+            response = self.client.chat.completions.with_raw_response.create(**options)
         except openai.APIStatusError as error:
             body = self._without_key(error.response.text)
             refuses_field = limit_field in body and _UNKNOWN_FIELD.search(body)

@@ -35,7 +35,9 @@ SETTINGS = {
     "log_error_verbosity": "terse",
     "log_checkpoints": "off",
 }
-THROWAWAY_SETTINGS = {"fsync": "off", "full_page_writes": "off"}
+# Where every row is rolled back, autovacuum notes that the tables' pages hold none. Postgres then
+# joins thousands of rows as if they were one.
+THROWAWAY_SETTINGS = {"fsync": "off", "full_page_writes": "off", "autovacuum": "off"}
 
 stop_signals: list[int] = []
 

@@ -83,7 +83,7 @@ def test_a_lead_pauses_someone_writes_guidelines_and_sets_a_rate(
     page.get_by_role("link", name="Pay", exact=True).click()
     page.get_by_label("Per hour").fill("18.50")
     page.get_by_role("button", name="Set rate").click()
-    expect(page.get_by_role("row", name="Everyone else")).to_contain_text("18.50 USD")
+    expect(page.get_by_role("row", name="Everyone else")).to_contain_text("18.50 an hour USD")
     page.get_by_role("main").get_by_role("link", name="Timesheet").click()
     expect(page.get_by_role("row", name="labeler@acme.test")).to_contain_text("18.50")
     assert_accessible(page)
