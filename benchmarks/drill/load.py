@@ -131,7 +131,7 @@ class Load:
     def download(self, api: Api, job: dict[str, Any]) -> bool:
         """Whether every file of the job arrived. An error is allowed; a wrong file is not."""
         arrived = True
-        for file in (job["result"] or {}).get("files", []):
+        for file in job["result"]["files"] if job["kind"] == "export" and job["result"] else []:
             response = api.download(file)
             if response.status_code != 200:
                 arrived = False
