@@ -15,6 +15,7 @@ def backup_restores(deployment: Deployment, token: str, traces: int) -> dict[str
     """Into a new `prmplatform serve`, which ends the import and builds the same exports again."""
     api, file = deployment.api(ORG, token), deployment.folder / "backup.zip"
     before = _checksums(api, LABELED)
+    deployment.run("backup", deployment.folder / "first.zip")  # which has to lock each table once
     api.post("projects/", json={"slug": PROJECT, "name": PROJECT, "preset": "first_error"})
     backup = Process([*COMMAND, "backup", file], deployment.folder / "backup.log", deployment.env)
     stored = f"""SELECT count(*) FROM annotations_trace t

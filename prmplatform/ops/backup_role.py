@@ -58,8 +58,14 @@ def let_read_everything() -> None:
         for schema in {schema for schema, _ in tables}:
             owner.execute(grant.format(Identifier(schema), role))
         for table in tables:
-            with owner.transaction():
-                owner.execute(policy.format(Identifier(POLICY), Identifier(*table), role))
+            try:
+                with owner.transaction():
+                    owner.execute(policy.format(Identifier(POLICY), Identifier(*table), role))
+            except psycopg.errors.LockNotAvailable:
+                raise ClickException(
+                    f"The table {table[1]} is busy. The first backup after an installation or an "
+                    "upgrade has to lock each new table for a moment. Try again."
+                ) from None
 
 
 def _connect() -> psycopg.Connection:
