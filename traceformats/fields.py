@@ -16,14 +16,14 @@ from traceformats.values import Json, mapping, number, split_verdicts, text, wit
 def take(record: Json, *keys: str) -> str:
     """Removes the first of these fields that holds something, and gives it as text."""
     for key in keys:
-        if key and record.get(key) not in (None, ""):
+        if key in record and key and record[key] not in (None, ""):
             return as_text(record.pop(key))
     return ""
 
 
 def describe(trace: Trace, record: Json, options: Options, used: Iterable[str] = ()) -> Trace:
     """Fills the trace from the record's usual fields, and keeps those that are left over."""
-    rest = without(record, set(used))
+    rest = without(record, used)
     trace.id = take(rest, options.id_key, "id", "trace_id") or trace.id
     trace.task = take(rest, options.task_key, "task_description", "question") or trace.task
     # Beside a conversation these are as often a category or a template as the request itself.

@@ -167,6 +167,8 @@ def read_records(file: IO[bytes], limits: Limits) -> Iterator[Record | Problem]:
     for line in count(1):
         if (data := file.read(1)) == b"{":
             data += file.readline(limits.record_bytes)
+        elif not data:
+            return
         if (value := _strict_object(data, limits)) is None:
             break
         yield Record(value, line, size=len(data))

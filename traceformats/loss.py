@@ -53,7 +53,9 @@ def _not_kept_whole(record: Json, trace: Trace) -> Json:
     return {
         key: value
         for key, value in record.items()
-        if value is not trace.task
+        if type(value) is not int
+        and value is not trace.task
+        and value is not trace.ground_truth
         and value != written
         and value != (trace.metadata[key] if key in trace.metadata else hidden.get(key))
     }

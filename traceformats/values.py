@@ -1,7 +1,7 @@
 """Tolerant access to JSON of unknown shape: a value of the wrong type reads as empty."""
 
 import json
-from collections.abc import Container
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
@@ -88,8 +88,11 @@ def unpacked(value: Any) -> Any:
     return decoded if end == len(inner) else value
 
 
-def without(record: Json, keys: Container[str]) -> Json:
-    return {key: value for key, value in record.items() if key not in keys}
+def without(record: Json, keys: Iterable[str]) -> Json:
+    rest = dict(record)
+    for key in keys:
+        rest.pop(key, None)
+    return rest
 
 
 def split_verdicts(fields: Json) -> tuple[Json, Json]:

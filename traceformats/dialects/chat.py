@@ -70,14 +70,19 @@ def read_messages(
     messages: Iterable[Any], source: RecordContext, *, system: Any = None, verbatim: bool = False
 ) -> Conversation:
     conversation = Conversation(source, verbatim=verbatim)
-    conversation.say("system", read_content(system, source).text)
+    if system is not None:
+        conversation.say("system", read_content(system, source).text)
+    usual, index = [], -1  # the messages that have no field that could have been missed
     for index, message in enumerate(messages):
         if not isinstance(message, dict):
             message = _from_pair(message, index)
         if _add_usual(conversation, message, index, None) is None:
             add_message(conversation, message, index)
         else:
-            source.skipped.append(message)  # it has no field that could have been missed
+            usual.append(message)
+    source.skipped += usual
+    if len(usual) == index + 1:
+        source.skipped.append(messages)
     return conversation
 
 

@@ -30,6 +30,7 @@ _ARGUMENT_KEYS = (
 _TAGGED = {"type", "value"}  # how the Vercel AI SDK wraps a tool's answer
 # Blocks that tell the provider something, and say nothing.
 _SILENT = {"cachePoint", "thoughtSignature", "thought_signature", "thought"}
+_USUAL_CALL = {"id", "type", "function"}
 
 
 @dataclass(slots=True)
@@ -44,6 +45,10 @@ class Content:
 
 def read_call(call: Json) -> Call:
     body = call.get("function")
+    if type(body) is dict and call.keys() == _USUAL_CALL:  # the short way for most calls
+        name, arguments, call_id = body.get("name"), body.get("arguments"), call["id"]
+        if name and arguments and type(name) is type(arguments) is type(call_id) is str:
+            return Call(name=name, arguments=arguments, id=call_id)
     if not body or type(body) is not dict:
         body = mapping(first(call, "function", "custom")) or call
     names = ("name", "function_name", "tool", "tool_name", "toolName", "tool.name", "function")

@@ -40,8 +40,10 @@ class Mapping(Options, frozen=True, forbid_unknown_fields=True):
 
 def parse_names(given: Any) -> Names:
     """Raises `Refusal` for anything that is not a mapping."""
+    if not given:
+        return {}
     try:
-        mapping = msgspec.convert(given or {}, Mapping)
+        mapping = msgspec.convert(given, Mapping)
     except msgspec.ValidationError as error:
         known = ", ".join(Mapping.__struct_fields__)
         raise Refusal(f"The options are not right: {error}. Known options: {known}.") from None
@@ -54,6 +56,8 @@ def parse_names(given: Any) -> Names:
 
 def relative(names: Names) -> Names:
     """A run's paths start at the run and a step's at the step, even if given from the top."""
+    if not names:
+        return {}
     names = {
         key: _BRACKETS.sub(lambda index: index[1] and f".{index[1]}", name).removeprefix("$.")
         if key.endswith("_key")

@@ -44,7 +44,8 @@ def read(record: Json, source: RecordContext, *, verbatim: bool = False) -> Foun
     response = mapping(record.get("response"))
     reply = _reply(response)
     system = record.get("system")
-    trace = read_messages([*messages, *reply], source, system=system, verbatim=verbatim).trace()
+    messages = messages + reply if reply else messages
+    trace = read_messages(messages, source, system=system, verbatim=verbatim).trace()
     if reply:
         record = {"model": response.get("model")} | without(record, ("response",))
     used = (key, "system", source.options.first_error_key)
