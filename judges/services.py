@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from annotations.models import Kind, Rules, Trace
 from annotations.models.labels import PANELS
 from annotations.revisions import get_source
-from annotations.rules import rules_of
+from annotations.rules import lock_rules, rules_of
 from annotations.search.narrowing import narrow
 from jobs.models import UNFINISHED, Job
 from jobs.services import start_job
@@ -91,7 +91,7 @@ def _check_settings(judge: Judge) -> None:
 
 def _new_judge(rules: Rules, name: str) -> Judge:
     step_scheme(rules.config)
-    _take_turns(rules.project)
+    lock_rules(rules.project)
     taken = Q(judge__isnull=False) | Q(annotations__isnull=False)
     if name in PANELS or model_sources(rules.project).filter(taken, name=name).exists():
         raise Invalid({"name": _("Another judge has this name. Choose a different one.")})
@@ -116,12 +116,8 @@ def delete_judge(by: Membership, judge: Judge) -> None:
     judge.delete()
 
 
-def _take_turns(project: Project) -> None:
-    Rules.objects.select_for_update(no_key=True).only("pk").get(project=project)
-
-
 def _refuse_while_running(judge: Judge) -> None:
-    _take_turns(judge.project)
+    lock_rules(judge.project)
     if judge.runs.filter(job__state__in=UNFINISHED).exists():
         raise Conflict(_("This judge is running. Wait for it, or cancel that run."))
 
@@ -242,7 +238,7 @@ def check_panel(project: Project, names: list[str]) -> None:
 
 def start_triage(by: Membership, project: Project, options: dict[str, Any]) -> Job:
     check_panel(project, wanted := options.get("sources") or [])
-    _take_turns(project)
+    lock_rules(project)
     if triage_jobs(project).filter(state__in=UNFINISHED).exists():
         raise Conflict(_("Triage is already running."))
     judges, scorers = members_named(project, wanted)

@@ -10,16 +10,15 @@ from django.db.models import F
 from django.utils import timezone
 
 from annotations.rules import rules_of
-from jobs.runner import run_apart
+from jobs.turns import take_turn
 from live.assembling import assemble_next
 from live.grouping import ready
 from live.models import WAITING, Arrival, Piece
 from tenants.commits import after_commit
+from tenants.locks import take_lock
 from tenants.models import Project
 from tenants.prepared import run
-from tenants.rls import tenant
 
-TURN_SECONDS = 2  # after which other work gets the thread
 SPANS_KEPT, ARRIVALS_KEPT = timedelta(hours=1), timedelta(days=7)
 _WAKE_SECONDS = 0.5
 _FORGOTTEN_AT_ONCE = 20_000
@@ -46,24 +45,12 @@ def resume_assembling() -> None:
 
 @shared_task
 def assemble_waiting(org_id: int, project_id: int) -> None:
-    if run_apart(_take_turn, org_id, project_id):
+    if take_turn(_assemble, org_id, project_id):
         _wake(org_id, project_id)
 
 
-def _take_turn(org_id: int, project_id: int) -> bool:
-    """Whether there is more to do."""
-    until = time.monotonic() + TURN_SECONDS
-    while time.monotonic() < until:
-        with tenant(org_id):
-            project = Project.objects.filter(pk=project_id, erasing=False).first()
-            if not (project and _is_only_assembler(project) and assemble_next(rules_of(project))):
-                return False
-    return True
-
-
-def _is_only_assembler(project: Project) -> bool:
-    lock = "SELECT pg_try_advisory_xact_lock(hashtextextended(%s, 0))"
-    return bool(run(lock, [f"assembling:{project.pk}"])[0][0])
+def _assemble(project: Project) -> bool:
+    return take_lock(f"assembling:{project.pk}", wait=False) and assemble_next(rules_of(project))
 
 
 def forget_old_arrivals() -> None:

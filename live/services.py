@@ -5,7 +5,8 @@ from typing import Any
 from django.db.models import Q
 from django.utils.translation import gettext as _
 
-from annotations.models import Batch, Rules
+from annotations.models import Batch
+from annotations.rules import lock_rules
 from annotations.search.narrowing import check_line
 from judges.models import Judge
 from live.models import ArrivalRule
@@ -28,7 +29,7 @@ def save_rule(
     by: Membership, project: Project, rule: ArrivalRule | None, changes: dict[str, Any]
 ) -> ArrivalRule:
     """`changes` are among `SETTINGS`, and `position`, which counts from 1."""
-    Rules.objects.select_for_update(no_key=True).only("pk").get(project=project)
+    lock_rules(project)
     rule = rule or ArrivalRule(project=project, position=MAX_RULES)
     others = list(arrival_rules(project).filter(~Q(pk=rule.pk)))
     if len(others) >= MAX_RULES:

@@ -10,7 +10,7 @@ from annotations.models import Rules, Trace
 from annotations.redacting.patterns import OWN_WORDS
 from annotations.redacting.redactor import PLACEHOLDER, Redactor
 from annotations.redacting.removed import Removed, describe, flattened
-from annotations.rules import rules_of
+from annotations.rules import locked_rules, rules_of
 from jobs.models import Job
 from jobs.services import start_job
 from redaction.models import SecretReport
@@ -61,7 +61,7 @@ def dismiss_report(by: Membership, report: SecretReport) -> None:
 
 def remove_value(by: Membership, project: Project, value: str) -> Job:
     """From this commit on, no trace that arrives brings the value. The job does the rest."""
-    rules, value = _locked(project), value.strip()
+    rules, value = locked_rules(project), value.strip()
     _check(rules, value)
     removed = describe(rules.search_key.bytes, value)
     job = _start(by, rules, removed)
@@ -77,7 +77,7 @@ def remove_value(by: Membership, project: Project, value: str) -> Job:
 
 def remove_again(by: Membership, project: Project, job_pk: int) -> Job:
     """After a removal has failed or was cancelled, without the value being typed again."""
-    rules = _locked(project)
+    rules = locked_rules(project)
     earlier = Job.objects.filter(project=project, kind="remove_value", pk=job_pk).first()
     if not earlier:
         raise Http404
@@ -88,11 +88,6 @@ def redactor_for(rules: Rules, job: Job) -> Redactor:
     """For this job's value alone."""
     redactor = rules.redactor.of_removed
     return replace(redactor, removed=[r for r in redactor.removed if r.name == job.params["name"]])
-
-
-def _locked(project: Project) -> Rules:
-    Rules.objects.select_for_update(no_key=True).only("pk").get(project=project)
-    return rules_of(project)
 
 
 def _check(rules: Rules, value: str) -> None:

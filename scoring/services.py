@@ -7,7 +7,8 @@ from django.db.models import F
 from django.utils.translation import gettext as _
 
 from annotations.importing.uploads import save_upload
-from annotations.models import Kind, RewardModel, Rules, Source, StepScores
+from annotations.models import Kind, RewardModel, Source, StepScores
+from annotations.rules import lock_rules
 from annotations.search.narrowing import check_line
 from exports.models import Export
 from jobs.models import UNFINISHED, Job
@@ -28,12 +29,8 @@ LABEL_NEXT_COUNT, MOST_LABEL_NEXT = 50, 5000
 SECOND_LOOK_CONFIDENCE = 0.9
 
 
-def _take_turns(project: Project) -> None:
-    Rules.objects.select_for_update(no_key=True).only("pk").get(project=project)
-
-
 def _refuse_while_running(model: RewardModel, *kinds: str) -> None:
-    _take_turns(model.project)
+    lock_rules(model.project)
     if jobs_of(model, *kinds).filter(state__in=UNFINISHED).exists():
         raise Conflict(_("A job of this reward model is running. Wait for it, or cancel it."))
 
@@ -62,7 +59,7 @@ def save_model(
     """An `api_key` of None keeps the stored one, and "" removes it."""
     changes = dict(changes)
     key, model = changes.pop("api_key", None), model or RewardModel(project=project)
-    _take_turns(project)
+    lock_rules(project)
     if (name := changes.get("name", model.name)) != model.name:
         _check_name(project, name, "name")
         _refuse_if_in_target(model)

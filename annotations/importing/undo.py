@@ -7,7 +7,8 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from annotations.models import Reimport, Rules, Trace
+from annotations.models import Reimport, Trace
+from annotations.rules import lock_rules
 from annotations.traces.budget import fits_in_request, removal_bytes
 from annotations.traces.removal import delete_traces
 from annotations.work.human_work import has_human_work
@@ -64,7 +65,8 @@ def _refuse_if_worked_on(job: Job) -> None:
 def remove_traces(job: Job) -> int:
     """Deletes the traces that only this job brought. Raises `Conflict` if work would be lost."""
     # Imports take the first lock and submits the second, so neither can slip in after the check.
-    Rules.objects.select_for_update(no_key=True).only("pk").get(project=job.project)
+    assert job.project
+    lock_rules(job.project)
     traces = Trace.objects.filter(imported_by=job)
     list(traces.select_for_update().order_by("pk").values_list("pk", flat=True))
     _refuse_if_worked_on(job)

@@ -17,15 +17,15 @@ from annotations.pay.prices import Price, cents
 from annotations.pay.timesheet import MOST_DAYS
 from tenants import audit
 from tenants.errors import Conflict, Invalid
+from tenants.locks import take_lock
 from tenants.models import Membership, Organization, Project
-from tenants.prepared import run
 
 _Key = tuple[int, int, str]  # the period, the person and the currency
 
 
 def locked_calendar(org: Organization) -> Calendar:
     """Whoever closes a period, or changes what it would hold, takes this lock first."""
-    run("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [f"pay:{org.pk}"])
+    take_lock(f"pay:{org.pk}")
     return Calendar(org)
 
 

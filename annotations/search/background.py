@@ -1,6 +1,5 @@
 """Working off the index's backlog. Its rows are the truth, so a lost wake-up only delays it."""
 
-import time
 from datetime import timedelta
 
 from celery import shared_task
@@ -10,12 +9,11 @@ from django.utils import timezone
 from annotations.models import IndexBacklog
 from annotations.search.index import index_next
 from jobs.models import Job, State
-from jobs.runner import run_apart
+from jobs.turns import take_turn
 from tenants.commits import after_commit
 from tenants.models import Project
 from tenants.rls import tenant
 
-TURN_SECONDS = 2  # after which other work gets the thread
 LONGEST_WAIT = timedelta(minutes=10)
 
 
@@ -40,24 +38,19 @@ def _gives_way(project: Project) -> bool:
 
 @shared_task
 def index_backlog(org_id: int, project_id: int) -> None:
-    if run_apart(_take_turn, org_id, project_id):
+    if take_turn(_index, org_id, project_id):
         index_backlog.delay(org_id, project_id)
 
 
-def _take_turn(org_id: int, project_id: int) -> bool:
-    """Whether there is more to do."""
-    until = time.monotonic() + TURN_SECONDS
-    while time.monotonic() < until:
-        with tenant(org_id):
-            project = Project.objects.filter(pk=project_id, erasing=False).first()
-            if not project or _gives_way(project) or not index_next(project):
-                return False
-            if not IndexBacklog.objects.filter(project=project).exists():
-                # Every search would read the entries that Postgres has not yet sorted in.
-                with connection.cursor() as cursor:
-                    cursor.execute("SELECT gin_clean_pending_list('word_hashes')")
-                return False
-    return True
+def _index(project: Project) -> bool:
+    if _gives_way(project) or not index_next(project):
+        return False
+    if IndexBacklog.objects.filter(project=project).exists():
+        return True
+    # Every search would read the entries that Postgres has not yet sorted in.
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT gin_clean_pending_list('word_hashes')")
+    return False
 
 
 def catch_up(project: Project) -> None:

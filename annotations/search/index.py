@@ -21,10 +21,10 @@ from annotations.traces.columns import COLUMNS, columns_of
 from annotations.work.settle import lock_traces
 from tenants.bulk import cut, stored_bytes, weighed
 from tenants.errors import Conflict
+from tenants.locks import take_lock
 from tenants.models import Membership, Project
 from tenants.roles import MANAGE
 
-LOCK_CLASS = 0x696478  # "idx"
 TRACES_AT_ONCE = 50
 BYTES_AT_ONCE = 1_000_000  # compressed
 SMALL_BACKLOG = 50
@@ -120,10 +120,7 @@ def _hashed(hashes: Hashes, passages: Iterable[Passage]) -> tuple[list[int], lis
 
 def _take_turn(project: Project, *, wait: bool) -> bool:
     """One writer a project, so that an entry made from older text never lands last."""
-    lock = "pg_advisory_xact_lock" if wait else "pg_try_advisory_xact_lock"
-    with connection.cursor() as cursor:
-        cursor.execute(f"SELECT {lock}(%s, %s::int)", [LOCK_CLASS, project.pk])
-        return wait or bool(cursor.fetchone()[0])
+    return take_lock(f"indexing:{project.pk}", wait=wait)
 
 
 def index_next(project: Project, *, wait: bool = False) -> bool:

@@ -8,7 +8,7 @@ from django.http import Http404
 from analytics.models import Certificate
 from annotations.models import Gate, Purpose, Rules, SamplePurpose, Status, Trace, TraceChange
 from annotations.models.traces import MAX_PRIORITY
-from annotations.rules import rules_of
+from annotations.rules import lock_rules, rules_of
 from annotations.samples.services import new_seed
 from annotations.work import front, gate
 from jobs.models import Job
@@ -27,7 +27,7 @@ def target_of(project: Project) -> Target | None:
 
 def _locked_target(project: Project) -> Target | None:
     """An update takes the same two locks before it writes."""
-    Rules.objects.select_for_update(no_key=True).only("pk").get(project=project)
+    lock_rules(project)
     return Target.objects.select_for_update(no_key=True).filter(project=project).first()
 
 

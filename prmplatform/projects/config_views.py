@@ -18,14 +18,14 @@ from annotations.display.code import render_diff
 from annotations.display.stored import render_stored
 from annotations.labeling.editor import editor_data
 from annotations.models import SchemeVersion, Trace
-from annotations.rules import rules_of
+from annotations.rules import locked_rules, rules_of
 from annotations.schemes import ConfigError, parse_config
 from prmplatform.projects.catalog import KINDS
 from prmplatform.projects.config_form import ConfigForm
 from prmplatform.projects.document import ConfigProblem, problems_in
 from prmplatform.projects.effects import changes_from, effects_of
 from prmplatform.projects.sample import SAMPLE
-from prmplatform.projects.services import change_config, locked_rules
+from prmplatform.projects.services import change_config
 from tenants.pages import PageRequest, page
 from tenants.paging import paginate
 from tenants.roles import MANAGE

@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 
 from annotations.models import Assignment, Consensus, Purpose, Rules, SchemeVersion, Stage, Trace
 from annotations.progress import progress_of
-from annotations.rules import rules_of
+from annotations.rules import locked_rules, rules_of
 from annotations.schemes import PRESETS, ConfigError, parse_config
 from annotations.traces.budget import act_in_request, answer_bytes, job_batches
 from annotations.work.gate import notice_change
@@ -80,11 +80,6 @@ def _save(rules: Rules) -> None:
     if rules.consensus == Consensus.AGREE and rules.max_overlap < needed:
         raise Invalid({"max_overlap": _("This must be at least %(n)s.") % {"n": needed}})
     rules.save()
-
-
-def locked_rules(project: Project) -> Rules:
-    Rules.objects.select_for_update(no_key=True).only("pk").get(project=project)
-    return rules_of(project)
 
 
 def locked_settings(project: Project) -> dict[str, Any]:
