@@ -21,7 +21,7 @@ _SAMPLE_SIZE = 32 * MB
 _WRAPPERS = ("traces", "data", "records", "items", "results", "rows", "examples")
 # Told by a few common field names, which a file with named steps may have by chance.
 _NAMED_STEPS_WIN = (
-    *(None, "plain", "langfuse-traces"),
+    *(None, "plain", "langfuse-traces", "verl-generation"),
     *("trl-stepwise", "trl-completion", "trl-preference"),
 )
 

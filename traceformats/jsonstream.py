@@ -18,7 +18,13 @@ from traceformats.trace import Problem
 _CHUNK = 1 << 18
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 _CONTAINER = re.compile(r'"(?:[^"\\]++|\\.)*+"?|([\[{])|([\]}])', re.DOTALL)
-_GAP = re.compile(r"[\s,\ufeff]*")  # a BOM is left mid-file where files were joined
+# What OpenCode, Gemini CLI and Codex print before their JSON, and a redirection catches with it.
+_NOTICES = (
+    r"Exporting session: ses_[A-Za-z0-9_]+|Loaded cached credentials\."
+    r"|YOLO mode is enabled\. All tool calls will be automatically approved\."
+    r"|Reading (?:prompt|additional input) from stdin\.\.\."
+)
+_GAP = re.compile(rf"(?:[\s,\ufeff]++|{_NOTICES})*+")  # a BOM is left where files were joined
 
 
 class NotUtf8(NotTraces):

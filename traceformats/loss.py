@@ -39,6 +39,8 @@ def check(record: Json, trace: Trace, source: RecordContext) -> None:
         search.look_through(_not_kept_whole(record, trace))
     for place, value in source.spoken or []:
         search.look_through(value, place, any_field=True)
+    for place, value in source.outputs:
+        search.look_for_output(value, place)
     for place, text in search.lost[:_LISTED]:
         start = " ".join(text[:200].split())
         quoted = start if len(start) <= 60 else f"{start[:60]}…"
@@ -141,7 +143,8 @@ def _repeats(step: Step, before: Step | None) -> bool:
         answered = {(call.name, call.arguments) for call in step.calls if call.result}
         if any((c.name, c.arguments) in answered for c in step.calls if not (c.result or c.id)):
             return True
-    if step.calls and len(step.message) > 2 and step.message == step.calls[0].arguments:
+    # A call without an id may be the program's, which hands the reply on to a tool.
+    if len(step.message) > 2 and any(c.id and c.arguments == step.message for c in step.calls):
         return True
     if step.context:
         return _retells(step.context, before)

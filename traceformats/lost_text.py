@@ -4,11 +4,13 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 import msgspec
 
 from traceformats.dialects.printed import from_python
+from traceformats.steptext import as_text
 from traceformats.values import unpacked
 
 # Fields that hold what someone said or what a tool answered, in any format.
@@ -16,7 +18,7 @@ _SPEECH = frozenset({
     "analysis", "answer", "completion", "content", "errorText", "instructions", "message",
     "observation", "output", "prompt", "reasoning", "reasoning_content", "refusal", "response",
     "result", "stderr", "stdout", "system", "system_instruction", "text", "thinking", "thought",
-    "page_content", "value",
+    "page_content", "query", "question", "system_prompt", "user_prompt", "value",
 })  # fmt: skip
 # Fields, and values of `type`, that hold settings, definitions, or a program's own notes and
 # second copies of a message. None of it passed between the agent and its world.
@@ -32,7 +34,12 @@ _BOOKKEEPING = frozenset({
 _PHRASE = re.compile(r"""\w[^\n\r\t"'\\<>{}`:]{8,38}\w""")
 _TAG = re.compile(r"<[^<>]{1,200}>")
 _ENCODED = re.compile(r"data:|https?://\S*$|[\w+/=:.-]+$", re.ASCII)
-_LONG_PROSE, _PROBES, _MOST_FOUND = 60, 8, 50
+# What a program's own steps return to say how they ended, or where to go next.
+_SIGNALS = frozenset({
+    "", "__end__", "completed", "continue", "done", "end", "false", "none", "null", "ok",
+    "success", "tools", "true",
+})  # fmt: skip
+_SHORT, _LONG_PROSE, _PROBES, _MOST_FOUND = 12, 60, 8, 50
 _MOST_SEARCHED = 2_000_000_000  # characters, so that a record of 64 MB is still checked in seconds
 
 
@@ -52,6 +59,25 @@ class Search:
         for path, text in self._lost_in({"content": value}, any_field, 0):
             self.lost.append((f"{place}{path.removeprefix('.content')}".lstrip("."), text))
 
+    def look_for_output(self, value: Any, place: str) -> None:
+        """An output without prose, such as a number, is lost if none of its values is found."""
+        if any(text is value for _, text in self.lost):
+            return
+        known = len(self.lost)
+        self.look_through(value, place, any_field=True)
+        values = list(islice(_values(unpacked(value)), _PROBES))
+        if len(self.lost) == known and values and not any(map(self._has_word, values)):
+            self.lost.append((place, as_text(value)))
+
+    def _has_word(self, word: str) -> bool:
+        if self._searched > _MOST_SEARCHED:
+            return True
+        if len(word) >= _SHORT:
+            return any(map(self._has, (word[:100], *_phrases(word))))
+        self._searched += len(self._all)
+        alone = rf"(?:(?<!\w)|(?<=\\n)){re.escape(word)}(?!\w)"
+        return self._has(word) and bool(re.search(alone, self._all, re.ASCII))
+
     def _lost_in(self, holder: Any, any_field: bool, depth: int) -> list[tuple[str, str]]:
         found: list[tuple[str, str]] = []
         skipped = self._skipped
@@ -65,7 +91,7 @@ class Search:
             if (shape := type(value)) is str:
                 if key not in _SPEECH and not (any_field and len(value) > _LONG_PROSE):
                     continue
-                if len(value) < 12 or key in _BOOKKEEPING or id(value) in self._untouched:
+                if len(value) < _SHORT or key in _BOOKKEEPING or id(value) in self._untouched:
                     continue
                 if key == "message" and ("action" in holder or "observation" in holder):
                     continue  # an event's caption
@@ -118,6 +144,16 @@ class Search:
             self._searched += at - self._cursor
         self._cursor = self._cursor if at < 0 else at
         return at >= 0
+
+
+def _values(value: Any) -> Iterator[str]:
+    if isinstance(value, dict):
+        value = [inner for key, inner in value.items() if key not in _BOOKKEEPING]
+    if isinstance(value, list):
+        for inner in value:
+            yield from _values(inner)
+    elif (text := as_text(value).strip()).lower() not in _SIGNALS:
+        yield text
 
 
 def _phrases(text: str) -> Iterator[str]:

@@ -76,6 +76,8 @@ class RecordContext:
     # conversation, `spoken` lists the parts that are, each after the name of its place.
     skipped: list[Any] = field(default_factory=list)
     spoken: list[tuple[str, Any]] | None = None
+    # The same for what may be a tool's answer, which counts however short it is.
+    outputs: list[tuple[str, Any]] = field(default_factory=list)
 
     def warn(self, message: str) -> None:
         if message not in self.warnings:

@@ -92,6 +92,23 @@ OPENCODE = [
     {"info": {"id": "m1", "role": "user"}, "parts": [text(TASK)]},
     {"info": {"id": "m2", "role": "assistant"}, "parts": PARTS},
 ]
+OPENCODE_2 = [
+    {"id": "msg_1", "type": "user", "time": {}, "text": TASK},
+    {"id": "msg_2", "type": "model-switched", "time": {}, "model": {"id": "m"}},
+    {"id": "msg_3", "type": "assistant", "time": {}, "model": {"id": "m"}, "content": [
+        {"type": "tool", "id": "c1", "name": "tides", "state": {"status": "completed", "input": PORT, "content": [text(RESULT)]}}]},
+    {"id": "msg_4", "type": "assistant", "time": {}, "content": [text(ANSWER)]},
+]  # fmt: skip
+CHECKPOINT = [
+    {"role": "user", "parts": [{"text": "This is the Gemini CLI. We are setting up the context for our chat."}]},
+    {"role": "model", "parts": [{"text": "Got it. Thanks for the context!"}]},
+    {"role": "user", "parts": [{"text": TASK}]},
+    {"role": "model", "parts": [{"functionCall": {"name": "tides", "args": PORT}}]},
+    {"role": "user", "parts": [{"functionResponse": {"name": "tides", "response": RESULT}}]},
+    {"role": "model", "parts": [{"text": ANSWER}]},
+]  # fmt: skip
+USES = {"role": "assistant", "content": [{"type": "tool_use", "id": "c1", "name": "tides"}]}
+PRINTED_CALL = "ToolCall(id='c1', function=Function(arguments='{}', name='tides'), type='function')"
 DETAILS = text("<environment_details>\nNo open tabs\n</environment_details>")
 CLINE_TASK = {"role": "user", "content": [text(f"<task>\n{TASK}\n</task>"), DETAILS]}
 ANSWERED = f"<tool_response>\n{RESULT}\n</tool_response>"
@@ -127,9 +144,29 @@ RUNS = {
         *({"type": "message", "role": "assistant", "content": piece} for piece in (ANSWER[:3], ANSWER[3:])))),
     "opencode export": ("opencode", lines({"info": {"id": "s"}, "messages": OPENCODE})),
     "opencode messages": ("opencode", lines(OPENCODE)),
+    "opencode with its notice": ("opencode", b"Exporting session: ses_1" + lines({"messages": OPENCODE})),
+    "opencode storage": ("opencode", lines({"messages": [m["info"] | {"parts": m["parts"]} for m in OPENCODE]})),
+    "opencode 2": ("opencode", lines({"info": {"id": "s"}, "messages": OPENCODE_2})),
+    "gemini with its notice": ("gemini-cli", b"Loaded cached credentials.\n" + lines(SESSION, *GEMINI)),
+    "gemini without a project": ("gemini-cli", lines({"sessionId": "s", "messages": GEMINI})),
+    "gemini checkpoint": ("message-list", lines(CHECKPOINT)),
+    "gemini restore point": ("agent-state", lines({"clientHistory": CHECKPOINT})),
     "cline": ("cline", lines([
-        CLINE_TASK, {"role": "assistant", "content": [{"type": "tool_use", "id": "c1", "name": "tides"}]},
-        {"role": "user", "content": [text("[tides for 'Brest'] Result:"), text(RESULT), DETAILS]}, ANSWERS])),
+        CLINE_TASK, USES,
+        {"role": "user", "content": [text("[tides for 'the port of Brest'] Result:"), text(RESULT), DETAILS]},
+        ANSWERS | {"content": "The story so far.", "isSummary": True}, ANSWERS])),
+    "cline with joined texts": ("cline", lines([
+        {"role": "user", "content": f"<task>\n{TASK}\n</task>\n\n{DETAILS['text']}"}, USES,
+        {"role": "user", "content": f"[tides] Result:\n{RESULT}\n\n{DETAILS['text']}"}, ANSWERS])),
+    "cline session": ("cline-session", lines({"sessionId": "s", "system_prompt": "Be brief.", "messages": [
+        {"role": "user", "content": [text(f'<user_input mode="act">{TASK}</user_input>')]},
+        {"role": "assistant", "content": [text("No such model.")], "metadata": {"displayOnly": True}}, USES,
+        {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "c1", "content": [
+            {"query": "Brest", "result": RESULT, "success": True}]}]}, ANSWERS]})),
+    "verifiers with printed calls and the request again": ("verifiers", lines({"reward": 1, "prompt": [USER], "completion": [
+        USER | {"tool_calls": None}, {"role": "assistant", "tool_calls": [PRINTED_CALL]}, TOOL, ANSWERS]})),
+    "verifiers from a table": ("verifiers", lines(
+        {"reward": 1, "prompt": json.dumps([USER]), "completion": json.dumps(CHAT[1:])})),
 }  # fmt: skip
 
 BROWSING = {"history": [

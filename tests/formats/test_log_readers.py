@@ -93,6 +93,42 @@ def test_a_reward_is_kept_as_a_number(score, outcome):
     assert (item.reference and item.reference.outcome) == outcome
 
 
+def test_what_a_grader_or_an_environment_knows_is_ground_truth():
+    graded = read_record(logs.verl(TASK, ANSWER, acc=0, feedback="Expected 06:12.")).trace
+    assert graded.metadata == {"step": 3, "reward": 1}
+    assert graded.ground_truth == {"ground_truth": RESULT, "acc": 0, "feedback": "Expected 06:12."}
+    info = {"solution": RESULT, "oai_tools": [{"name": "tides"}]}
+    trace = read_record({"prompt": TASK, "completion": ANSWER, "reward": 1, "info": info}).trace
+    assert (trace.ground_truth, len(trace.tools)) == ({"info": {"solution": RESULT}}, 1)
+
+
+def test_each_response_that_verl_generated_is_an_attempt():
+    row = {"prompt": [USER], "reward_model": {"ground_truth": RESULT}}
+    one, two = (i.trace for i in read(lines(row | {"responses": ["Hm.</think>Six.", "Six."]})))
+    assert (one.task, one.steps[0].reasoning, one.steps[0].message) == (TASK, "Hm.", "Six.")
+    assert one.task_id == two.task_id and one.id != two.id
+    assert one.ground_truth == {"reward_model": row["reward_model"]}
+
+
+def test_a_rollout_that_failed_at_once_is_rejected_with_its_error():
+    with pytest.raises(Refusal, match="It ended with: Timed out"):
+        read_record({"prompt": [USER], "completion": None, "reward": 0, "error": "Timed out."})
+
+
+def test_inspects_early_tool_errors_are_kept_and_an_output_of_its_own_is_missed():
+    messages = [USER, logs.INSPECT_CHAT[1], TOOL | {"content": "", "tool_error": "Timed out."}]
+    output = {"choices": [logs.choice(ANSWERS | {"content": "The tide is at six."})]}
+    item = read_record(logs.sample(messages, output=output))
+    assert pairs(item.trace) == [[("tides", "Timed out.")]]
+    assert [warning[-30:] for warning in item.warnings] == [' output: "The tide is at six."']
+
+
+def test_gemini_clis_log_of_prompts_is_refused_with_the_file_to_take():
+    line = {"sessionId": "s", "messageId": 0, "type": "user", "message": TASK, "timestamp": ""}
+    with pytest.raises(Refusal, match='folder "chats"'):
+        read(lines([line]))
+
+
 def test_verl_takes_a_role_at_the_end_of_a_line_for_a_word():
     written = "Ask the user\nor the\nmodel\nuser\nfor it."
     assert messages(read_record(logs.verl(f"user\n{TASK}\nassistant\n", written))) == [written]

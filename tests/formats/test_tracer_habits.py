@@ -47,6 +47,10 @@ def adk_events():
         yield logged(number, "gen_ai.choice", {"content": reply})
 
 
+def ingested(kind, **body):
+    return {"id": "event", "type": kind, "body": body}
+
+
 def chunks(*deltas):
     return [{"choices": [{"delta": delta}]} for delta in deltas] + [{"choices": []}]
 
@@ -87,6 +91,35 @@ RUNS = {
             },
         )
         for n in (1, 3)
+    ],
+    "home-made attributes": [
+        span(1, {"llm.model": "m", "llm.prompt": TASK, "llm.response": json.dumps(ASKS)}),
+        span(2, {"tool.name": "tides", "tool.input": "{}", "tool.result": RESULT}),
+        span(3, {"llm.model": "m", "llm.prompt": TASK, "llm.response": ANSWER}),
+    ],
+    "sentry": [
+        span(
+            1,
+            {
+                OPERATION: "chat",
+                "gen_ai.request.messages": json.dumps([USER]),
+                "gen_ai.response.tool_calls": json.dumps([CALL]),
+            },
+        ),
+        span(2, {OPERATION: "execute_tool", "tool.name": "tides", "gen_ai.tool.output": RESULT}),
+        span(3, {OPERATION: "chat", "gen_ai.response.text": json.dumps([ANSWER])}),
+    ],
+    "mlflow agent": [
+        spanned(1, "AGENT", {"request": {"input": [USER]}}, None),
+        spanned(2, "LLM", {"n": 1}, {"n": 2}, **{"mlflow.chat.messages": json.dumps(CHAT[:2])}),
+        spanned(3, "LLM", CHAT[:3], {"choices": [{"message": ANSWERS | {"role": "user"}}]}),
+    ],
+    "langfuse ingestion": [
+        {"batch": [ingested("generation-update", id="1", output=ASKS, input=None, traceId="a")]},
+        ingested("trace-create", id="a", input=TASK),
+        ingested("generation-create", id="1", traceId="a", startTime=1, input=[USER]),
+        ingested("generation-create", id="2", traceId="a", startTime=2, input=CHAT[:3]),
+        {"batch": [ingested("generation-update", id="2", output=ANSWER), ingested("sdk-log")]},
     ],
     "chunks of a stream": [
         generation(
@@ -200,13 +233,43 @@ def test_reasoning_is_found_once_where_each_provider_puts_it(fields):
     assert item.trace.steps[0].reasoning == "Hm."
 
 
-def test_the_output_of_a_span_that_is_not_marked_as_a_tool_is_missed():
-    output = "The table has the tide at six."
+@pytest.mark.parametrize("output", ["The table has the tide at six.", "low", 1, {"metres": 7.5}])
+def test_the_output_of_a_span_that_is_not_marked_as_a_tool_is_missed(output):
     langfuse = generation(1, [USER], ANSWER), generation(2, {}, output) | {"type": "SPAN"}
     otel = spanned(1, "LLM", [USER], ANSWER), span(2, {"output.value": output})
     for spans in (langfuse, otel):
         [warning] = read(lines(*spans))[0].warnings
         assert "not marked as a tool" in warning
+
+
+@pytest.mark.parametrize("output", ["Brest", {"port": "Brest", "n": 3}, "__end__", True, "s"])
+def test_an_output_that_is_in_a_prompt_or_only_steers_the_program_is_not_missed(output):
+    spans = spanned(1, "LLM", [USER], ANSWER), span(2, {"output.value": output})
+    assert read(lines(*spans))[0].warnings == []
+
+
+def test_text_in_a_home_made_attribute_is_missed():
+    own = {"app.reasoning": "The table comes first.", "db.query": "SELECT time FROM tides"}
+    [warning] = read(lines(spanned(1, "LLM", [USER], ANSWER, **own)))[0].warnings
+    assert warning.endswith('app.reasoning: "The table comes first."')
+
+
+def test_a_reply_that_the_program_hands_to_a_tool_is_not_there_twice():
+    query = "Brest tides"
+    handed = spanned(1, "LLM", [USER], query), spanned(2, "TOOL", query, RESULT)
+    assert read(lines(*handed))[0].warnings == []
+    doubled = ASKS | {"content": CALL["function"]["arguments"]}
+    assert "twice" in read(lines(spanned(1, "LLM", [USER], doubled)))[0].warnings[0]
+
+
+def test_one_langfuse_batch_holds_several_traces_and_their_scores():
+    batch = [ingested("generation-create", traceId=id, input=TASK, output=id) for id in "ab"]
+    batch.append(ingested("score-create", traceId="b", value=1))
+    found = [item.trace for item in read(lines({"batch": batch}))]
+    assert [(t.id, t.steps[0].message, bool(t.ground_truth)) for t in found] == [
+        ("a", "a", False),
+        ("b", "b", True),
+    ]
 
 
 def test_a_failed_span_without_a_status_text_has_its_exception():

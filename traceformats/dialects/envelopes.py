@@ -58,7 +58,10 @@ def replies_in(value: Any) -> list[Json]:
             return [reply | {"role": "assistant", "content": said}]
         if others and "gen_ai.event.content" not in reply:
             return [Guessed(role="assistant", content=as_text(reply))]
-    return messages_in(value, "assistant")
+    replies = messages_in(value, "assistant")
+    if "choices" in reply and len(replies) == 1 and role_of(replies[0]) == "user":
+        return [replies[0] | {"role": "assistant"}]  # a choice is the model's, whatever it says
+    return replies
 
 
 def tool_definition(message: Json) -> Json:
@@ -115,6 +118,11 @@ def _in_own_field(value: Json, role: str) -> Any:
     if "json_dict" in value and "pydantic" in value:  # the output of a CrewAI task or crew
         tasks = mappings(value.get("tasks_output")) or [value]
         return [m for task in tasks for m in mappings(task.get("messages"))] or value.get("raw")
+    if list(value) == ["request"]:  # the argument of an MLflow agent's `predict`
+        return mapping(value["request"]) or None
+    system, prompt = value.get("system_prompt"), first(value, "user_prompt", "prompt")
+    if system and isinstance(prompt, str) and role == "user" and "messages" not in value:
+        return [{"role": "system", "content": system}, {"role": role, "content": prompt}]
     if "stream" in value and "reset" in value:  # the arguments of a smolagents run
         return value.get("task")
     return value.get("prompts") if role == "user" and len(value) == 1 else None  # LangChain's

@@ -11,6 +11,11 @@ from traceformats.values import Json, dig, first, listed, mapping, mappings, tex
 FOREIGN_KEYS = frozenset({"parts", "toolInvocations", "channel", "recipient", "author"})
 
 _CHANNELS = ("analysis", "commentary", "final")
+_GEMINI_CLI_OPENINGS = (
+    "This is the Gemini CLI. We are setting up the context",
+    "<session_context>\nThis is the Gemini CLI.",
+    "Got it. Thanks for the context!",
+)
 
 
 @dataclass(slots=True)
@@ -28,6 +33,8 @@ def respelled(message: Json) -> list[Turn] | None:
     if "role" in message:
         if _is_harmony(message):
             return list(_harmony(message))
+        if opening := _gemini_cli_opening(message):
+            return [Turn({"role": "system", "content": opening})]
         return list(_vercel(message)) if _is_vercel(message) else None
     author, kind = message.get("author"), text(message, "type")
     if isinstance(author, dict) and "role" in author:
@@ -84,6 +91,13 @@ def model_of(messages: list[Json]) -> str:
 def _result(call_id: Any, name: Any, content: Any, failed: bool = False) -> Turn:
     about = {"tool_call_id": call_id, "name": name, "is_error": failed}
     return Turn({"role": "tool", "content": content, **about})
+
+
+def _gemini_cli_opening(message: Json) -> str:
+    """The program opens a history with a request and a reply that it writes itself."""
+    parts = listed(message.get("parts"))
+    said = text(mapping(parts[0]), "text") if len(parts) == 1 else ""
+    return said if said.lstrip().startswith(_GEMINI_CLI_OPENINGS) else ""
 
 
 def _is_vercel(message: Json) -> bool:

@@ -48,6 +48,10 @@ class Recording:
         """A span of no kind with none inside may be a tool's run, so its output is looked for."""
         self._outputs.append((span, output))
 
+    def attributes(self, span: Span, said: Json) -> None:
+        """Attributes whose names suggest that the agent wrote them or read them."""
+        self._spoken += [(f'"{span.name[:60]}", {name[:60]}', said[name]) for name in said]
+
     def model_call(
         self, span: Span, request: Any, reply: Any, error: str, *, choices: bool = False
     ) -> ModelCall:
@@ -87,10 +91,11 @@ class Recording:
         if not any(_is_system(message) for call in calls for message in call.input):
             calls[0].input = [*filter(_is_system, asked), *calls[0].input]
         parents = {span.parent for span in self.spans.values()}
-        self._spoken += [
+        names = {span.name for span in self.spans.values()}  # a router returns the next one's
+        source.outputs = [
             (f'"{span.name[:60]}" (a span that is not marked as a tool), output', output)
             for span, output in self._outputs
-            if span.id not in parents
+            if span.id not in parents and not (isinstance(output, str) and output in names)
         ]
         for last in answered[-1:]:
             said = first(last, "content", "parts", "text")

@@ -8,6 +8,7 @@ from traceformats.mapping.outline import outline, paths_text
 from traceformats.values import Json
 
 _SPREADSHEET_EXPORT = {"trace_id", "source", "origin", "step_index", "polarity", "step"}
+_GEMINI_PROMPT_LOG = {"sessionId", "messageId", "type", "message", "timestamp"}
 
 
 def advice(
@@ -32,6 +33,11 @@ def wrong_file_advice(name: str, record: Json) -> str:
         return (
             f"{name} is what Cline showed on its screen. The trace is in the file"
             " api_conversation_history.json of the same folder."
+        )
+    if record.keys() == _GEMINI_PROMPT_LOG:
+        return (
+            f"{name} has only what the user typed into Gemini CLI. The traces are the session"
+            ' files in the folder "chats" beside it.'
         )
     if not record.keys() >= _SPREADSHEET_EXPORT:
         return ""

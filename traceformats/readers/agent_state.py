@@ -13,6 +13,7 @@ _PLACES = (
     ("events",),
     ("all_messages",),
     ("chat_history",),
+    ("clientHistory",),
     ("conversation",),
     ("llm_context", "messages"),
     ("agent_state", "llm_context", "messages"),

@@ -4,6 +4,8 @@ Calls are blocks or XML in the agent's text, and most results come back as text 
 """
 
 import re
+from collections.abc import Iterator
+from typing import Any
 
 from traceformats.dialects.chat import add_message
 from traceformats.dialects.content import read_content
@@ -14,7 +16,7 @@ from traceformats.readers import message_list
 from traceformats.source import Format, Found, RecordContext
 from traceformats.steptext import as_text
 from traceformats.trace import Call, Result, Step
-from traceformats.values import Json, dig, listed, mappings, text
+from traceformats.values import Json, dig, listed, mapping, text
 
 _TOOLS = """access_mcp_resource act_mode_respond apply_diff apply_patch ask_followup_question
 attempt_completion browser_action codebase_search condense edit_file execute_command
@@ -27,8 +29,9 @@ _CALL = re.compile(f"<({'|'.join(_TOOLS.split())})>(?=\\s*<)")
 _PARAMETER = re.compile(r"\s*<(\w{1,60})>")
 _RESULT = re.compile(r"\[(\w{1,100})\b.{0,20000}?\] Result:\s*", re.DOTALL)
 _FAILED = ("The tool execution failed", "The user denied this operation", "Error executing")
+_DETAILS = "<environment_details>"
 _INJECTED = (
-    *("<environment_details>", "# task_progress", "# TODO LIST", "# Todo List", "[ERROR]"),
+    *(_DETAILS, "# task_progress", "# TODO LIST", "# Todo List", "[ERROR]"),
     *("<explicit_instructions", "<hook_context"),
 )
 _REQUESTS = ("<task>", "<user_message>", "[TASK RESUMPTION]")
@@ -61,10 +64,21 @@ def _lift(step: Step) -> None:
     step.reasoning = joined(step.reasoning, *thoughts)
 
 
+def _blocks(message: Json) -> Iterator[Any]:
+    """Some versions join the state of the editor to the text before it."""
+    for block in listed(message.get("content")):
+        said = block if isinstance(block, str) else text(mapping(block), "text")
+        before, opening, details = said.rpartition(f"\n{_DETAILS}")
+        if opening and details.rstrip().endswith("</environment_details>"):
+            yield from (before, opening + details)
+        else:
+            yield block
+
+
 def _add_user_blocks(conversation: Conversation, message: Json) -> None:
     """A result goes on over the following blocks, up to the next thing that has a heading."""
     result: Result | None = None
-    for block in listed(message.get("content")):
+    for block in _blocks(message):
         content = read_content([block], conversation.source)
         said = content.text.strip()
         for answer, call_id, name in content.results:
@@ -96,18 +110,22 @@ def _add_user_blocks(conversation: Conversation, message: Json) -> None:
 
 
 def _texts(message: Json) -> list[str]:
-    return [text(block, "text") for block in mappings(message.get("content"))]
+    blocks = _blocks(message)
+    return [(b if isinstance(b, str) else text(mapping(b), "text")).lstrip() for b in blocks]
 
 
 def _read(record: Json, source: RecordContext) -> Found:
     messages = record["items"]
     said = (text for message in messages for text in _texts(message))
-    if not any(text.startswith("<environment_details>") or _RESULT.match(text) for text in said):
+    if not any(text.startswith(_DETAILS) or _RESULT.match(text) for text in said):
         return message_list.FORMAT.read(record, source)  # other prompts have a <task> too
     conversation, model = Conversation(source), ""
     for index, message in enumerate(messages):
         if message.get("role") == "user":
             _add_user_blocks(conversation, message)
+            source.skipped.append(message.get("content"))  # only the results' headings are cut
+        elif message.get("isSummary"):  # Roo Code's, of a history that grew too long
+            conversation.say("system", read_content(message.get("content"), source).text, "summary")
         elif message.get("type") == "reasoning":  # encrypted, for the provider alone
             continue
         elif add_message(conversation, message, index):
@@ -119,7 +137,7 @@ def _read(record: Json, source: RecordContext) -> Found:
 
 
 def _matches(message: Json) -> bool:
-    starts = ("<task>\n", "<environment_details>")
+    starts = ("<task>\n", _DETAILS)
     return message.get("role") == "user" and any(t.startswith(starts) for t in _texts(message))
 
 

@@ -19,7 +19,10 @@ from traceformats.values import Json, dig, listed, mapping, mappings, text
 def _matches(record: Json) -> bool:
     if record.get("type") == "init":
         return "session_id" in record and "model" in record
-    return "sessionId" in record and "projectHash" in record or record.get("type") == "gemini"
+    if "sessionId" not in record:
+        return record.get("type") == "gemini"
+    said = [record, *mappings(record.get("messages"))]
+    return "projectHash" in record or any(message.get("type") == "gemini" for message in said)
 
 
 def _sessions(records: Iterable[Record], limits: Limits) -> Iterator[Record | Problem]:

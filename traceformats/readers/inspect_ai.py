@@ -79,7 +79,8 @@ def _as_chat(message: Json, source: RecordContext) -> Json:
     content = message.get("content")
     if isinstance(content, list):
         content = [part for block in content for part in _blocks(block, source)]
-    if error := text(mapping(message.get("error")), "message", "type"):
+    error = text(mapping(message.get("error")), "message", "type")
+    if error := error or text(message, "tool_error"):  # as the first logs have it
         content = [
             *({"type": "text", "text": c} if isinstance(c, str) else c for c in listed(content))
         ]
@@ -172,6 +173,10 @@ def _read_steps(sample: Json, source: RecordContext) -> Trace:
             "Some replies of a model, such as those of a subagent, are not among the sample's"
             f" messages. They were left out: {others:,}."
         )
+    # A solver can set the output that is scored without adding it to the messages.
+    for reply in _resolved(_reply(sample.get("output")), attachments):
+        said = (b.get("text") if isinstance(b, dict) else b for b in listed(reply.get("content")))
+        source.spoken += [("output", block) for block in said]
     offered = (tool for event in events for tool in mappings(event.get("tools")))
     tools = {text(tool, "name"): tool for tool in offered}
     trace.tools = read_tools(_resolved(list(tools.values()), attachments))

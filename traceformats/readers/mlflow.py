@@ -7,8 +7,9 @@ from traceformats.values import Json, dig, mapping, mappings, text, unpacked
 
 
 def _trace(record: Json) -> Json:
-    """A table of traces has each in its column `trace`."""
-    return record if "info" in record else mapping(unpacked(record.get("trace")))
+    """A table has each in its column `trace`, and a Databricks endpoint adds it to its answer."""
+    holder = mapping(record.get("databricks_output")) or record
+    return record if "info" in record else mapping(unpacked(holder.get("trace")))
 
 
 def _read(record: Json, source: RecordContext) -> Found:

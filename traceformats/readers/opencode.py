@@ -13,14 +13,45 @@ from traceformats.steptext import as_text, content_text
 from traceformats.trace import Call, Image, Problem, Result, Step
 from traceformats.values import Json, dig, mapping, mappings, text
 
+_TYPES = (  # of the messages of version 2
+    *("user", "assistant", "system", "synthetic", "skill", "shell", "compaction"),
+    *("agent-switched", "model-switched", "location-switched"),
+)
+
 
 def _is_message(record: Json) -> bool:
     return "role" in mapping(record.get("info")) and isinstance(record.get("parts"), list)
 
 
+def _is_of_version_2(record: Json) -> bool:
+    is_typed = record.get("type") in _TYPES and "role" not in record
+    return is_typed and "time" in record and text(record, "id").startswith("msg_")
+
+
 def _matches(record: Json) -> bool:
-    is_event = "sessionID" in record and "type" in mapping(record.get("part"))
-    return is_event or any(map(_is_message, [record, *mappings(record.get("messages"))[:1]]))
+    if "sessionID" in record and "type" in mapping(record.get("part")):
+        return True
+    messages = mappings(record.get("messages"))
+    if any(_is_message(one) or _is_of_version_2(one) for one in [record, *messages[:1]]):
+        return True
+    # Scripts that read OpenCode's storage put a message's parts beside its other fields.
+    parts = (part for one in messages if "parts" in one for part in mappings(one["parts"]))
+    return any("callID" in part and "state" in part for part in parts)
+
+
+def _with_parts(message: Json) -> Json:
+    """Any message as version 1 exports it: its `info` beside its `parts`."""
+    kind = text(message, "type")
+    if "info" in message or "parts" in message or kind not in _TYPES:
+        return {"info": message, **message}
+    if kind == "assistant":
+        info = message | {"role": kind, "modelID": dig(message, "model", "id")}
+        return {"info": info, "parts": message.get("content")}
+    said = joined(text(message, "text", "summary", "command"), text(message, "recent"))
+    output = text(mapping(message.get("output")), "output") or text(message, "output")
+    parts = [{"type": "text", "text": joined(said, output), "synthetic": kind != "user"}]
+    parts += [file | {"type": "file"} for file in mappings(message.get("files"))]
+    return {"info": message | {"role": "user"}, "parts": parts}
 
 
 def _sessions(records: Iterable[Record], limits: Limits) -> Iterator[Record | Problem]:
@@ -35,10 +66,11 @@ def _files(parts: list[Json], source: RecordContext) -> tuple[str, list[Image]]:
     names, images = [], []
     for part in parts:
         media = text(part, "mime")
-        if media.startswith("image/") and (image := source.image(text(part, "url"))):
+        address = text(part, "url", "uri") or f"data:,{text(part, 'data')}"
+        if media.startswith("image/") and (image := source.image(address)):
             images.append(image)
             continue
-        names.append(f"[file: {text(part, 'filename', 'mime')}]")
+        names.append(f"[file: {text(part, 'filename', 'name', 'mime')}]")
         if not media.startswith(("image/", "text/", "application/x-directory")):
             source.warn("An attached document was left out; only its place is marked.")
     return joined(*names), images
@@ -46,12 +78,14 @@ def _files(parts: list[Json], source: RecordContext) -> tuple[str, list[Image]]:
 
 def _call(part: Json, source: RecordContext) -> Call:
     state = mapping(part.get("state"))
-    name = text(part, "tool") or "unnamed"
-    call = Call(name=name, arguments=text(state, "raw", "input"), id=text(part, "callID"))
+    name = text(part, "tool", "name") or "unnamed"
+    call = Call(name=name, arguments=text(state, "raw", "input"), id=text(part, "callID", "id"))
     if state.get("status") in ("completed", "error"):
-        names, images = _files(mappings(state.get("attachments")), source)
-        content, failed = joined(text(state, "output", "error"), names), state["status"] == "error"
-        call.result = Result(content=content, images=images, is_error=failed)
+        blocks = mappings(state.get("attachments")) + mappings(state.get("content"))
+        names, images = _files([block for block in blocks if "text" not in block], source)
+        error = text(mapping(state.get("error")), "message") or text(state, "error")
+        content = joined(text(state, "output"), *(text(b, "text") for b in blocks), error, names)
+        call.result = Result(content=content, images=images, is_error=state["status"] == "error")
     return call
 
 
@@ -95,17 +129,18 @@ def _messages(lines: list[Json]) -> list[Json]:
             parts.append(line["part"])
         else:
             parts = []
-            messages.append(line if "info" in line else {"info": line})
+            messages.append(line)
     return messages
 
 
 def _read(record: Json, source: RecordContext) -> Found:
     export = record["items"][0] if "messages" in record["items"][0] else {}
     messages = mappings(export["messages"]) if export else _messages(record["items"])
-    about, ids = mapping(export.get("info")), [dig(m, "info", "id") for m in messages]
+    written, messages = messages, [_with_parts(message) for message in messages]
+    about, ids = mapping(export.get("info")) or export, [dig(m, "info", "id") for m in messages]
     if (undone := dig(about, "revert", "messageID")) and undone in ids:
         warn_of_undone(source, len(ids) - ids.index(undone), "messages")
-        source.skipped += messages[ids.index(undone) :]
+        source.skipped += written[ids.index(undone) :]
         messages = messages[: ids.index(undone)]
     conversation, model = Conversation(source), ""
     for message in messages:
@@ -120,7 +155,7 @@ def _read(record: Json, source: RecordContext) -> Found:
             else:
                 conversation.turn(step)
         if error := mapping(info.get("error")):
-            cause = text(mapping(error.get("data")), "message") or text(error, "name")
+            cause = text(mapping(error.get("data")), "message") or text(error, "message", "name")
             conversation.say("system", cause, "error")
     trace = conversation.trace()
     trace.id, trace.agent_model = text(about, "id") if export else record["key"], model

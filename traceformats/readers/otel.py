@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from traceformats.dialects import attributes as conventions
-from traceformats.dialects.envelopes import messages_in
+from traceformats.dialects import home_made
+from traceformats.dialects.envelopes import Guessed, messages_in
 from traceformats.dialects.nesting import Span
 from traceformats.dialects.recording import Recording
 from traceformats.dialects.spans import ToolRun, moment
@@ -165,6 +166,24 @@ def _side(raw: Json, attributes: Json, role: str) -> Any:
     return conventions.side(attributes, role) or _in_events(raw, attributes, role)
 
 
+def _model_sides(raw: Json, attributes: Json) -> tuple[Any, Any]:
+    request, reply = (
+        _side(raw, attributes, role) or home_made.side(attributes, role)
+        for role in ("user", "assistant")
+    )
+    # MLflow lists the messages for a function that takes and returns something else.
+    chat = mappings(unpacked(attributes.get("mlflow.chat.messages")))
+    is_listed = chat and chat[-1].get("role") == "assistant"
+    if is_listed and all(isinstance(m, Guessed) for m in messages_in(request, "user")):
+        return chat[:-1], chat[-1]
+    return request, reply
+
+
+def _output(attributes: Json) -> Any:
+    output = conventions.tool_output(attributes)
+    return home_made.first_like(attributes, "result") if output is None else output
+
+
 def _error(raw: Json, attributes: Json) -> str:
     status = mapping(raw.get("status"))
     code = text(status, "code", "status_code") or text(raw, "status_code")
@@ -201,7 +220,8 @@ def _span(raw: Json, attributes: Json, number: int) -> tuple[Span, str]:
 def _tool_run(span: Span, raw: Json, attributes: Json, inner_error: str) -> ToolRun:
     call = conventions.tool_call(attributes, span.name)
     error = _error(raw, attributes) or inner_error
-    output = conventions.tool_output(attributes)
+    call.arguments = call.arguments or as_text(home_made.first_like(attributes, "arguments"))
+    output = _output(attributes)
     for name, said in _events(raw) if output is None else []:
         if name.endswith(".tool.message"):
             call.arguments = call.arguments or text(said, "content")
@@ -218,6 +238,10 @@ def _tool_run(span: Span, raw: Json, attributes: Json, inner_error: str) -> Tool
     return ToolRun(span.start, call, output or error or output, bool(error), certain)
 
 
+def _may_be_a_call(attributes: Json) -> bool:
+    return conventions.lists_messages(attributes) or home_made.is_model_call(attributes)
+
+
 def read_spans_of_one_trace(found: list[Json], source: RecordContext) -> Trace:
     recording = Recording(source)
     agents: list[tuple[float, Json, Json]] = []
@@ -231,10 +255,9 @@ def read_spans_of_one_trace(found: list[Json], source: RecordContext) -> Trace:
     }
     for (raw, attributes), (span, named) in zip(described, spans, strict=True):
         recording.add(span, named)
-        if span.kind == "model" or (
-            unmarked and not span.kind and conventions.lists_messages(attributes)
-        ):
-            request, reply = (_side(raw, attributes, role) for role in ("user", "assistant"))
+        recording.attributes(span, home_made.named_like(attributes, "speech"))
+        if span.kind == "model" or (unmarked and not span.kind and _may_be_a_call(attributes)):
+            request, reply = _model_sides(raw, attributes)
             several = text(attributes, "gen_ai.request.choice.count") not in ("", "1")
             call = recording.model_call(
                 span, request, reply, _error(raw, attributes), choices=several
@@ -244,12 +267,14 @@ def read_spans_of_one_trace(found: list[Json], source: RecordContext) -> Trace:
             call.tools = conventions.tool_definitions(attributes) or call.tools
         elif span.kind == "tool" or (not span.kind and conventions.tool_name(attributes)):
             span.event = _tool_run(span, raw, attributes, failures.get(span.id, ""))
+            if not span.kind:
+                recording.unmarked(span, span.event.output)
         elif span.kind == "retriever":
             recording.retrieved(span, conventions.nested(attributes, "retrieval.documents"))
         elif span.kind == "agent":
             agents.append((span.start, raw, attributes))
         elif not span.kind:
-            recording.unmarked(span, conventions.tool_output(attributes))
+            recording.unmarked(span, _output(attributes))
     _, raw, attributes = min(agents, key=lambda agent: agent[0], default=(0, {}, {}))
     return recording.trace(_side(raw, attributes, "user"), _side(raw, attributes, "assistant"))
 

@@ -6,10 +6,11 @@ from typing import Any
 from traceformats.dialects.chat import add_message, read_tools
 from traceformats.dialects.content import read_call, read_content
 from traceformats.dialects.conversation import Conversation, joined
+from traceformats.dialects.printed import from_python
 from traceformats.fields import describe, keep
 from traceformats.grouping import parts_of
 from traceformats.jsonstream import Record
-from traceformats.limits import Limits
+from traceformats.limits import BadRecord, Limits
 from traceformats.rewards import rewarded
 from traceformats.source import Format, Found, RecordContext
 from traceformats.steptext import as_text, calls_text
@@ -17,6 +18,7 @@ from traceformats.trace import Message, Problem, Trace
 from traceformats.values import (
     Json,
     dig,
+    first,
     listed,
     mapping,
     mappings,
@@ -57,9 +59,23 @@ def _errors(record: Json) -> str:
     return joined(*(text(mapping(e), "message", "error") or as_text(e) for e in errors))
 
 
+def _call(written: Any) -> Json:
+    """Calls are saved as text: as JSON, or as Python prints them."""
+    call = unpacked(written)
+    call = from_python(call) if isinstance(call, str) else call
+    return call if isinstance(call, dict) else {"arguments": written}
+
+
+def _messages(value: Any, role: str) -> list[Json]:
+    """A table may hold the list as JSON; a reply that is other JSON stays text."""
+    inner = listed(unpacked(value))
+    found = inner if inner and all("role" in mapping(m) for m in inner) else listed(value)
+    return [m if isinstance(m, dict) else {"role": role, "content": m} for m in found]
+
+
 def _add(conversation: Conversation, message: Json, *, sampled: bool) -> None:
     """An assistant message that the model did not write is context."""
-    calls = mappings([unpacked(call) for call in listed(message.get("tool_calls"))])
+    calls = [_call(call) for call in listed(unpacked(message.get("tool_calls")))]
     if sampled or message.get("role") != "assistant":
         add_message(conversation, message | {"tool_calls": calls})
     else:
@@ -118,24 +134,34 @@ def _weighted(reward: Any) -> float | None:
 
 def _read_flat(record: Json, source: RecordContext) -> tuple[Trace, Any]:
     conversation = Conversation(source)
-    for key, role in (("prompt", "user"), ("completion", "assistant")):
-        for message in listed(record.get(key)):
-            message = message if isinstance(message, dict) else {"role": role, "content": message}
-            _add(conversation, message, sampled=key == "completion")
+    prompt = _messages(record.get("prompt"), "user")
+    completion = _messages(record.get("completion"), "assistant")
+    # An environment that adds a system prompt of its own shifts the request into the completion.
+    if prompt and completion and completion[0].get("role") == "user":
+        completion = completion[_mark(prompt[-1]) == _mark(completion[0]) :]
+    for messages in (prompt, completion):
+        for message in messages:
+            _add(conversation, message, sampled=messages is completion)
     trace = conversation.trace()
     if example := text(record, "example_id", "id"):  # shared by every attempt
         source.id_prefix = trace.task_id = "/".join(
             filter(None, (text(record, "task")[:80], example))
         )
     source.skipped.append(record.get("trajectory"))  # each request again, with its tokens
-    trace.tools = read_tools(record.get("tool_defs") or record.get("oai_tools"))
-    used = ("prompt", "completion", "reward", "id", "tool_defs", "oai_tools", "trajectory", "error")
+    info = mapping(unpacked(record.get("info")))  # the environment's, with solutions and tests
+    trace.tools = read_tools(first(record, "tool_defs", "oai_tools") or info.get("oai_tools"))
+    if hidden := without(info, ("oai_tools",)):
+        trace.ground_truth = {"info": hidden}
+    used = ["prompt", "completion", "reward", "id", "tool_defs", "oai_tools", "trajectory", "error"]
+    used += ["info"] if info else []
     return describe(trace, record, source.options, used), record.get("reward")
 
 
 def _read(record: Json, source: RecordContext) -> Found:
     trace, reward = (_read_flat if "completion" in record else _read_tree)(record, source)
     if errors := _errors(record):
+        if not trace.steps:
+            raise BadRecord(f"The rollout has no agent steps. It ended with: {errors[:300]}")
         trace.closing.append(Message(role="system", name="error", content=errors))
     return rewarded(trace, reward)
 

@@ -2,15 +2,19 @@
 
 import hashlib
 import re
+from collections.abc import Iterable, Iterator
 
 from traceformats.dialects.chat import add_message
 from traceformats.dialects.conversation import Conversation
 from traceformats.fields import describe
+from traceformats.grouping import parts_of
+from traceformats.jsonstream import Record
+from traceformats.limits import Limits
 from traceformats.readers import plain
 from traceformats.rewards import rewarded
 from traceformats.source import Format, Found, RecordContext
-from traceformats.trace import Result, Step
-from traceformats.values import Json, text
+from traceformats.trace import Problem, Result, Step
+from traceformats.values import Json, listed, mappings, text, unpacked
 
 _ROLES = "(system|user|assistant|model|tool|ipython)"
 _ROLE_LINE = re.compile(rf"^{_ROLES}\n", re.MULTILINE)
@@ -66,6 +70,8 @@ def _output_turns(output: str, marker: re.Pattern[str]) -> list[tuple[str, str]]
 
 def _add_reply(conversation: Conversation, reply: str) -> None:
     at = 0
+    if "</think>" in reply and "<think>" not in reply:  # the chat template opened it
+        reply = f"<think>{reply}"
     while opening := _INLINE_RESULT.search(reply, at):
         closing = f"</{opening[1]}>"
         if (end := reply.find(closing, opening.end())) < 0:
@@ -79,6 +85,18 @@ def _add_reply(conversation: Conversation, reply: str) -> None:
         add_message(conversation, {"role": "assistant", "content": rest})
 
 
+def _add_output(conversation: Conversation, said: str) -> None:
+    if split := conversation.source.options.split:
+        for piece in plain.cut_text(said, split):
+            conversation.turn(Step(message=piece))
+    else:
+        _add_reply(conversation, said)
+
+
+def _task_id(prompt: str) -> str:
+    return hashlib.sha256(prompt.encode()).hexdigest()[:16]
+
+
 def _read(record: Json, source: RecordContext) -> Found:
     prompt, options = text(record, "input"), source.options
     turns = _turns(prompt, text(record, "output"))
@@ -90,15 +108,12 @@ def _read(record: Json, source: RecordContext) -> Found:
             conversation.task = ""
         elif role not in _AGENT:
             add_message(conversation, {"role": role, "content": said.strip()})
-        elif options.split:
-            for piece in plain.cut_text(said, options.split):
-                conversation.turn(Step(message=piece))
         else:
-            _add_reply(conversation, said)
+            _add_output(conversation, said)
     if options.steps_key in record and sum(role in _AGENT for role, _ in turns) == 1:
         return plain.FORMAT.read(record, source)  # one long text, as the lead has asked
     trace = conversation.trace()
-    trace.task_id = hashlib.sha256(prompt.encode()).hexdigest()[:16]
+    trace.task_id = _task_id(prompt)
     truth = {"ground_truth": record["gts"]} if record.get("gts") is not None else {}
     describe(trace, record | truth, options, ("input", "output", "gts", "score"))
     return rewarded(trace, record.get("score"))
@@ -106,7 +121,42 @@ def _read(record: Json, source: RecordContext) -> Found:
 
 def _matches(record: Json) -> bool:
     is_text = isinstance(record.get("input"), str) and isinstance(record.get("output"), str)
-    return is_text and "score" in record and ("step" in record or "gts" in record)
+    if not (is_text and "score" in record):
+        return False
+    return "step" in record or "gts" in record or record["input"].endswith("\nassistant\n")
+
+
+def _is_generation(record: Json) -> bool:
+    is_verls = "reward_model" in record or "data_source" in record
+    return is_verls and "prompt" in record and isinstance(unpacked(record.get("responses")), list)
+
+
+def _responses(records: Iterable[Record], limits: Limits) -> Iterator[Record | Problem]:
+    """`main_generation` adds a list of attempts to each row of a dataset."""
+    for record in records:
+        row, found = record.value, listed(unpacked(record.value.get("responses")))
+        if not found:
+            yield Problem(line=record.line, message="The row has no responses.")
+        attempts = [row | {"responses": said, "attempt": n} for n, said in enumerate(found, 1)]
+        yield from parts_of(record, [*attempts])
+
+
+def _read_response(record: Json, source: RecordContext) -> Found:
+    conversation, prompt = Conversation(source), unpacked(record.get("prompt"))
+    for message in mappings(listed(prompt)) or [
+        {"role": "user", "content": text(record, "prompt")}
+    ]:
+        if message.get("role") in _AGENT:
+            conversation.say("assistant", text(message, "content"))
+        else:
+            add_message(conversation, message)
+    _add_output(conversation, text(record, "responses"))
+    trace = conversation.trace()
+    trace.task_id = _task_id(text(record, "prompt"))
+    trace.ground_truth = {k: record[k] for k in ("reward_model", "extra_info") if record.get(k)}
+    used = ("prompt", "responses", "reward_model", "extra_info", "id")
+    return describe(trace, record, source.options, used), None
 
 
 FORMAT = Format("verl rollouts", _matches, _read)
+GENERATION = Format("verl generations", _is_generation, _read_response, _responses)
