@@ -8,7 +8,8 @@ from collections.abc import Collection
 _EVENT = re.compile(r"(?:^|/)(?:event[-_](\d{1,9})[-_][^/]*|events/(\d{1,9}))\.json\Z")
 _BESIDE_EVENTS = ("meta.json", "base_state.json", "metadata.json")
 _INSPECT_HEADERS = ("header.json", "_journal/start.json")  # an unfinished run has only the second
-_INSPECT_PART = re.compile(r"(|.*?/)samples/.+_epoch_\d+\.json")  # an id can hold a slash
+_INSPECT_PART = re.compile(r"(|.*?/)samples/.+_epoch_\d+(/sample)?\.json")  # an id can hold a slash
+_INSPECT_CHUNK = re.compile(r"(.*_epoch_\d+)/(\w+/)?\w+\.json")
 _INSPECT_INDEXES = ("summaries.json", "reductions.json", "results.json", "_journal/")
 
 
@@ -44,6 +45,7 @@ def bundled(paths: Collection[str]) -> dict[str, list[str]]:
             taken.update(posixpath.join(place, name) for name in _BESIDE_EVENTS)
     for path in paths:
         journal = "".join(path.partition("_journal/")[:2])
-        if path not in taken and journal not in indexes:
+        is_chunk = (found := _INSPECT_CHUNK.fullmatch(path)) and f"{found[1]}/sample.json" in taken
+        if path not in taken and journal not in indexes and not is_chunk:
             logs[path] = [path]
     return dict(sorted(logs.items()))

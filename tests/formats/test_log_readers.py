@@ -60,6 +60,25 @@ def test_each_epoch_of_an_inspect_sample_is_an_attempt_with_its_score(pack):
     assert found[0].trace == read(logs.RUNS["inspect"][1])[0].trace
 
 
+def test_an_inspect_sample_in_chunks_reads_like_a_whole_one():
+    first, *rest = logs.INSPECT_CHAT
+    shell = {key: SAMPLE[key] for key in SAMPLE.keys() - {"messages", "attachments"}}
+    files = {
+        "sample": shell | {"message_refs": [[0, 1], [2, 5]]},
+        "messages/0": [first | {"content": "attachment://0"}, ANSWERS],
+        "messages/2": rest,
+        "attachments/0": [TASK],
+        "events/stats": {},
+    }
+    files = {f"samples/a/1_epoch_1/{name}.json": lines(value) for name, value in files.items()}
+    files["header.json"] = lines(HEADER)
+    whole = one_trace(lines(HEADER | {"samples": [SAMPLE]}), "inspect")
+    assert one_trace(zipped(files), "inspect") == whole
+    del files["samples/a/1_epoch_1/messages/2.json"]
+    [problem] = read(zipped(files))
+    assert "Upload the whole .eval file" in problem.message
+
+
 def test_a_changed_byte_in_a_zstandard_zip_is_noticed():
     with pytest.raises(Refusal, match="damaged"):
         read(zstandard_zip(EVAL).replace(b'{"id": "a', b'{"id": "b'))

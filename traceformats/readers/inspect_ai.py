@@ -12,6 +12,7 @@ from traceformats.fields import keep
 from traceformats.grouping import parts_of
 from traceformats.jsonstream import Record
 from traceformats.limits import BadRecord, Limits
+from traceformats.readers.inspect_chunks import assembled, referred
 from traceformats.rewards import rewarded
 from traceformats.source import Format, Found, RecordContext
 from traceformats.steptext import as_text, calls_text
@@ -28,7 +29,7 @@ def _is_log(record: Json) -> bool:
 
 def _is_sample(record: Json) -> bool:
     return {"id", "epoch", "input", "target"} <= record.keys() and (
-        "messages" in record and "output" in record
+        "output" in record and ("messages" in record or "message_refs" in record)
     )
 
 
@@ -137,10 +138,7 @@ def _read_events(events: list[Json], sample: Json, source: RecordContext) -> Tra
 
     pool, calls = chat(listed(dig(sample, "events_data", "messages"))), []
     for place, event in enumerate(events):
-        given = chat(listed(event.get("input")))
-        for span in listed(event.get("input_refs")):
-            if [type(end) for end in listed(span)] == [int, int]:
-                given += pool[span[0] : span[1]]
+        given = chat(listed(event.get("input"))) + referred(event.get("input_refs"), pool, source)
         calls.append(ModelCall(place, given, chat(_reply(event.get("output")))))
     return read_spans(calls, [], source)
 
@@ -184,6 +182,8 @@ def _read_steps(sample: Json, source: RecordContext) -> Trace:
 
 
 def _read(sample: Json, source: RecordContext) -> Found:
+    if "message_refs" in sample:
+        sample = assembled(sample, source)
     about, name, epoch = mapping(sample.get("eval")), text(sample, "id"), text(sample, "epoch")
     trace, error = _read_steps(sample, source), text(mapping(sample.get("error")), "message")
     if not trace.steps:
