@@ -22,7 +22,7 @@ T = TypeVar("T")
 LOOK_SECONDS = 0.4  # how often a running call is asked whether it is still wanted
 CLEAN_UP_SECONDS = 1.0  # between the interruption and the kill
 KEPT_IDLE = 3
-KEPT_GROWTH_BYTES = 48 * 2**20
+KEPT_GROWTH_BYTES = 32 * 2**20
 
 
 class Stopped(Exception):

@@ -63,6 +63,10 @@ class Start:
             raise self._refusal
         yield from self._items
 
+    def forget(self) -> None:
+        """Frees the records, which can be very large, once `items` has passed them."""
+        self._seen = []
+
     def _read_one(self) -> bool:
         if self._refusal or len(self._seen) >= _SAMPLE or self._size > _SAMPLE_SIZE:
             return False
@@ -124,7 +128,7 @@ def detect(items: Items, name: str, chosen: str | None, options: Options) -> tup
         seen.append(item)
         if isinstance(item, Record):
             if found := chosen or format_of(item.value, options):
-                return found, chain(seen, items)
+                return found, chain(iter(seen), items)  # An iterator lets go of its list.
             if (size := size + item.size) > 2 * _SAMPLE_SIZE:
                 break
     raise _unknown(seen, name)

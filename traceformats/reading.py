@@ -58,7 +58,7 @@ class Reading:
         self._chosen, self._limits = format, limits
         self._mapper, self._checks_names = mapper or Mapper(options), mapper is None
         items = self._read_upload(file, name)
-        self._items = chain([next(items)], items)  # so that the format is known from the start
+        self._items = chain(iter([next(items)]), items)  # The format is known from the start.
 
     @property
     def format(self) -> str:
@@ -90,6 +90,7 @@ class Reading:
         advises = len(self.skipped) < _MOST_ADVISED and not is_beside_export(member)
         reader = FileReader(member, self._chosen, self._mapper, self._limits)
         format, items = reader.start(advises=advises)
+        reader.first.forget()
         if format not in self.formats:
             self.formats.append(format)
         self.format_by_file[member.name if member.in_zip else ""] = format

@@ -4,8 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from statistics import median_low
 
-from scipy.special import bdtr
-
 from analytics.stats.bootstrap import Ratios, Result
 from analytics.stats.cases import Evidence, Marks, RatedTrace
 
@@ -127,6 +125,8 @@ class Screening:
 
 
 def _barely_varies(variety: Result) -> bool:
+    from scipy.special import bdtr
+
     varied, traces, expected = (variety[k] for k in ("varied_traces", "traces", "expected_share"))
     return bool(
         traces >= LEAST_TRACES

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from exports.writing import translatable as _
 from exports.writing.cases import Row
@@ -53,20 +54,25 @@ def stepwise_text(trace: Trace) -> tuple[str, list[str]]:
 def _write(rows: Iterator[Row], out: Output, options: PrmOptions) -> None:
     with Dataset(out, options, COLUMNS, "Process rewards", USAGE) as dataset:
         for row in rows:
-            cuts: Counter[str] = Counter()
-            trace = with_short_results(row.trace, options.max_result_chars, cuts)
-            verdict = row.verdict
-            prompt, texts = stepwise_text(trace)
-            if steps := options.labeled_steps(verdict.polarities, texts):
-                record = {
-                    "prompt": prompt,
-                    "completions": [step.text for step in steps],
-                    "labels": [step.good for step in steps],
-                    "scores": [verdict.scores[step.number] for step in steps],
-                }
-                dataset.add(provenance(row) | record, row)
-                out.counts.update(cuts)
-                out.counts["steps_without_label"] += len(trace.steps) - len(steps)
+            if record := _record(row, options, out):
+                dataset.add(provenance(row) | record, row, forget=True)
+            del record  # before the next trace is read: both can be many megabytes
+
+
+def _record(row: Row, options: PrmOptions, out: Output) -> dict[str, Any] | None:
+    cuts: Counter[str] = Counter()
+    trace = with_short_results(row.trace, options.max_result_chars, cuts)
+    prompt, texts = stepwise_text(trace)
+    if not (steps := options.labeled_steps(row.verdict.polarities, texts)):
+        return None
+    out.counts.update(cuts)
+    out.counts["steps_without_label"] += len(trace.steps) - len(steps)
+    return {
+        "prompt": prompt,
+        "completions": [step.text for step in steps],
+        "labels": [step.good for step in steps],
+        "scores": [row.verdict.scores[step.number] for step in steps],
+    }
 
 
 FORMAT = Format(

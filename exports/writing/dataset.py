@@ -96,8 +96,13 @@ class Dataset:
         self.out.counts["rows_too_long"] += 1
         self.out.ledger.leave(row.case, "too_long")
 
-    def add(self, record: dict[str, Any], *rows: Row, keep_long: bool = True) -> None:
+    def add(
+        self, record: dict[str, Any], *rows: Row, keep_long: bool = True, forget: bool = False
+    ) -> None:
+        """With `forget`, the trace's memory is freed before the record is written."""
         split = self._split(rows[0])
+        if forget:
+            rows[0].case.forget()
         if split != TRAIN and (filled := [row for row in rows if row.mark.fills]):
             # A model is tested against people. Moving the row to `train` would leak its task.
             for row in filled:

@@ -9,6 +9,7 @@ from exports.writing.output import encode
 Columns = dict[str, Any]
 
 ROW_GROUP_BYTES = 2 << 20
+VALUES_AT_ONCE = 64  # A page ends only between them, and one value can be long.
 
 
 class ParquetFile:
@@ -23,7 +24,12 @@ class ParquetFile:
         self.as_text = pyarrow.schema(self._type(columns, pyarrow.string()))
         # Statistics of long texts help no reader, and would pile up in memory until the end.
         self.writer = pyarrow.parquet.ParquetWriter(
-            path, self.schema, compression="zstd", write_statistics=False, use_dictionary=False
+            path,
+            self.schema,
+            compression="zstd",
+            write_statistics=False,
+            use_dictionary=False,
+            write_batch_size=VALUES_AT_ONCE,
         )
         self.pending: list[dict[str, Any]] = []
         self.size = 0
