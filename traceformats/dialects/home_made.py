@@ -1,7 +1,9 @@
 """Span attributes of no convention, told by how their names end."""
 
 import re
+from collections.abc import Callable
 from functools import lru_cache
+from operator import itemgetter
 from typing import Any, Literal
 
 from traceformats.dialects.attributes import decoded
@@ -27,15 +29,19 @@ _OTHER = re.compile(
 )
 
 
-@lru_cache(maxsize=4096)
-def _parts(name: str) -> frozenset[Part]:
-    if _OTHER.search(name):
-        return frozenset()
-    return frozenset(part for part, end in _ENDINGS.items() if re.search(f"{end}$", f".{name}"))
+def _test(ending: str) -> Callable[[str], bool]:
+    pattern = re.compile(f"{ending}$")
+    return lru_cache(4096)(
+        lambda name: bool(pattern.search(f".{name}") and not _OTHER.search(name))
+    )
+
+
+_TESTS = {part: _test(ending) for part, ending in _ENDINGS.items()}
+_START = itemgetter(slice(200))  # of a name, so that the caches stay small
 
 
 def named_like(attributes: Json, part: Part) -> Json:
-    return {name: value for name, value in attributes.items() if part in _parts(name[-200:])}
+    return {name: attributes.get(name) for name in filter(_TESTS[part], map(_START, attributes))}
 
 
 def first_like(attributes: Json, part: Part) -> Any:

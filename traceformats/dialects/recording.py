@@ -46,7 +46,8 @@ class Recording:
 
     def unmarked(self, span: Span, output: Any) -> None:
         """A span of no kind with none inside may be a tool's run, so its output is looked for."""
-        self._outputs.append((span, output))
+        if output is not None:
+            self._outputs.append((span, output))
 
     def attributes(self, span: Span, said: Json) -> None:
         """Attributes whose names suggest that the agent wrote them or read them."""

@@ -255,7 +255,8 @@ def read_spans_of_one_trace(found: list[Json], source: RecordContext) -> Trace:
     }
     for (raw, attributes), (span, named) in zip(described, spans, strict=True):
         recording.add(span, named)
-        recording.attributes(span, home_made.named_like(attributes, "speech"))
+        if own := home_made.named_like(attributes, "speech"):
+            recording.attributes(span, own)
         if span.kind == "model" or (unmarked and not span.kind and _may_be_a_call(attributes)):
             request, reply = _model_sides(raw, attributes)
             several = text(attributes, "gen_ai.request.choice.count") not in ("", "1")
