@@ -13,6 +13,7 @@ from traceformats.trace import Step, Trace
 _ESCAPE = re.compile(r'(?:\\u[0-9a-fA-F]{4})+|\\[\\"/bfnrt]')
 _COLOR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _JSON_START = re.compile(r'\s*[\[{"]')
+_DECODE = json.JSONDecoder(parse_int=str, parse_float=str).decode  # numbers as they were written
 
 
 class Passage(NamedTuple):
@@ -60,22 +61,25 @@ def _readable(text: str) -> str:
     """Without JSON's escapes and a terminal's colors, which would stick to the next word."""
     if "\\" in text and _JSON_START.match(text):
         try:
-            text = "\n".join(_leaves(json.loads(text, parse_int=str, parse_float=str)))
+            text = "\n".join(_leaves(_DECODE(text), []))
         except (ValueError, RecursionError):
             text = _ESCAPE.sub(lambda found: json.loads(f'"{found[0]}"'), text)
     return _COLOR.sub("", text) if "\x1b" in text else text
 
 
-def _leaves(value: Any) -> Iterator[str]:
-    if isinstance(value, dict):
+def _leaves(value: Any, found: list[str]) -> list[str]:
+    if isinstance(value, str):
+        found.append(_readable(value))
+    elif isinstance(value, dict):
         for key, inner in value.items():
-            yield f"{key}:"
-            yield from _leaves(inner)
+            found.append(f"{key}:")
+            _leaves(inner, found)
     elif isinstance(value, list):
         for inner in value:
-            yield from _leaves(inner)
+            _leaves(inner, found)
     else:
-        yield _readable(value) if isinstance(value, str) else json.dumps(value)
+        found.append(json.dumps(value))
+    return found
 
 
 def notes_on(trace_pks: Collection[int]) -> defaultdict[int, list[Passage]]:
