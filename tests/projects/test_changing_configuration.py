@@ -1,65 +1,39 @@
 import html
-import importlib
 import json
 import re
 
 import pytest
 from click.testing import CliRunner
-from django.apps import apps
-from django.db import connection
 
 from analytics.notebook import load_annotations, process_reward_stats
-from annotations.models import GoldResult, Labeler, Trace
-from annotations.revisions import NewRevision, get_source, record
+from annotations.models import GoldResult, Labeler
+from annotations.revisions import get_source
 from annotations.rules import rules_of
-from annotations.schemes import PRESETS, consensus
+from annotations.schemes import PRESETS
 from annotations.suggestions import show_suggestion, suggestion_on
 from annotations.work.decisions import adjudicate
 from annotations.work.disputes import overruled
 from annotations.work.submit import submit
 from exports.offline import export
-from jobs import runner
-from jobs.models import Job
 from prmplatform.projects.services import change_config, change_rules
-from tenants.rls import tenant
 from tests.exports.helpers import pull, say
-from tests.quality.helpers import configure, known
-from tests.world import first_error, rated
-
-TERNARY = PRESETS["ternary"]
-RENAMED = (
-    TERNARY.replace("name: outcome", "name: result")
-    .replace("name: process_reward", "name: steps")
-    .replace("incorrect", "harmful")
+from tests.projects.helpers import (
+    BAD,
+    GOLD_CHANGES,
+    GOOD,
+    NO_STEPS,
+    RENAMED,
+    TERNARY,
+    answer_gold,
+    renamed,
+    sent,
+    statuses,
 )
-NO_STEPS = "annotation_schemes:\n  - {name: outcome, annotation_type: outcome}\n"
+from tests.quality.helpers import configure, known
+from tests.world import rated
+
 NO_OUTCOME = TERNARY[: TERNARY.index("  - name: outcome")]
-GOOD, BAD = ("correct",) * 3, ("correct", "incorrect", "incorrect")
 EDITOR = "/o/acme/p/p/settings/config/"
-
-
-def renamed(labels, outcome):
-    steps = rated(*(label.replace("incorrect", "harmful") for label in labels))["process_reward"]
-    return {"steps": steps, "result": {"label": outcome}}
-
-
-@pytest.fixture
-def voted(world):
-    """t0 differs in its outcome, t1 in its steps, and t2 is agreed."""
-    project = world.project("ternary", traces=3, overlap=2)
-    for member, votes in (
-        (world.labeler, [(GOOD, "success"), (GOOD, "success"), (BAD, "failure")]),
-        (world.labeler2, [(GOOD, "failure"), (BAD, "success"), (BAD, "failure")]),
-    ):
-        for labels, outcome in votes:
-            world.label(project, member, rated(*labels, outcome=outcome))
-    return project
-
-
-def statuses(project):
-    return list(
-        Trace.objects.filter(project=project).order_by("pk").values_list("status", flat=True)
-    )
 
 
 @pytest.mark.parametrize(
@@ -200,94 +174,11 @@ def test_a_suggestion_is_shown_in_the_labels_of_the_open_assignment(world):
     assert suggestion_on(rules, world.trace(project, "t1"))["steps"][1]["label"] == "harmful"
 
 
-GOLD_CHANGES = {
-    "a new score": (TERNARY.replace("score: -1", "score: -0.5"), rated(*BAD, outcome="failure"), 1),
-    "a wrong answer": (RENAMED, renamed(GOOD, "failure"), 0.5),
-    "new names": (RENAMED, renamed(BAD, "failure"), 1),
-    "a removed label": (
-        re.sub(r" +- value: incorrect\n(.*\n){3}", "", TERNARY),
-        rated("correct", "neutral", "neutral", outcome="failure"),
-        1,
-    ),
-    "another mode": (PRESETS["first_error"], first_error(1), 1),
-}
-
-
-def answer_gold(world, text, answer):
-    project = world.project("ternary", traces=1)
-    known(world, project, "gold", answer=rated(*BAD, outcome="failure"))
-    configure(world, project, gold_rate=1, min_accuracy=0.8, min_gold=1)
-    change_config(world.lead, project, text)
-    assert world.label(project, world.labeler, answer).purpose == "gold"
-    return project
-
-
 @pytest.mark.parametrize(("text", "answer", "score"), GOLD_CHANGES.values(), ids=GOLD_CHANGES)
 def test_gold_is_graded_fairly_after_a_change(world, text, answer, score):
     answer_gold(world, text, answer)
     assert GoldResult.objects.get().score == score
     assert bool(Labeler.objects.get(member=world.labeler).paused) == (score < 0.8)
-
-
-def upgrade(world):
-    name = "annotations.migrations.0002_settle_again_after_renames"
-    with tenant(world.stranger.org_id), connection.schema_editor() as editor:
-        importlib.import_module(name).queue_jobs(apps, editor)
-    job = Job.objects.get(kind="resettle")
-    runner.run(job.org_id, job.pk)
-    job.refresh_from_db()
-    assert job.state == "succeeded"
-
-
-@pytest.mark.parametrize("text", [RENAMED, NO_STEPS], ids=["renamed", "no steps"])
-def test_an_upgrade_mends_the_finals_that_the_first_release_corrupted(world, voted, text):
-    world.project(slug="unchanged")
-    version = change_config(world.lead, voted, text)
-    for trace in Trace.objects.all():
-        # The release compared the votes by the new names alone, and stored what was left.
-        votes = [annotation.current.content for annotation in trace.annotations.all()]
-        if (left := consensus(version.config, votes, rule="unanimous")) is not None:
-            source = get_source(voted, "consensus", "consensus")
-            final = record(source, version, NewRevision(trace.pk, left)).revision_pk
-            Trace.objects.filter(pk=trace.pk).update(status="final", origin="agreed", final=final)
-    assert statuses(voted).count("final") == 2
-    assert len(world.trace(voted, "t2").final.content) == 1
-
-    upgrade(world)
-
-    assert statuses(voted) == ["disputed", "disputed", "final"]
-    final = world.trace(voted, "t2").final
-    assert (final.labels, final.outcome) == ([*BAD], "failure")
-
-
-def test_an_upgrade_grades_gold_again(world):
-    answer_gold(world, *GOLD_CHANGES["a new score"][:2])
-    GoldResult.objects.update(score=0.5)  # the release matched only the unchanged scores
-    upgrade(world)
-    assert GoldResult.objects.get().score == 1
-
-
-def test_an_upgrade_lifts_only_the_pauses_that_wrong_grades_caused(world):
-    project = answer_gold(world, *GOLD_CHANGES["a new score"][:2])
-    world.label(project, world.labeler2, rated(*GOOD, outcome="success"))
-    GoldResult.objects.update(score=0.25)
-    Labeler.objects.update(pause="accuracy")
-    upgrade(world)
-    paused = Labeler.objects.exclude(pause="").values_list("member", flat=True)
-    assert list(paused) == [world.labeler2.pk]
-
-
-def test_an_upgrade_passes_someone_whom_wrong_grades_failed(world):
-    project = world.project("ternary", traces=1)
-    answer = rated(*BAD, outcome="failure")
-    known(world, project, "test", answer=answer)
-    configure(world, project, require_test=True)
-    change_config(world.lead, project, GOLD_CHANGES["a new score"][0])
-    world.label(project, world.labeler, answer)
-    GoldResult.objects.update(score=0.5)
-    Labeler.objects.update(qualification="failed", test_score=0.5)
-    upgrade(world)
-    assert list(Labeler.objects.values_list("qualification", "test_score")) == [("passed", 1)]
 
 
 def test_gold_compares_one_scheme_after_another_is_put_first(world):
@@ -387,14 +278,6 @@ def test_the_editor_asks_before_a_save_that_cannot_carry_answers(world, voted):
     assert rules_of(voted).version.number == 2
 
 
-def sent(page, **changes):
-    """What a browser sends for a page's form."""
-    shown = {field.name: field.value() for field in page.context["form"]} | changes
-    return {
-        name: value for name, value in shown.items() if value is not None and value is not False
-    }
-
-
 def test_the_form_says_what_it_renames_however_little_the_text_shows(world):
     text = "annotation_schemes: [{annotation_type: radio, name: q, labels: [a, b]}]"
     project = world.project(config=text, traces=1)
@@ -407,54 +290,3 @@ def test_the_form_says_what_it_renames_however_little_the_text_shows(world):
         page = lead.post(EDITOR, sent(page, **typed) | state)
     assert page.status_code == 302
     assert rules_of(project).read(world.trace(project).final).content == {"q": {"label": "b"}}
-
-
-@pytest.mark.parametrize(
-    ("path", "route", "first", "second"),
-    [
-        ("settings/", "", ("overlap", 2, 2), ("name", "Q", "Q")),
-        ("quality/", "quality/", ("gold_rate", "7", 0.07), ("require_test", True, True)),
-    ],
-)
-def test_two_leads_who_change_different_settings_both_keep_theirs(
-    world, path, route, first, second
-):
-    world.project()
-    lead, url = world.browser(world.lead), f"/o/acme/p/p/{path}"
-    page = lead.get(url)
-    assert 'name="shown"' in page.text
-    for name, typed, _stored in (first, second):
-        assert lead.post(url, sent(page, **{name: typed})).status_code == 302
-    now = world.api(world.lead).get(f"projects/p/{route}").json()
-    assert (now[first[0]], now[second[0]]) == (first[2], second[2])
-
-
-def test_a_lead_is_told_before_replacing_another_leads_value(world):
-    project = world.project()
-    lead, url = world.browser(world.lead), "/o/acme/p/p/settings/"
-    page = lead.get(url)
-    change_rules(world.owner, project, overlap=2, cap=9, anonymous=True)
-    told = lead.post(url, sent(page, overlap=3, name="Mine"))
-    assert "Someone else has set this to “2”" in html.unescape(told.text)
-    assert rules_of(project).overlap == 2
-    lead.post(url, sent(told))
-    project.refresh_from_db()
-    rules = rules_of(project)
-    assert (rules.overlap, rules.cap, rules.anonymous, project.name) == (3, 9, True, "Mine")
-
-
-@pytest.mark.parametrize(
-    ("route", "change", "expected"),
-    [
-        ("", {"overlap": 2}, {"overlap": 1}),
-        ("", {"config": TERNARY}, {"scheme_version": 1}),
-        ("quality/", {"gold_rate": 0.5}, {"gold_rate": 0}),
-    ],
-)
-def test_a_patch_may_name_the_values_that_it_expects(world, route, change, expected):
-    world.project()
-    api, path = world.api(world.lead), f"projects/p/{route}"
-    codes = [api.send("PATCH", path, change | {"expected": expected}).status_code for _ in range(2)]
-    assert codes == [200, 409]
-    assert api.send("PATCH", path, change).status_code == 200
-    assert api.send("PATCH", path, {"expected": {"overlapp": 1}}).status_code == 400
