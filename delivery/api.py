@@ -9,7 +9,7 @@ from annotations.assigning.api import BatchSerializer
 from annotations.base_view import ProjectAPI
 from annotations.models import Batch
 from delivery import auditing, selectors, services
-from delivery.models import Finding, Release
+from delivery.models import Finding, Recall, Release
 from exports.api import origin_of
 from exports.formats import FORMATS
 from tenants.rest.fields import Text
@@ -43,17 +43,24 @@ class AuditFiguresSerializer(serializers.Serializer):
     )
 
 
+class RecallSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Recall
+        fields = read_only_fields = ("traces", "voided_at", "restored_at")
+
+
 class ReleaseSerializer(serializers.ModelSerializer):
     state = serializers.CharField(help_text="`released`, `withdrawn`, `rejected` or `accepted`.")
     note = serializers.CharField()
     reason = serializers.CharField()
     audit = serializers.SerializerMethodField()
+    recalls = RecallSerializer(many=True, help_text="Accepted labels that rest on voided work.")
 
     class Meta:
         model = Release
         fields = read_only_fields = (
             *("number", "state", "threshold", "format", "note", "released_at"),
-            *("audit", "decided_at", "reason", "export", "report"),
+            *("audit", "decided_at", "reason", "export", "report", "recalls"),
         )
 
     @extend_schema_field(AuditFiguresSerializer)

@@ -1,7 +1,10 @@
 """The export and the delivery report that an acceptance freezes."""
 
+from django.db.models import Func
+
 from analytics.models import Report
 from analytics.services import start_report
+from annotations.models import Voiding
 from annotations.rules import rules_of
 from delivery.models import Release
 from exports.formats import FORMATS
@@ -34,6 +37,8 @@ def hand_over(by: Membership, release: Release, origin: str = "") -> None:
             by, project, earlier.format, earlier.options, origin, kept=True
         )
         take_labels_from(export, earlier)
+        held = Voiding.objects.filter(exports__contains=[earlier.pk], undone_at=None)
+        held.update(exports=Func("exports", export.pk, function="array_append"))
     elif has_failed(release.export.job):
         rebuild_export(by, release.export, origin)
     if release.report is None or has_failed(release.report.job):

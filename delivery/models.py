@@ -1,7 +1,7 @@
 from django.db import models
 
 from analytics.models import Report
-from annotations.models import Batch, BatchState, Sample, Trace
+from annotations.models import Batch, BatchState, Sample, Trace, Voiding
 from exports.models import Export
 from tenants.fields import JSONText
 from tenants.models import Membership, TenantModel
@@ -30,6 +30,20 @@ class Release(TenantModel):
         constraints = [
             models.UniqueConstraint(fields=["batch", "number"], name="one_release_number")
         ]
+
+
+class Recall(TenantModel):
+    """Labels of an accepted export that rest on voided votes. It is all that the client is told."""
+
+    release = models.ForeignKey(Release, models.CASCADE, related_name="recalls", db_index=False)
+    voiding = models.ForeignKey(Voiding, models.CASCADE, related_name="+")
+    traces = models.PositiveIntegerField()
+    voided_at = models.DateTimeField(auto_now_add=True)
+    restored_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [models.UniqueConstraint(fields=["release", "voiding"], name="one_recall")]
 
 
 class Finding(TenantModel):

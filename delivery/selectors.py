@@ -12,8 +12,11 @@ from annotations.models import Batch, BatchState, Drawn, Purpose, Status, Trace
 from annotations.released import batches_for
 from annotations.samples.rates import error_rate
 from annotations.visibility import traces_of
+from annotations.work.rework import Objection
 from delivery.models import Comments, Finding, Release
 from tenants.models import Membership, Project
+from tenants.roles import Role
+from tenants.selectors import members_of
 
 WITHIN, ABOVE, UNCLEAR = "within", "above", "unclear"
 
@@ -22,6 +25,10 @@ def get_batch(member: Membership, project: Project, pk: int) -> Batch:
     batch = get_object_or_404(batches_for(member, project), pk=pk)
     batch.project = project
     return batch
+
+
+def clients_of(batch: Batch) -> list[Membership]:
+    return list(members_of(batch.project).filter(role=Role.CLIENT))
 
 
 def releases_of(batch: Batch) -> QuerySet[Release]:
@@ -65,6 +72,22 @@ def left_to_audit(release: Release) -> QuerySet[Drawn]:
 
 def comments_in(release: Release) -> QuerySet[Comments]:
     return Comments.objects.filter(finding__release=release, trace__purpose=Purpose.WORK)
+
+
+def objection_in(said: Comments) -> Objection:
+    unexplained = _("The client marked this label as wrong.")
+    steps = {step: text or unexplained for step, text in said.step_comments.items()}
+    return Objection(said.comment, steps)
+
+
+def standing_objection(trace: Trace) -> Objection | None:
+    """From the trace's last rejection, until a later release offers the client its new label."""
+    rejected = Comments.objects.filter(trace=trace, finding__release__state=BatchState.REJECTED)
+    said = rejected.select_related("finding").order_by("finding__release_id").last()
+    if said is None:
+        return None
+    later = Release.objects.filter(pk__gt=said.finding.release_id, batch=trace.batch_id or 0)
+    return None if later.exists() else objection_in(said)
 
 
 def rejected_since(moment: datetime) -> QuerySet[Comments]:

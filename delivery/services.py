@@ -8,12 +8,12 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from annotations.models import Batch, BatchState, SamplePurpose, Status, Unit
+from annotations.models import Batch, BatchState, Gate, SamplePurpose, Status, Unit
 from annotations.models.traces import UNSEALED
 from annotations.progress import progress_by_batch
 from annotations.rules import rules_of
 from annotations.samples.services import draw
-from annotations.work.rework import Objection, send_back_rejected
+from annotations.work.rework import send_back_rejected
 from delivery.auditing import (
     checked_steps,
     lock,
@@ -24,15 +24,21 @@ from delivery.auditing import (
 )
 from delivery.handover import hand_over
 from delivery.models import Finding, Release
-from delivery.selectors import audit_of, comments_in, last_terms, latest_release, traces_in
+from delivery.selectors import (
+    audit_of,
+    clients_of,
+    comments_in,
+    last_terms,
+    latest_release,
+    objection_in,
+    traces_in,
+)
 from jobs.webhooks.events import emit
 from jobs.webhooks.models import Event
 from tenants import audit
 from tenants.errors import Conflict, Invalid
 from tenants.inbox import address, leads_of, notify, seen
-from tenants.models import Membership
-from tenants.roles import Role
-from tenants.selectors import members_of
+from tenants.models import Membership, Project
 
 # If an audit of this many traces finds no error, its interval ends below 5%.
 SAMPLE_SIZE = 80
@@ -44,6 +50,12 @@ def unfinished_in(batch: Batch) -> int:
     return progress.total - progress.counts[Status.FINAL]
 
 
+def gate_before(batch: Batch) -> str:
+    """The state of the accuracy target, if one keeps traces of this batch from the queue."""
+    is_open = progress_by_batch(batch.project)[batch.pk].counts[Status.OPEN]
+    return rules_of(batch.project).gate if is_open else ""
+
+
 def why_not_releasable(batch: Batch) -> str:
     if not progress_by_batch(batch.project)[batch.pk].total:
         return _("This batch has no traces. Put some in it first.")
@@ -53,11 +65,30 @@ def why_not_releasable(batch: Batch) -> str:
             "%s traces have no final label yet. Finish them, or take them out of the batch.",
             left,
         )
-        why = text % f"{left:,}"
-        if rules_of(batch.project).gate:
-            why += " " + _("While there is an accuracy target, assign them to people to finish.")
-        return why
+        return _behind_target(gate_before(batch), left) or text % f"{left:,}"
     return ""
+
+
+def _behind_target(gate: str, left: int) -> str:
+    """A release is of final labels, and a certificate is about the project, not about a batch."""
+    if not gate:
+        return ""
+    lacking = ngettext("%s trace has no final label.", "%s traces have no final label.", left)
+    advice = (
+        _(
+            "The accuracy target is reached, so the queue has stopped. The panel's labels are not "
+            "final labels, and cannot be released. To deliver them, make a certified export and "
+            "send the client its files. To release this batch instead, assign the open traces to "
+            "people, or remove the target."
+        )
+        if gate == Gate.REACHED
+        else _(
+            "The queue serves only the traces that the accuracy target needs. Once the target is "
+            "reached, you can deliver a certified export. To release this batch instead, assign "
+            "the open traces to people, or remove the target."
+        )
+    )
+    return f"{lacking % f'{left:,}'} {advice}"
 
 
 def release(by: Membership, batch: Batch, sample_size: int = SAMPLE_SIZE, **terms: Any) -> None:
@@ -112,10 +143,7 @@ def accept(by: Membership, batch: Batch, release: int | None = None, origin: str
     hand_over(by, current, origin)
     _tell(leads_of(batch.project), batch, _("Batch “%s” has been accepted."))
     links = {
-        name: {
-            "id": file.pk,
-            "url": settings.PRM_BASE_URL + address(batch.project, f"api-{name}", file.pk),
-        }
+        name: link_to(batch.project, name, file.pk)
         for name, file in (("export", current.export), ("report", current.report))
         if file
     }
@@ -144,13 +172,7 @@ def reject(
         raise Invalid({"traces": text % f"{MAX_REJECTED:,}"})
     current.reason = without_removed(batch, reason.strip())
     _move(by, batch, current, BatchState.REJECTED)
-    unexplained = _("The client marked this label as wrong.")
-    objections = {
-        said.trace_id: Objection(
-            said.comment, {step: text or unexplained for step, text in said.step_comments.items()}
-        )
-        for said in wrong
-    }
+    objections = {said.trace_id: objection_in(said) for said in wrong}
     project = batch.project
     for member_pk, count in send_back_rejected(rules_of(project), objections).items():
         text = _("The client sent %s of your traces back for rework.")
@@ -184,17 +206,22 @@ def _move(by: Membership, batch: Batch, release: Release, state: BatchState) -> 
     audit.record(by, f"batch.{state}", batch.project, name=batch.name, release=release.number)
 
 
-def clients_of(batch: Batch) -> list[Membership]:
-    return list(members_of(batch.project).filter(role=Role.CLIENT))
-
-
 def _tell(people: list[Membership], batch: Batch, text: str) -> None:
     project, url = batch.project, address(batch.project, "delivery", batch.pk)
     seen(clients_of(batch), project, "batch_released", url)  # an earlier call to audit is over
     notify(people, project, f"batch_{batch.state}", text % batch.name, url)
 
 
-def _announce(event: str, batch: Batch, release: Release, **more: Any) -> None:
+def link_to(project: Project, name: str, pk: int) -> dict[str, Any]:
+    """An `export` or a `report`, as a webhook names it."""
+    return {"id": pk, "url": settings.PRM_BASE_URL + address(project, f"api-{name}", pk)}
+
+
+def about_release(batch: Batch, release: Release) -> dict[str, Any]:
     about = {"id": batch.pk, "name": batch.name, "traces": release.sample.population_size}
+    return {"batch": about, "release": release.number}
+
+
+def _announce(event: str, batch: Batch, release: Release, **more: Any) -> None:
     figures = {"audit": release.result} if release.result else {}
-    emit(batch.project, event, {"batch": about, "release": release.number} | figures | more)
+    emit(batch.project, event, about_release(batch, release) | figures | more)

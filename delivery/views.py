@@ -9,7 +9,7 @@ from django.shortcuts import render
 from django.utils.translation import gettext as _
 
 from annotations.assigning.batches import batches_of
-from annotations.models import Batch, BatchState, ClientsSee
+from annotations.models import Batch, BatchState, ClientsSee, Gate
 from annotations.models.traces import RELEASED, UNSEALED
 from annotations.progress import progress_by_batch
 from annotations.released import reads_guidelines
@@ -84,6 +84,7 @@ def _show(request: PageRequest, batch: Batch, **refused: forms.Form) -> HttpResp
         terms = selectors.last_terms(project)
         form = ReleaseForm(initial=terms | {"threshold": _percent(terms["threshold"])})
         context |= {"release_form": form, "why_not": services.why_not_releasable(batch)}
+        context["is_certified"] = services.gate_before(batch) == Gate.REACHED
     if releases:
         context |= _about(request, releases[0])
     return render(request, "delivery/batch.html", context | refused, status=422 if refused else 200)
@@ -119,7 +120,7 @@ def release(request: PageRequest, pk: int) -> HttpResponse:
     if form.is_valid():
         with explained_in(form):
             services.release(request.member, batch, **form.cleaned_data)
-            if services.clients_of(batch):
+            if selectors.clients_of(batch):
                 messages.success(request, _("Released. The project's clients can now audit it."))
             else:
                 text = _("Released, but this project has no client. Add one under People.")

@@ -15,6 +15,7 @@ TITLES = {
     "undo": gettext_lazy("Undoing an import"),
     "resettle": gettext_lazy("Applying new rules"),
     "bulk": gettext_lazy("Action on many traces"),
+    "forecast": gettext_lazy("Adding up the batches' work"),
     "export": gettext_lazy("Export"),
     "report": gettext_lazy("Report"),
     "judge": gettext_lazy("Judge run"),

@@ -8,6 +8,7 @@ import msgspec
 from django.core.files.storage import default_storage
 
 from annotations.redacting.redactor import Redactor
+from delivery.recalls import tell_of_removal
 from exports.models import Entry, Export
 from exports.store import delete_folder
 from jobs.models import State
@@ -61,6 +62,7 @@ def _rows(content: IO[bytes]) -> Iterator[bytes]:
 
 
 def withdraw(export: Export) -> None:
-
-    Export.objects.filter(pk=export.pk).update(folder="", held_removed_value=True)
+    whole = Export.objects.filter(pk=export.pk, held_removed_value=False)
+    if whole.update(folder="", held_removed_value=True):
+        tell_of_removal(export)
     delete_folder(export.project.path("exports", str(export.pk)))

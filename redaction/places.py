@@ -104,6 +104,7 @@ EXEMPT = {
         "judges.JudgeRun": "measured",
         "analytics.Report": "kind",
         "annotations.Assignment": "writer",
+        "annotations.CountedWork": "sums",
         "annotations.PayDay": "project_slug currency",
         "annotations.Quality": "unacknowledged",
         "annotations.Rules": "removed_values",

@@ -97,6 +97,7 @@ class Action:
     # For an action that can take something from people: how many traces it changes, and whose.
     effects: Callable[..., tuple[int, Counter[str]]] | None = None
     loss: Any = ""  # what it means for those people
+    reopens: Callable[..., int] | None = None  # how many traces of released or accepted batches
 
 
 ACTIONS = {
@@ -138,6 +139,7 @@ ACTIONS = {
         raise_overlap,
         needs=("overlap",),
         left_out=_("They have that overlap or more already, have a decision, or are not work."),
+        reopens=effects.reopened_by_overlap,
     ),
     "batch": Action(
         _("Put in a batch"),

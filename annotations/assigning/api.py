@@ -15,6 +15,7 @@ from annotations.models.rules import MAX_OVERLAP
 from annotations.models.traces import MAX_PRIORITY
 from annotations.progress import Progress, progress_by_batch
 from annotations.released import batches_for
+from annotations.reopening import confirmation_field
 from annotations.traces.serializers import CountsSerializer
 from jobs.api import JobSerializer, accepted
 from jobs.selectors import get_job
@@ -47,6 +48,7 @@ class BulkSerializer(serializers.Serializer):
     overlap = serializers.IntegerField(min_value=1, max_value=MAX_OVERLAP, required=False)
     purpose = serializers.ChoiceField(Purpose.choices, required=False)
     with_labels = serializers.BooleanField(default=False, help_text="`remove` labeled traces too.")
+    reopen_released = confirmation_field()
 
 
 class ChangedSerializer(serializers.Serializer):
@@ -91,6 +93,9 @@ class BulkEffectsSerializer(serializers.Serializer):
     )
     people = serializers.DictField(
         child=serializers.IntegerField(), help_text="Who loses work, and on how many traces."
+    )
+    reopens_released = serializers.IntegerField(
+        help_text="Traces of released or accepted batches that would lose their final label."
     )
 
 

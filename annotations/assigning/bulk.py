@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 from annotations.assigning.actions import ACTIONS, Selection
 from annotations.assigning.effects import Effects
 from annotations.models import Batch, Rules, Trace
+from annotations.reopening import CONFIRMATION, refuse_to_reopen
 from annotations.rules import rules_of
 from annotations.search.background import catch_up
 from annotations.search.narrowing import matching
@@ -86,7 +87,17 @@ def effects_of(
     project: Project, action: str, traces: QuerySet[Trace], given: dict[str, Any]
 ) -> Effects:
     arguments, tell = _arguments(project, action, given), ACTIONS[action].effects
-    return Effects(traces.count(), *tell(traces, **arguments)) if tell else Effects(traces.count())
+    found = Effects(traces.count(), *tell(traces, **arguments)) if tell else Effects(traces.count())
+    if reopens := ACTIONS[action].reopens:
+        found.reopens_released = reopens(traces, **arguments)
+    return found
+
+
+def _refuse_unconfirmed(
+    action: str, traces: QuerySet[Trace], given: dict[str, Any], arguments: dict[str, Any]
+) -> None:
+    if (reopens := ACTIONS[action].reopens) and not given.get(CONFIRMATION):
+        refuse_to_reopen(reopens(traces, **arguments))
 
 
 def apply_to_chosen(
@@ -94,10 +105,12 @@ def apply_to_chosen(
 ) -> dict[str, int]:
     """Past a request's budget, `job` in the result does the rest, and its counts cover all."""
     project, arguments = rules.project, _arguments(rules.project, action, given)
+    chosen = Trace.objects.filter(project=project, pk__in=pks)
+    _refuse_unconfirmed(action, chosen, given, arguments)
     counts: list[int] = []
     rest = act_in_request(
         project.pk,
-        Trace.objects.filter(project=project, pk__in=pks),
+        chosen,
         _weight(action),
         lambda traces: counts.append(
             ACTIONS[action].apply(Selection(rules, by, traces), **arguments)
@@ -118,6 +131,8 @@ def apply_to_matching(
 ) -> Job:
     matching(Viewer(by, project), Trace.objects.none(), filters)
     arguments = _arguments(project, action, given)
+    if ACTIONS[action].reopens:
+        _refuse_unconfirmed(action, chosen_traces(project, by, None, filters), given, arguments)
     audit.record(by, f"traces.{action}", project, filters=filters, **arguments)
     params = {"action": action, "filters": filters, "args": arguments, "up_to": given.get("up_to")}
     return start_job("bulk", project, by, params)

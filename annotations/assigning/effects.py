@@ -8,6 +8,7 @@ from django.db.models import Count, Q, QuerySet
 
 from annotations.models import Annotation, Assignment, Kind, Purpose, Trace
 from annotations.models.queue import HOLDING, ONBOARDING, WAITING
+from annotations.reopening import delivered
 from annotations.work.human_work import has_human_work
 from annotations.work.known_answers import has_agreed_label, has_answer
 
@@ -20,6 +21,7 @@ class Effects:
     changes: int | None = None  # at most; None where the action cannot tell beforehand
     # Who loses work, by e-mail address or source name, and on how many traces.
     people: Counter[str] = field(default_factory=Counter)
+    reopens_released: int = 0  # traces that the client has, and that would lose their final label
 
     @property
     def left_out(self) -> int:
@@ -66,3 +68,7 @@ def of_new_purpose(traces: Traces, purpose: str) -> tuple[int, Counter[str]]:
         changed = changed.filter(has_answer() | has_agreed_label())
     held = Assignment.objects.filter(trace__in=changed, stage__in=WAITING, annotation=None)
     return changed.count(), _holders(held) if purpose in ONBOARDING else Counter()
+
+
+def reopened_by_overlap(traces: Traces, overlap: int) -> int:
+    return delivered(traces).filter(votes__lt=overlap).count()

@@ -10,6 +10,7 @@ from annotations.models import Kind, Purpose, Rules, Source, Status
 from annotations.models.rules import MAX_OVERLAP
 from annotations.models.traces import MAX_PRIORITY
 from annotations.released import batches_for
+from annotations.reopening import confirmation_box
 from annotations.schemes import OUTCOME_SCORES
 from annotations.traces.filters import filter_names
 from tenants.models import Membership, Project
@@ -102,6 +103,7 @@ class BulkForm(forms.Form):
         label=_("Select all matching traces, on every page"), required=False
     )
     up_to = forms.IntegerField(required=False, min_value=0, max_value=2**62)
+    reopen_released = confirmation_box()
 
     def __init__(self, project: Project, data: Any = None) -> None:
         super().__init__(data, auto_id="bulk-%s")

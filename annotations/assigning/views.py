@@ -12,6 +12,7 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
+from annotations import reopening
 from annotations.assigning import batches, bulk
 from annotations.assigning.actions import ACTIONS
 from annotations.assigning.address import Address
@@ -57,19 +58,21 @@ def count(request: PageRequest) -> HttpResponse:
 
 @page(MANAGE, ["POST"])
 def confirm(request: PageRequest) -> HttpResponse:
-    """Asks first if the action removes traces, takes work from people, or goes beyond this page."""
+    """Asks first if the action takes something from people or the client, or leaves this page."""
     project, given = request.project, _cleaned(BulkForm(request.project, request.POST))
     action, pks = given["action"], None if given["everything"] else given["traces"]
     traces = bulk.chosen_traces(project, request.member, pks, _filters(request))
     if pks is None and needs_index(Address.of(request).line):
         refuse_while_behind(project)
     effects = bulk.effects_of(project, action, traces, given)
-    if pks is not None and not (effects.people or (action == "remove" and pks)):
+    reopens = effects.reopens_released
+    if pks is not None and not (effects.people or reopens or (action == "remove" and pks)):
         return _act(request, given)
     context = {
         "action": ACTIONS[action],
         "removes": action == "remove",
         "effects": effects,
+        "reopens": reopens and reopening.warning(reopens),
         "changes": effects.traces if effects.changes is None else effects.changes,
         "filters": _filters(request) if pks is None else None,
         "fields": [(k, v) for k, values in request.POST.lists() for v in values],

@@ -6,6 +6,7 @@ from rest_framework.response import Response
 from annotations.base_view import ProjectAPI
 from annotations.calibration.results import get_round, results_of
 from annotations.models import Round
+from annotations.reopening import confirmation_field
 from annotations.work import rounds
 from tenants.errors import Invalid
 from tenants.models import Membership
@@ -35,6 +36,7 @@ class NewRoundSerializer(serializers.Serializer):
         required=False,
         help_text="By default, every labeler and reviewer who may work.",
     )
+    reopen_released = confirmation_field()
 
 
 class CloseRoundSerializer(serializers.Serializer):
@@ -110,7 +112,11 @@ class Rounds(RoundAPI):
         people = (
             self._people(body["members"]) if "members" in body else rounds.everyone(self.project)
         )
-        return self.results(rounds.start(self.rules, self.member, body["name"], pks, people), 201)
+        confirmed = body.get("reopen_released", False)
+        made = rounds.start(
+            self.rules, self.member, body["name"], pks, people, reopen_released=confirmed
+        )
+        return self.results(made, 201)
 
     def _people(self, emails: list[str]) -> list[Membership]:
         wanted = {email.lower() for email in emails}

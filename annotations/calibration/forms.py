@@ -4,6 +4,7 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from annotations.models import Purpose, Round, Trace
+from annotations.reopening import confirmation_box
 from annotations.work import rounds
 from tenants.models import Project
 
@@ -26,6 +27,7 @@ class RoundForm(forms.Form):
     members: Any = forms.ModelMultipleChoiceField(
         None, label=_("Who labels them"), widget=forms.CheckboxSelectMultiple
     )
+    reopen_released = confirmation_box()
 
     def __init__(self, project: Project, data: Any) -> None:
         name = _("Round %(n)s") % {"n": Round.objects.filter(project=project).count() + 1}

@@ -25,8 +25,10 @@ def round_list(request: PageRequest) -> HttpResponse:
         given = form.cleaned_data
         pks = given["traces"] or rounds.draw(project, given["count"])
         with explained_in(form):
-            people = list(given["members"])
-            made = rounds.start(rules_of(project), request.member, given["name"], pks, people)
+            what = (given["name"], pks, list(given["members"]))
+            made = rounds.start(
+                rules_of(project), request.member, *what, reopen_released=given["reopen_released"]
+            )
             return to(request, "calibration", pk=made.pk)
     listed = Round.objects.filter(project=project).annotate(
         total=Count("places"), final=Count("places", Q(places__trace__status=Status.FINAL))

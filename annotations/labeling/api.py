@@ -17,6 +17,7 @@ from annotations.work.editions import Seen
 from annotations.work.eligibility import must_acknowledge
 from annotations.work.labelers import lock_labeler
 from annotations.work.queue import NoWork, next_assignment
+from annotations.work.rework import objection_to
 from tenants.rest.fields import Text
 from tenants.rest.media import LargeJSONRenderer
 from tenants.rest.pagination import NewestFirst
@@ -51,6 +52,11 @@ class ThreadSerializer(serializers.Serializer):
     answered_at = serializers.DateTimeField(allow_null=True)
 
 
+class ClientCommentsSerializer(serializers.Serializer):
+    comment = serializers.CharField(allow_blank=True)
+    step_comments = serializers.DictField(child=serializers.CharField())
+
+
 class AssignmentSerializer(AssignmentRowSerializer):
     trace = WorkTraceSerializer(read_only=True)
     scheme_version = serializers.IntegerField(source="version.number", read_only=True)
@@ -61,6 +67,9 @@ class AssignmentSerializer(AssignmentRowSerializer):
     annotations = serializers.SerializerMethodField()
     suggestion = serializers.SerializerMethodField()
     questions = serializers.SerializerMethodField()
+    client_comments = serializers.SerializerMethodField(
+        help_text="Why the client rejected an earlier label of this trace."
+    )
     state = serializers.SerializerMethodField(help_text="Whether an answer counts, or would.")
 
     class Meta(AssignmentRowSerializer.Meta):
@@ -74,6 +83,7 @@ class AssignmentSerializer(AssignmentRowSerializer):
                 "annotations",
                 "suggestion",
                 "questions",
+                "client_comments",
                 "state",
             ),
         )
@@ -92,6 +102,11 @@ class AssignmentSerializer(AssignmentRowSerializer):
     @extend_schema_field(ThreadSerializer(many=True))
     def get_questions(self, assignment: Assignment) -> Any:
         return ThreadSerializer(questions.thread_of(assignment), many=True).data
+
+    @extend_schema_field(ClientCommentsSerializer(allow_null=True))
+    def get_client_comments(self, assignment: Assignment) -> Any:
+        objection = objection_to(assignment)
+        return objection and ClientCommentsSerializer(objection).data
 
     def get_suggestion(self, assignment: Assignment) -> Suggestion | None:
         return show_suggestion(self.context["view"].rules, assignment)

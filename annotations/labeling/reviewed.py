@@ -10,10 +10,16 @@ from annotations.display.text import reveal
 from annotations.models import Annotation, Review, Rules
 
 
+def client_feedback(step_comments: dict[str, str]) -> dict[str, dict[str, Any]]:
+    by = _("Client:")
+    return {key: {"comment": reveal(text), "by": by} for key, text in step_comments.items()}
+
+
 def step_feedback(rules: Rules, review: Review, total_steps: int) -> dict[str, dict[str, Any]]:
     """By step index: the reviewer's `comment`, and as `change` what they put instead."""
-    by = {"by": _("Client:")} if review.from_client else {}
-    steps = {key: {"comment": reveal(text), **by} for key, text in review.step_comments.items()}
+    if review.from_client:
+        return client_feedback(review.step_comments)
+    steps = {key: {"comment": reveal(text)} for key, text in review.step_comments.items()}
     if not (review.revision and review.correction):
         return steps
     pair = [

@@ -15,7 +15,7 @@ from django_htmx.http import HttpResponseClientRedirect, replace_url
 
 from annotations.display.stored import render_stored
 from annotations.labeling.editor import editor_data, json_text, names_in
-from annotations.labeling.reviewed import step_feedback
+from annotations.labeling.reviewed import client_feedback, step_feedback
 from annotations.labeling.status import status_of
 from annotations.models import Assignment, Labeler, Purpose, Rules, Stage
 from annotations.models.queue import ONBOARDING, PASSED
@@ -24,6 +24,7 @@ from annotations.work.assignments import assignments_of, may_revise
 from annotations.work.feedback import review_of
 from annotations.work.questions import thread_of
 from annotations.work.queue import NoWork
+from annotations.work.rework import objection_to
 from tenants import inbox
 from tenants.pages import PageRequest
 
@@ -93,6 +94,10 @@ def show_work(
     answer = assignment.version.read(given.current).content if given else None
     review = review_of(assignment)
     feedback = step_feedback(rules, review, trace.total_steps) if review else {}
+    # Their own review is the later word, or else it holds the client's comments itself.
+    if objection := None if review else objection_to(assignment):
+        feedback = client_feedback(objection.step_comments)
+    said = review or objection
     url, guidelines = address(request, "assignment", assignment.pk), assignment.guidelines_id
     badges: dict[str, str] = {Purpose.PRACTICE: _("Practice"), Purpose.TEST: _("Qualifying test")}
     if trace.in_round:
@@ -115,7 +120,7 @@ def show_work(
         "most_bytes": settings.DATA_UPLOAD_MAX_MEMORY_SIZE,
         "feedback": feedback,
         "questions": [{"step": q.step, "text": q.text, "answer": q.answer} for q in thread],
-        "opens_at_feedback": bool(feedback and review and not review.comment),
+        "opens_at_feedback": bool(feedback and said and not said.comment),
         "suggestion": None if read_only else show_suggestion(rules, assignment),
     }
     context = {
@@ -125,6 +130,7 @@ def show_work(
         "instruction": config.schemes[0].description,
         "previous": previous,
         "review": review,
+        "objection": objection,
         "thread": thread,
         "may_ask": assignment.purpose != Purpose.TEST,
         "is_submitted": is_submitted,

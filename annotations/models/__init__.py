@@ -1,7 +1,7 @@
 from annotations.models.calibration import Round, RoundTrace
 from annotations.models.imports import SavedMapping
 from annotations.models.labels import Annotation, Kind, Revision, Source
-from annotations.models.pay import Correction, PayDay, PayPeriod, Rate
+from annotations.models.pay import Correction, CountedWork, PayDay, PayPeriod, Rate, ReviewTime
 from annotations.models.quality import (
     Decision,
     Explanation,
@@ -48,6 +48,7 @@ __all__ = [
     "ClientsSee",
     "Consensus",
     "Correction",
+    "CountedWork",
     "Cursor",
     "Decision",
     "Explanation",
@@ -69,6 +70,7 @@ __all__ = [
     "Rate",
     "Reimport",
     "Review",
+    "ReviewTime",
     "ReviewerLease",
     "Revision",
     "RewardModel",

@@ -34,6 +34,9 @@ class Source(TenantModel):
             models.UniqueConstraint(fields=["project", "kind", "name"], name="one_source_name")
         ]
 
+    def __str__(self) -> str:
+        return self.name
+
     @property
     def pseudonym(self) -> str:
         """The name for those who may not know who labeled. Models keep theirs."""

@@ -6,7 +6,9 @@ from django.db import models
 from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 
+from annotations.models.traces import Trace
 from tenants.constraints import Immutable
+from tenants.fields import JSONText
 from tenants.models import Membership, Project, TenantModel
 
 
@@ -98,3 +100,23 @@ class Correction(OutlivesProject):
     class Meta:
         constraints = [Immutable(name="correction_immutable")]
         indexes = [models.Index(fields=["org", "day"], name="corrections")]
+
+
+class ReviewTime(TenantModel):
+    """The paid time that one person has spent on reviewing and deciding one trace."""
+
+    trace = models.ForeignKey(Trace, models.CASCADE, related_name="+", db_index=False)
+    member = models.ForeignKey(Membership, models.PROTECT, related_name="+")
+    seconds = models.FloatField()
+    last_active_at = models.DateTimeField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["trace", "member"], name="one_review_time")]
+
+
+class CountedWork(TenantModel):
+    """A large project's work by batch, as a job last added it up: see `pay.sums`."""
+
+    project = models.OneToOneField(Project, models.CASCADE, related_name="+")
+    counted_at = models.DateTimeField()
+    sums = JSONText()

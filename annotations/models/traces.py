@@ -121,6 +121,7 @@ class Trace(TenantModel):
     flag_note = models.TextField(db_default="")  # the words of whoever reported it
     least_overlap = models.PositiveSmallIntegerField(db_default=0)  # as a lead has raised it
     in_round = models.BooleanField(db_default=False)  # of calibration, while that is open
+    was_rejected = models.BooleanField(db_default=False)  # by a client; saves looking for comments
 
     # Derived by `work.settle`, under the row's lock. A claim takes a seat.
     overlap = models.PositiveSmallIntegerField()

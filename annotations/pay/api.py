@@ -225,7 +225,8 @@ class ForecastSerializer(serializers.Serializer):
     finish = serializers.DateField(allow_null=True)
     days_late = serializers.IntegerField(allow_null=True, help_text="Negative if it is early.")
     hours = serializers.FloatField()
-    cost = serializers.DictField(child=_money(), help_text="Of its labeling, by currency.")
+    review_hours = serializers.FloatField(help_text="Those of `hours` for reviews and decisions.")
+    cost = serializers.DictField(child=_money(), help_text="Of those hours and answers.")
     cost_to_come = serializers.DictField(child=_money(), allow_null=True)
     lacks_rate = serializers.BooleanField(help_text="Some of its work has no rate.")
     at_most = serializers.BooleanField(help_text="An accuracy target may stop the queue sooner.")
@@ -233,6 +234,10 @@ class ForecastSerializer(serializers.Serializer):
 
 class ForecastsSerializer(serializers.Serializer):
     batches = ForecastSerializer(many=True)
+    counted_at = serializers.DateTimeField(
+        allow_null=True, help_text="In a large project: when a job last added up the work."
+    )
+    counting = serializers.BooleanField(help_text="A job is adding it up now. Ask again shortly.")
 
 
 class Forecasts(ProjectAPI):
@@ -241,4 +246,4 @@ class Forecasts(ProjectAPI):
 
     def get(self, request: Request) -> Response:
         """Each batch's expected finish, its cost so far, and its cost to come."""
-        return Response(ForecastsSerializer({"batches": forecasts_of(self.project)}).data)
+        return Response(ForecastsSerializer(forecasts_of(self.project)).data)

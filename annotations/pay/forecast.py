@@ -1,34 +1,21 @@
-"""When each batch will be labeled, what its labeling has cost, and what is still to come."""
+"""When each batch will be labeled, what its work has cost, and what is still to come."""
 
-import math
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from datetime import date, timedelta
+from datetime import date, datetime
 from decimal import Decimal
-from typing import NamedTuple
 
-from django.db.models import Count, Exists, F, OuterRef, Q, Sum
-from django.db.models.functions import Coalesce, Greatest, TruncDate
 from django.utils import timezone
 
-from annotations.models import Assignment, Batch, Gate, Purpose, Status, Trace
-from annotations.models.queue import HOLDING
-from annotations.models.traces import MAX_PRIORITY
+from annotations import pace
+from annotations.models import Batch, Gate
 from annotations.pay.prices import Price, RateBook, cents
+from annotations.pay.sums import Done, counted_in
 from annotations.rules import rules_of
 from tenants.models import Project
 
-DAYS_OF_PACE, FURTHEST_FORECAST = 7, 3650
 Amounts = dict[str, Decimal]  # by currency
-
-
-class _Done(NamedTuple):
-    batch: int | None
-    member: int
-    day: date
-    seconds: float
-    traces: int
-    steps: int
 
 
 @dataclass
@@ -37,6 +24,7 @@ class Forecast:
     votes_left: int
     steps_left: int
     hours: float = 0
+    review_hours: float = 0  # those of `hours` that went to reviews and decisions
     per_day: float | None = None  # the pace that `finish` assumes
     finish: date | None = None
     cost: Amounts = field(default_factory=dict)
@@ -50,69 +38,70 @@ class Forecast:
         return (self.finish - self.batch.due).days if self.finish and self.batch.due else None
 
 
-def forecasts_of(project: Project) -> list[Forecast]:
-    """The soonest due first."""
-    gate = rules_of(project).gate
-    left, today, book = _left(project, gate), timezone.localdate(), RateBook([project.pk])
-    batches = Batch.objects.filter(project=project).order_by("due", "pk")
-    forecasts = [Forecast(batch, *left.get(batch.pk, (0, 0))) for batch in batches]
-    everything = _done(project) if forecasts else []
-    by_batch: dict[int | None, list[_Done]] = defaultdict(list)
-    for row in everything:
-        by_batch[row.batch].append(row)
+@dataclass
+class Forecasts:
+    batches: list[Forecast]  # the soonest due first
+    counted_at: datetime | None = None
+    counting: bool = False
+
+
+class _Effort:
+    """Some work, added up by day and by person."""
+
+    def __init__(self, labeled: Iterable[Done], reviewed: Iterable[Done]) -> None:
+        self.answers: Counter[date] = Counter()
+        self.steps: Counter[int | None] = Counter()
+        self.seconds: dict[int | None, float] = defaultdict(float)
+        self.review_seconds: dict[int, float] = defaultdict(float)
+        for row in labeled:
+            self.answers[row.day] += row.traces
+            self.steps[row.member] += row.steps
+            self.seconds[row.member] += row.seconds
+        for row in reviewed:
+            self.review_seconds[row.member] += row.seconds
+
+
+def forecasts_of(project: Project) -> Forecasts:
+    """A batch that is newer than a large project's sums is left out until the next ones."""
+    batches = list(Batch.objects.filter(project=project).order_by("due", "pk"))
+    if not batches:
+        return Forecasts([])
+    counted, gate, book = counted_in(project), rules_of(project).gate, RateBook([project.pk])
+    sums, today = counted.sums, timezone.localdate(timezone=project.org.zone)
+    forecasts = [Forecast(b, *sums.left[b.pk]) for b in batches if b.pk in sums.left]
+    labeled, reviewed = _by_batch(sums.labeled), _by_batch(sums.reviewed)
+    overall = _Effort(sums.labeled, sums.reviewed)
     for one in forecasts:
-        done = by_batch[one.batch.pk]
-        _add_cost(one, done, book)
-        like = done if any(row.steps for row in done) else everything
-        one.cost_to_come = _cost_to_come(one, like, book, today)
-        one.per_day = _pace(done, today)
+        done = labeled[one.batch.pk], reviewed[one.batch.pk]
+        own = _Effort(*done)
+        _add_cost(one, [*done[0], *done[1]], book)
+        one.review_hours = round(sum(own.review_seconds.values()) / 3600, 2)
+        one.cost_to_come = _cost_to_come(one, own if own.steps.total() else overall, book, today)
+        one.per_day = pace.per_day(own.answers, today)
         one.at_most = gate == Gate.WAITING and one.votes_left > 0
-    # A batch that nobody is working on waits for those under way, and for those due before it.
+    _add_finishes(forecasts, pace.per_day(overall.answers, today), today)
+    return Forecasts(forecasts, counted.at, counted.counting)
+
+
+def _by_batch(done: list[Done]) -> dict[int | None, list[Done]]:
+    found = defaultdict(list)
+    for row in done:
+        found[row.batch].append(row)
+    return found
+
+
+def _add_finishes(forecasts: list[Forecast], overall_pace: float | None, today: date) -> None:
+    """A batch that nobody is working on waits for those under way, and for those due before it."""
     ahead = sum(one.votes_left for one in forecasts if one.per_day)
     for one in forecasts:
         votes = one.votes_left
         if not one.per_day:
-            one.per_day, votes = _pace(everything, today), (ahead := ahead + votes)
-        if one.votes_left and one.per_day and votes / one.per_day <= FURTHEST_FORECAST:
-            one.finish = today + timedelta(days=math.ceil(votes / one.per_day))
-    return forecasts
+            one.per_day, votes = overall_pace, (ahead := ahead + votes)
+        if one.votes_left:
+            one.finish = pace.finish(votes, one.per_day, today)
 
 
-def _left(project: Project, gate: str) -> dict[int, tuple[int, int]]:
-    missing = Greatest(F("overlap") - F("votes"), 0)
-    traces = Trace.objects.filter(project=project, status=Status.OPEN, purpose=Purpose.WORK)
-    if gate == Gate.REACHED:  # the queue has stopped, except for samples and what people hold
-        held = Assignment.objects.filter(trace=OuterRef("pk"), stage__in=HOLDING)
-        traces = traces.filter(Q(priority__gt=MAX_PRIORITY) | Q(Exists(held)))
-    sums = traces.exclude(batch=None).values_list("batch")
-    found = sums.annotate(left=Sum(missing), steps_left=Sum(missing * F("total_steps")))
-    return {batch: (votes, steps) for batch, votes, steps in found}
-
-
-def _done(project: Project) -> list[_Done]:
-    answered = Q(annotation__isnull=False)
-    work = Assignment.objects.filter(project=project, purpose=Purpose.WORK)
-    sums = (
-        work.exclude(last_active_at=None)
-        .annotate(day=TruncDate(Coalesce("finished_at", "last_active_at")))
-        .values_list("trace__batch", "member", "day")
-        .annotate(
-            seconds=Sum("active_seconds"),
-            traces=Count("pk", filter=answered),
-            steps=Sum("trace__total_steps", filter=answered, default=0),
-        )
-    )
-    return [_Done(*row) for row in sums]
-
-
-def _pace(done: list[_Done], today: date) -> float | None:
-    """Answers a day over the last seven days, or over those since work began."""
-    began = min((row.day for row in done if row.traces), default=today)
-    first = min(max(began, today - timedelta(days=DAYS_OF_PACE - 1)), today)
-    return sum(row.traces for row in done if row.day >= first) / ((today - first).days + 1) or None
-
-
-def _add_cost(forecast: Forecast, done: list[_Done], book: RateBook) -> None:
+def _add_cost(forecast: Forecast, done: list[Done], book: RateBook) -> None:
     sums: Amounts = defaultdict(Decimal)
     for row in done:
         if rate := book.on(row.day, forecast.batch.project_id, row.member):
@@ -122,22 +111,21 @@ def _add_cost(forecast: Forecast, done: list[_Done], book: RateBook) -> None:
     forecast.hours = round(sum(row.seconds for row in done) / 3600, 2)
 
 
-def _cost_to_come(one: Forecast, like: list[_Done], book: RateBook, today: date) -> Amounts | None:
+def _cost_to_come(one: Forecast, like: _Effort, book: RateBook, today: date) -> Amounts | None:
     """If the same people go on in the same shares and at the same speed, at today's rates."""
     if not one.votes_left:
         return {}
-    steps: Counter[int | None] = Counter()
-    seconds: dict[int | None, float] = defaultdict(float)
-    for row in like:
-        steps[row.member] += row.steps
-        seconds[row.member] += row.seconds
     sums: Amounts = defaultdict(Decimal)
-    shares = +steps or Counter({None: 1})
+    steps, project_pk = like.steps.total(), one.batch.project_id
+    shares = +like.steps or Counter({None: 1})
     for member, share in shares.items():
-        rate = book.on(today, one.batch.project_id, member)
-        if rate is None or (rate.hourly and not steps.total()):
+        rate = book.on(today, project_pk, member)
+        if rate is None or (rate.hourly and not steps):
             return None
-        time = one.steps_left * seconds[member] / share
+        time = one.steps_left * like.seconds[member] / share
         whole = Price.of(rate).exactly(time, one.votes_left, one.steps_left)
         sums[rate.currency] += whole * share / shares.total()
+    for reviewer, seconds in like.review_seconds.items():
+        if steps and (rate := book.on(today, project_pk, reviewer)):
+            sums[rate.currency] += Price.of(rate).exactly(seconds * one.steps_left / steps, 0, 0)
     return {currency: cents(amount) for currency, amount in sums.items()}

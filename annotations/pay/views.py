@@ -99,10 +99,10 @@ def pay_periods(request: PageRequest) -> HttpResponse:
 
 @page(MANAGE)
 def forecasts(request: PageRequest) -> HttpResponse:
-    """A part of the Batches page. It loads afterwards, since it reads every assignment."""
-    only = request.GET.get("batch")
-    shown = [one for one in forecasts_of(request.project) if only in (None, str(one.batch.pk))]
-    context = {"forecasts": shown, "gate": rules_of(request.project).gate}
+    """A part of the Batches page. It loads afterwards, and again while a job adds up the work."""
+    only, found = request.GET.get("batch"), forecasts_of(request.project)
+    shown = [one for one in found.batches if only in (None, str(one.batch.pk))]
+    context = {"forecasts": shown, "found": found, "gate": rules_of(request.project).gate}
     return render(request, "pay/forecasts.html", context)
 
 

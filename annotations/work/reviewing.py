@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 
-from annotations.models import ReviewerLease, Rules
+from annotations.models import ReviewerLease, ReviewTime, Rules
 from annotations.work import clock
 from annotations.work.eligibility import labeler_in, refuse_if_barred, why_barred
 from annotations.work.leases import end_reviewer_leases
@@ -23,8 +23,17 @@ def pay_time(rules: Rules, member: Membership, leases: Leases, active_seconds: f
     if not active_seconds or why_barred(member, labeler_in(rules.project_id, member.pk)):
         return
     if lease := leases.filter(member=member).order_by("-last_active_at").first():
-        clock.pay(rules.project_id, member.pk, lease, active_seconds)
+        if seconds := clock.pay(rules.project_id, member.pk, lease, active_seconds):
+            _charge_to_trace(lease, seconds)
         ReviewerLease.objects.filter(pk=lease.pk).update(last_active_at=lease.last_active_at)
+
+
+def _charge_to_trace(lease: ReviewerLease, seconds: float) -> None:
+    """For its batch's cost. The person's clock is locked, so nobody else writes this row."""
+    place = {"trace_id": lease.trace_id, "member_id": lease.member_id}
+    now = {"last_active_at": lease.last_active_at}
+    if not ReviewTime.objects.filter(**place).update(seconds=F("seconds") + seconds, **now):
+        ReviewTime.objects.create(seconds=seconds, **place, **now)
 
 
 def admit(rules: Rules, member: Membership) -> None:

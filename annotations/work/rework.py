@@ -4,9 +4,21 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from django.conf import settings
 from django.db.models import F
+from django.utils.module_loading import import_string
 
-from annotations.models import Annotation, Assignment, Decision, Kind, Purpose, Review, Rules, Stage
+from annotations.models import (
+    Annotation,
+    Assignment,
+    Decision,
+    Kind,
+    Purpose,
+    Review,
+    Rules,
+    Stage,
+    Trace,
+)
 from annotations.work import leases, reviewing, stages
 from annotations.work.eligibility import why_barred
 from annotations.work.labelers import lock_labeler
@@ -17,6 +29,17 @@ from tenants.selectors import people_in, projects_of
 class Objection(NamedTuple):
     comment: str
     step_comments: dict[str, str]  # by step index
+
+
+def objection_to(assignment: Assignment) -> Objection | None:
+    """What the client said against an earlier label, for whoever labels the trace as work.
+
+    On gold or a test it would give the answer away.
+    """
+    if assignment.purpose != Purpose.WORK or not assignment.trace.was_rejected:
+        return None
+    found: Objection | None = import_string(settings.STANDING_OBJECTION)(assignment.trace)
+    return found
 
 
 def send_back_rejected(rules: Rules, objections: Mapping[int, Objection]) -> Counter[int]:
@@ -55,5 +78,6 @@ def send_back_rejected(rules: Rules, objections: Mapping[int, Objection]) -> Cou
     stages.apply_to_all(rows, stages.REOPEN, **newer)
     said = Annotation.objects.filter(trace__in=traces, kind__in=(Kind.HUMAN, Kind.ADJUDICATION))
     said.update(counts=False)
+    Trace.objects.filter(pk__in=[trace.pk for trace in traces]).update(was_rejected=True)
     settle(rules, traces)
     return Counter(one.member_id for one in returned if one.member_id in able)

@@ -22,6 +22,7 @@ from annotations.models import (
     Trace,
 )
 from annotations.models.queue import HOLDING
+from annotations.reopening import delivered, refuse_to_reopen
 from annotations.revisions import NewRevision, source_of
 from annotations.work import decisions, stages
 from annotations.work.eligibility import barred_in
@@ -65,6 +66,8 @@ def start(
     name: str,
     trace_pks: Collection[int],
     people: Sequence[Membership],
+    *,
+    reopen_released: bool = False,
 ) -> Round:
     """Each person gets each trace before other work. A vote that they gave earlier stands."""
     project, member_pks = rules.project, sorted({person.pk for person in people})
@@ -82,6 +85,7 @@ def start(
         raise Invalid({"name": _("A round has this name already.")}) from None
     traces = lock_traces(project.pk, trace_pks)
     _refuse_unfit(traces, trace_pks, len(member_pks))
+    released = list(delivered(Trace.objects.filter(pk__in=trace_pks)).values_list("pk", flat=True))
     RoundTrace.objects.bulk_create(RoundTrace(round=round, trace=trace) for trace in traces)
     asked = _give_seats(rules, traces, people)
     text = ngettext(
@@ -92,6 +96,8 @@ def start(
     inbox.notify(asked, project, "calibration", text, inbox.address(project, "label"))
     audit.record(by, "calibration.started", project, name=name, traces=len(traces))
     _mark(rules, traces, in_round=True)
+    if not reopen_released:  # A trace on which all of them have voted stays final.
+        refuse_to_reopen(sum(t.pk in released and t.status != Status.FINAL for t in traces))
     return round
 
 

@@ -21,20 +21,24 @@ from annotations.models import (
     Voiding,
 )
 from annotations.models.traces import RELEASED
+from annotations.models.voidings import Voter
 from annotations.work import stages
 from annotations.work.settle import settle
 from tenants.models import Membership, Project
 
 
-def sources_of(project: Project, member: Membership) -> QuerySet[Source]:
+def sources_of(project: Project, voter: Voter) -> QuerySet[Source]:
     """Labels imported under their address have no member until they first ask for work."""
-    theirs = Q(member=member) | Q(member=None, name__iexact=member.user.email)
+    if isinstance(voter, Source):
+        theirs = Q(pk=voter.pk)
+    else:
+        theirs = Q(member=voter) | Q(member=None, name__iexact=voter.user.email)
     return Source.objects.filter(theirs, project=project, kind=Kind.HUMAN)
 
 
-def _answers(project: Project, member: Membership, since: datetime | None) -> QuerySet[Annotation]:
+def _answers(project: Project, voter: Voter, since: datetime | None) -> QuerySet[Annotation]:
     """An answer has the date of its last change."""
-    found = Annotation.objects.filter(source__in=sources_of(project, member), voiding=None)
+    found = Annotation.objects.filter(source__in=sources_of(project, voter), voiding=None)
     return found.filter(current__created_at__gte=since) if since else found
 
 
@@ -43,7 +47,7 @@ def to_void(voiding: Voiding) -> QuerySet[Annotation]:
     gold = Assignment.objects.filter(
         annotation=OuterRef("pk"), purpose=Purpose.GOLD, stage=Stage.SUBMITTED
     )
-    return _answers(voiding.project, voiding.member, voiding.since).filter(
+    return _answers(voiding.project, voiding.voter, voiding.since).filter(
         Q(counts=True) | Exists(gold), created_at__lte=voiding.created_at
     )
 
@@ -60,10 +64,10 @@ class Reach:
     released: int  # the `final_labels` that are in a released or accepted batch
 
 
-def reach_of(project: Project, member: Membership, since: datetime | None) -> Reach:
+def reach_of(project: Project, voter: Voter, since: datetime | None) -> Reach:
     is_work, is_decided = Q(trace__purpose=Purpose.WORK), Q(trace__origin=Origin.ADJUDICATED)
     is_agreed = is_work & Q(trace__origin=Origin.AGREED)
-    votes = _answers(project, member, since).filter(counts=True)
+    votes = _answers(project, voter, since).filter(counts=True)
     return Reach(
         **votes.aggregate(
             votes=Count("pk"),
@@ -83,7 +87,8 @@ def void(rules: Rules, voiding: Voiding, traces: Sequence[Trace]) -> None:
     answers.update(voiding=voiding, was_vote=F("counts"), counts=False)
     pks = set(voted)
     traces = [trace for trace in traces if trace.pk in pks]
-    _keep_away(rules, voiding.member, pks)
+    if voiding.member:
+        _keep_away(rules, voiding.member, pks)
     settle(rules, traces)
     reopened = sum((t.purpose, t.status) == (Purpose.WORK, Status.OPEN) for t in traces)
     Voiding.objects.filter(pk=voiding.pk).update(

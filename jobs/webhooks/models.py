@@ -22,6 +22,9 @@ class Event(models.TextChoices):
     BATCH_RELEASED = "batch.released", _("A batch has been released")
     BATCH_REJECTED = "batch.rejected", _("A batch has been rejected")
     BATCH_ACCEPTED = "batch.accepted", _("A batch has been accepted")
+    BATCH_EXPORT_DELETED = "batch.export_deleted", _("An accepted export has been deleted")
+    BATCH_LABELS_VOIDED = "batch.labels_voided", _("Accepted labels have been voided")
+    BATCH_LABELS_RESTORED = "batch.labels_restored", _("Accepted labels count again")
     JOB_FAILED = "job.failed", _("A job has failed")
 
 

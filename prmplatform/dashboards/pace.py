@@ -1,6 +1,5 @@
 """How fast a project moves, read from the quarter-hour work log."""
 
-import math
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from typing import Any
@@ -10,10 +9,10 @@ from django.db.models.functions import TruncDate
 from django.utils import timezone
 
 from annotations.models import WorkTime
+from annotations.pace import DAYS_OF_PACE, DAYS_READ, finish, per_day
 from tenants.models import Project
 
-DAYS_SHOWN, DAYS_OF_PACE = 14, 7
-FURTHEST_FORECAST = 3650
+DAYS_SHOWN = DAYS_READ
 
 
 @dataclass
@@ -34,20 +33,13 @@ def _since(project: Project, days: int) -> QuerySet[WorkTime]:
 
 
 def pace_of(project: Project, votes_left: int) -> Pace:
-    """The mean of the last seven days, or of those since work began, today included."""
     daily = _since(project, DAYS_SHOWN).annotate(day=TruncDate("start")).values_list("day")
     counts = dict(daily.annotate(Sum("votes")))
     today = timezone.localdate()
     shown = [today - timedelta(days=back) for back in reversed(range(DAYS_SHOWN))]
     days = [(day, counts.get(day, 0)) for day in shown]
-    began = min((day for day, count in days if count), default=today)
-    recent = [count for day, count in days[-DAYS_OF_PACE:] if day >= began]
-    if not sum(recent):
-        return Pace(days, None, None)
-    per_day = sum(recent) / len(recent)
-    needed = math.ceil(votes_left / per_day)
-    finish = today + timedelta(days=needed) if 0 < needed <= FURTHEST_FORECAST else None
-    return Pace(days, per_day, finish)
+    pace = per_day(counts, today)
+    return Pace(days, pace, finish(votes_left, pace, today))
 
 
 def recent_workers(project: Project, most: int = 12) -> list[Any]:

@@ -8,6 +8,7 @@ from rest_framework.response import Response
 from annotations.base_view import ProjectAPI
 from annotations.models import Rules, SchemeVersion, Source
 from annotations.progress import progress_of
+from annotations.reopening import confirmation_field
 from annotations.rules import rules_in, rules_of
 from annotations.schemes import PRESETS
 from annotations.schemes.changes import Action, Subject
@@ -35,10 +36,11 @@ class ProjectChangeSerializer(serializers.ModelSerializer):
 
 class ProjectPatchSerializer(ProjectChangeSerializer):
     expected = ExpectedField()
+    reopen_released = confirmation_field()
     effects = serializers.ListField(read_only=True)  # so that an answer may be sent back
 
     class Meta(ProjectChangeSerializer.Meta):
-        fields = (*ProjectChangeSerializer.Meta.fields, "expected", "effects")
+        fields = (*ProjectChangeSerializer.Meta.fields, "expected", "reopen_released", "effects")
 
 
 class NewProjectSerializer(ProjectChangeSerializer):

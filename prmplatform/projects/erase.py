@@ -12,6 +12,7 @@ from annotations.pay.periods import keep_totals
 from annotations.progress import progress_of
 from annotations.traces.budget import job_batches, removal_bytes
 from annotations.traces.removal import delete_traces
+from delivery.recalls import tell_of_erasure
 from exports.store import delete_folder
 from jobs.models import UNFINISHED, Job
 from jobs.runner import Run
@@ -28,7 +29,8 @@ def erase_project(by: Membership, project: Project, confirm: str) -> Job:
     if confirm != project.slug:
         raise Invalid({"confirm": _("Type %(slug)s to confirm.") % {"slug": project.slug}})
     now = timezone.now()
-    Project.objects.filter(pk=project.pk).update(erasing=True, archived_at=now)
+    if Project.objects.filter(pk=project.pk, erasing=False).update(erasing=True, archived_at=now):
+        tell_of_erasure(project)
     cancel_jobs(project.jobs.all())
     audit.record(by, "project.erased", project, name=project.name)
     # The job belongs to no project, since it outlives this one.

@@ -7,6 +7,7 @@ from django.utils.translation import gettext_lazy as _
 from annotations.models import Rules
 from annotations.models.rules import MAX_OVERLAP
 from annotations.redacting.spans import KINDS
+from annotations.reopening import confirmation_box
 from prmplatform.projects.document import problems_in
 from prmplatform.projects.services import RULE_FIELDS
 from tenants.errors import Invalid
@@ -135,6 +136,7 @@ class SettingsForm(MergingForm, forms.ModelForm):
         required=False,
         help_text=_(r"One regular expression on each line, such as CUST-\d{6}."),
     )
+    reopen_released = confirmation_box()
 
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)

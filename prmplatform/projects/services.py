@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 
 from annotations.models import Assignment, Consensus, Purpose, Rules, SchemeVersion, Stage, Trace
 from annotations.progress import progress_of
+from annotations.reopening import delivered, refuse_to_reopen
 from annotations.rules import locked_rules, rules_of
 from annotations.schemes import PRESETS, ConfigError, parse_config
 from annotations.traces.budget import act_in_request, answer_bytes, job_batches
@@ -108,7 +109,9 @@ def change_config(by: Membership, project: Project, text: str) -> SchemeVersion:
     return rules.version
 
 
-def change_rules(by: Membership, project: Project, **settings: Any) -> Job | None:
+def change_rules(
+    by: Membership, project: Project, *, reopen_released: bool = False, **settings: Any
+) -> Job | None:
     """Apply new rules to all traces: at once, or if that takes long through the returned job."""
     rules = locked_rules(project)
     changes = {name: value for name, value in settings.items() if getattr(rules, name) != value}
@@ -117,6 +120,9 @@ def change_rules(by: Membership, project: Project, **settings: Any) -> Job | Non
     for name, value in changes.items():
         setattr(rules, name, value)
     _save(rules)
+    if changes.keys() & {"overlap", "overlap_share"} and not reopen_released:
+        chosen = Trace.objects.filter(project=project, draw__lt=rules.overlap_share)
+        refuse_to_reopen(delivered(chosen).filter(votes__lt=rules.overlap).count())
     audit.record(by, "project.rules_changed", project, **changes)
     if changes.keys().isdisjoint(SETTLING):
         return None

@@ -15,6 +15,7 @@ from prmplatform.projects.services import (
     settings_of,
 )
 from tenants.errors import Invalid
+from tenants.forms import explained_in
 from tenants.pages import PageRequest, page, to
 from tenants.roles import MANAGE
 
@@ -46,11 +47,9 @@ def settings(request: PageRequest) -> HttpResponse:
     form = SettingsForm(request.POST or None, instance=rules_of(project), initial=current)
     if form.is_valid() and (changes := form.own_changes(current)) is not None:
         name = changes.pop("name", project.name)
-        try:
-            job = change_rules(member, project, **changes)
-        except Invalid as refusal:
-            show_refusal(form, refusal)
-        else:
+        with explained_in(form):
+            confirmed = form.cleaned_data["reopen_released"]
+            job = change_rules(member, project, reopen_released=confirmed, **changes)
             rename_project(member, project, name)
             later = _("Saved. The new rules are being applied to the existing traces.")
             messages.success(request, later if job else _("Saved."))

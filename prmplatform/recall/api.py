@@ -6,10 +6,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotations.base_view import ProjectAPI
-from annotations.models import Voiding
+from annotations.models import Source, Voiding
+from annotations.models.voidings import Voter
 from annotations.work.voiding import reach_of
 from jobs.api import JobSerializer, accepted
-from prmplatform.recall.selectors import get_voiding, get_voter, voidings_of
+from prmplatform.recall import selectors
 from prmplatform.recall.services import start_undo, start_voiding
 from tenants.rest.pagination import NewestFirst
 from tenants.roles import MANAGE
@@ -47,14 +48,21 @@ class VoidReachSerializer(serializers.Serializer):
 
 
 class VoidingSerializer(serializers.ModelSerializer):
-    email = serializers.EmailField(source="member.user.email")
+    email = serializers.EmailField(source="member.user.email", allow_null=True)
+    name = serializers.CharField(help_text="The member's address, or the source's name.")
 
     class Meta:
         model = Voiding
         fields = (
-            *("id", "member", "email", "since", "reason", "created_at", "job"),
+            *("id", "member", "email", "source", "name", "since", "reason", "created_at", "job"),
             *("voided", "reopened", "exports", "undone_at", "restored"),
         )
+
+
+class OutsideSourceSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Source
+        fields = ("id", "name")
 
 
 class RecallAPI(ProjectAPI):
@@ -62,20 +70,37 @@ class RecallAPI(ProjectAPI):
 
 
 class Void(RecallAPI):
+    def voter(self, pk: int) -> Voter:
+        return selectors.get_voter(self.project, pk)
+
     @extend_schema(parameters=[VoidSinceSerializer], responses=VoidReachSerializer)
     def get(self, request: Request, pk: int) -> Response:
         """How much voiding would affect. It changes nothing."""
-        member = get_voter(self.project, pk)
+        voter = self.voter(pk)
         since = self.valid(VoidSinceSerializer, data=request.query_params.dict())["since"]
-        return Response(VoidReachSerializer(reach_of(self.project, member, since)).data)
+        return Response(VoidReachSerializer(reach_of(self.project, voter, since)).data)
 
     @extend_schema(request=VoidSerializer, responses={202: JobSerializer})
     def post(self, request: Request, pk: int) -> Response:
-        """Void this person's votes. The job's result is `{id, voided, reopened, exports}`."""
-        member = get_voter(self.project, pk)
-        voiding = start_voiding(self.member, self.rules, member, **self.valid(VoidSerializer))
+        """Void their votes. The job's result is `{id, voided, reopened, exports}`."""
+        voter = self.voter(pk)
+        voiding = start_voiding(self.member, self.rules, voter, **self.valid(VoidSerializer))
         assert voiding.job
         return accepted(request, voiding.job)
+
+
+class VoidSource(Void):
+    def voter(self, pk: int) -> Voter:
+        return selectors.get_outside_source(self.project, pk)
+
+
+class OutsideSources(RecallAPI):
+    serializer_class = OutsideSourceSerializer
+
+    @extend_schema(responses=OutsideSourceSerializer(many=True))
+    def get(self, request: Request) -> Response:
+        """The sources of imported votes that are no member's address."""
+        return self.listing(selectors.outside_sources(self.project))
 
 
 class Voidings(RecallAPI):
@@ -84,13 +109,13 @@ class Voidings(RecallAPI):
 
     @extend_schema(responses=VoidingSerializer(many=True))
     def get(self, request: Request) -> Response:
-        return self.listing(voidings_of(self.project))
+        return self.listing(selectors.voidings_of(self.project))
 
 
 class UndoVoiding(RecallAPI):
     @extend_schema(request=None, responses={202: JobSerializer})
     def post(self, request: Request, pk: int) -> Response:
         """Make the votes count again. The job's result is `{id, restored}`."""
-        voiding = start_undo(self.member, get_voiding(self.project, pk))
+        voiding = start_undo(self.member, selectors.get_voiding(self.project, pk))
         assert voiding.job
         return accepted(request, voiding.job)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from django.db.models import QuerySet
+from django.db.models.functions import Lower
 from django.http import Http404
 from django.shortcuts import get_object_or_404
 
@@ -24,9 +25,20 @@ def get_voter(project: Project, pk: int) -> Membership:
     return member
 
 
+def outside_sources(project: Project) -> QuerySet[Source]:
+    """The imported voters that are no member's address."""
+    addresses = people_in(project.org_id).values("user__email")
+    imported = Source.objects.filter(project=project, kind=Kind.HUMAN, member=None)
+    return imported.alias(address=Lower("name")).exclude(address__in=addresses)
+
+
+def get_outside_source(project: Project, pk: int) -> Source:
+    return get_object_or_404(outside_sources(project), pk=pk)
+
+
 def voidings_of(project: Project) -> QuerySet[Voiding]:
     found = Voiding.objects.filter(project=project)
-    return found.select_related("member__user", "created_by__user", "job")
+    return found.select_related("member__user", "source", "created_by__user", "job")
 
 
 def get_voiding(project: Project, pk: int) -> Voiding:
@@ -43,6 +55,7 @@ def latest_check(member: Membership, project: Project) -> Report | None:
 class Flagged:
     name: str
     member: Membership | None  # None for an imported source that is nobody's
+    source: Source | None  # that source
     findings: list[Finding]
 
 
@@ -51,6 +64,10 @@ def flagged_in(report: Report) -> list[Flagged]:
     found = {name: said for name in people if (said := findings_of(name, people[name]))}
     sources = Source.objects.filter(project=report.project, kind=Kind.HUMAN, name__in=found)
     members = people_in(report.org_id)
-    by_name = {one.user.email: one for one in members.filter(user__email__in=found)}
+    by_email = {
+        one.user.email: one for one in members.filter(user__email__in=[n.lower() for n in found])
+    }
+    by_name = {name: by_email.get(name.lower()) for name in found}
     by_name |= {s.name: s.member for s in sources.select_related("member__user") if s.member}
-    return [Flagged(name, by_name.get(name), said) for name, said in found.items()]
+    outside = {s.name: s for s in outside_sources(report.project).filter(name__in=found)}
+    return [Flagged(name, by_name[name], outside.get(name), said) for name, said in found.items()]

@@ -9,22 +9,24 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from annotations.models import Annotation, Rules, Trace, Voiding
+from annotations.models import Annotation, Rules, Source, Trace, Voiding
+from annotations.models.voidings import Voter
 from annotations.rules import rules_of
 from annotations.traces.budget import answer_bytes, job_batches
 from annotations.work import labeler_status
 from annotations.work import voiding as work
 from annotations.work.labelers import lock_labeler
 from annotations.work.settle import lock_traces
+from delivery import recalls
 from delivery.selectors import rejected_since
-from exports.holding import exports_holding
+from exports.holding import exports_holding, with_copies
 from jobs.models import UNFINISHED
 from jobs.runner import Run
 from jobs.services import start_job
 from tenants import audit
 from tenants.errors import Conflict, Invalid
 from tenants.inbox import notify
-from tenants.models import Membership
+from tenants.models import Membership, Project
 from tenants.rls import tenant
 from tenants.selectors import projects_of
 
@@ -32,7 +34,7 @@ from tenants.selectors import projects_of
 def start_voiding(
     by: Membership,
     rules: Rules,
-    member: Membership,
+    voter: Voter,
     since: datetime | None = None,
     reason: str = "",
     *,
@@ -42,17 +44,22 @@ def start_voiding(
     project = rules.project
     if since and since > timezone.now():
         raise Invalid({"since": _("This date is in the future. Choose today or an earlier day.")})
-    if pause and not lock_labeler(project, member).paused:
-        labeler_status.pause(by, rules, member)
-    same = Voiding.objects.filter(project=project, member=member, since=since, undone_at=None)
+    if isinstance(voter, Source):
+        if pause or tell:
+            text = _("This source is no member, so there is nobody to pause or to tell.")
+            raise Invalid({"pause" if pause else "tell": text})
+    elif pause and not lock_labeler(project, voter).paused:
+        labeler_status.pause(by, rules, voter)
+    whose: dict[str, Any] = {"source" if isinstance(voter, Source) else "member": voter}
+    same = Voiding.objects.filter(project=project, since=since, undone_at=None, **whose)
     if running := same.filter(job__state__in=UNFINISHED).first():
         return running  # A second one would split the votes, and each would undo only its part.
     voiding = Voiding.objects.create(
-        project=project, member=member, since=since, reason=reason, created_by=by
+        project=project, since=since, reason=reason, created_by=by, **whose
     )
     voiding.job = start_job("void", project, by, {"voiding": voiding.pk, "tell": tell})
     voiding.save(update_fields=["job"])
-    details = {"labeler": member.user.email, "since": since and since.isoformat()}
+    details = {"labeler": voiding.name, "since": since and since.isoformat()}
     audit.record(by, "votes.voided", project, voiding=voiding.pk, **details)
     return voiding
 
@@ -67,7 +74,7 @@ def start_undo(by: Membership, voiding: Voiding) -> Voiding:
     voiding.undone_at = timezone.now()
     voiding.job = start_job("undo_void", voiding.project, by, {"voiding": voiding.pk})
     voiding.save(update_fields=["undone_at", "job"])
-    details = {"voiding": voiding.pk, "labeler": voiding.member.user.email}
+    details = {"voiding": voiding.pk, "labeler": voiding.name}
     audit.record(by, "votes.restored", voiding.project, **details)
     return voiding
 
@@ -77,15 +84,17 @@ def run_void(run: Run) -> dict[str, Any]:
     with tenant(voiding.org_id):
         answers = work.to_void(voiding)
     _in_batches(run, voiding, answers, work.void)
-    voiding.exports = list(
-        exports_holding(voiding.project, voiding.annotations.filter(was_vote=True))
-    )
+    held = dict(exports_holding(voiding.project, voiding.annotations.filter(was_vote=True)))
     with tenant(voiding.org_id):
         run.progress(1)
+        recalls.lock_accepted(voiding.project)
+        held = with_copies(voiding.project, held)
+        voiding.exports = sorted(held)
         voiding.save(update_fields=["exports"])
+        recalls.tell_of_voiding(voiding, held)
         voiding.refresh_from_db(fields=["voided", "reopened"])
-        if run.job.params["tell"] and voiding.voided:
-            _tell(voiding)
+        if run.job.params["tell"] and voiding.voided and voiding.member:
+            _tell(voiding.project, voiding.member)
     return {
         "id": voiding.pk,
         "voided": voiding.voided,
@@ -99,6 +108,7 @@ def run_undo(run: Run) -> dict[str, int]:
     _in_batches(run, voiding, voiding.annotations.all(), _restore)
     with tenant(voiding.org_id):
         voiding.refresh_from_db(fields=["restored"])
+        recalls.tell_of_undo(voiding)
     return {"id": voiding.pk, "restored": voiding.restored}
 
 
@@ -109,7 +119,7 @@ def _restore(rules: Rules, voiding: Voiding, traces: Sequence[Trace]) -> None:
 
 def _voiding_of(run: Run) -> Voiding:
     with tenant(run.job.org_id):
-        found = Voiding.objects.select_related("project__org", "member__user")
+        found = Voiding.objects.select_related("project__org", "member__user", "source")
         return found.get(pk=run.job.params["voiding"])
 
 
@@ -131,9 +141,8 @@ def _in_batches(
             run.progress(0.9 * done / max(total, done))
 
 
-def _tell(voiding: Voiding) -> None:
+def _tell(project: Project, member: Membership) -> None:
     """It gives no number, from which they could work out how many of their traces were gold."""
-    project, member = voiding.project, voiding.member
     if member.is_active and projects_of(member).filter(pk=project.pk).exists():
         text = _("A lead has voided answers of yours, so they no longer count. Your pay stays.")
         url = reverse("project", args=[project.org.slug, project.slug])

@@ -7,6 +7,8 @@ from django.shortcuts import render
 from django.utils.translation import gettext_lazy as _
 
 from analytics.services import start_report
+from annotations.models import Source
+from annotations.models.voidings import Voter
 from annotations.rules import rules_of
 from annotations.work.eligibility import labeler_in, why_barred
 from annotations.work.voiding import reach_of, relabeled
@@ -50,6 +52,7 @@ def bad_work(request: PageRequest) -> HttpResponse:
     context = {
         "report": report,
         "flagged": selectors.flagged_in(report) if report else [],
+        "has_sources": selectors.outside_sources(request.project).exists(),
         "listing": paginate(request, selectors.voidings_of(request.project), newest_first=True),
     }
     return render(request, "recall/bad_work.html", context)
@@ -57,19 +60,36 @@ def bad_work(request: PageRequest) -> HttpResponse:
 
 @page(MANAGE, ["GET", "POST"])
 def void(request: PageRequest, pk: int) -> HttpResponse:
+    return _void(request, selectors.get_voter(request.project, pk))
+
+
+@page(MANAGE)
+def sources(request: PageRequest) -> HttpResponse:
+    listing = paginate(request, selectors.outside_sources(request.project))
+    return render(request, "recall/sources.html", {"listing": listing})
+
+
+@page(MANAGE, ["GET", "POST"])
+def void_source(request: PageRequest, pk: int) -> HttpResponse:
+    return _void(request, selectors.get_outside_source(request.project, pk))
+
+
+def _void(request: PageRequest, voter: Voter) -> HttpResponse:
     """The date is chosen first, so that the button voids what the page has counted."""
-    project, person = request.project, selectors.get_voter(request.project, pk)
+    project = request.project
     when = SinceForm(request.POST or request.GET)
     form = VoidForm(posted(request), initial={"since": when.data.get("since")})
-    if why_barred(person, labeler_in(project.pk, person.pk)):
+    if isinstance(voter, Source):
+        del form.fields["pause"], form.fields["tell"]
+    elif why_barred(voter, labeler_in(project.pk, voter.pk)):
         del form.fields["pause"]
-    reach = reach_of(project, person, _start_of_day(request, when)) if when.is_valid() else None
+    reach = reach_of(project, voter, _start_of_day(request, when)) if when.is_valid() else None
     if form.is_valid() and reach and reach.votes:
         with explained_in(form):
             given: dict[str, Any] = form.cleaned_data | {"since": _start_of_day(request, form)}
-            made = start_voiding(request.member, rules_of(project), person, **given)
+            made = start_voiding(request.member, rules_of(project), voter, **given)
             return to(request, "voiding", pk=made.pk)
-    context = {"person": person, "when": when, "form": form, "reach": reach}
+    context = {"voter": voter, "when": when, "form": form, "reach": reach}
     return render(request, "recall/void.html", context)
 
 

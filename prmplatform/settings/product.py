@@ -94,6 +94,8 @@ CONTENT_SECURITY_POLICY = {
 
 # Where reports read which tasks an export trains on.
 TRAINING_EXPORTS = "exports.training"
+# Where the labeling page reads what a client said against a trace's label.
+STANDING_OBJECTION = "delivery.selectors.standing_objection"
 
 # Each handler takes a `jobs.runner.Run` and returns the job's result.
 JOB_KINDS = {
@@ -104,6 +106,7 @@ JOB_KINDS = {
     "bulk": "annotations.assigning.bulk.run",
     "void": "prmplatform.recall.services.run_void",
     "undo_void": "prmplatform.recall.services.run_undo",
+    "forecast": "annotations.pay.sums.run",
     "export": "exports.build.run",
     "report": "analytics.build.run",
     "judge": "judges.runs.run",

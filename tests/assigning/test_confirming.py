@@ -24,7 +24,8 @@ def test_removing_all_that_match_says_how_many_and_whose_work_and_spares_later_t
     for text in ("3 traces will be deleted", "every trace in", "labeler@acme.test</bdi>: 1 trace"):
         assert text in asked.text
     preview = world.api(world.lead).post("projects/p/traces/bulk/preview/", body | {"filter": {}})
-    assert preview.json() == {"traces": 3, "changes": 3, "people": {"labeler@acme.test": 1}}
+    effects = {"traces": 3, "changes": 3, "people": {"labeler@acme.test": 1}}
+    assert preview.json() == effects | {"reopens_released": 0}
     world.add(project, [plain("later")])
 
     agree(pages, asked)

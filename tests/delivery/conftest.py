@@ -4,5 +4,6 @@ from tests.delivery.order import Order
 
 
 @pytest.fixture
-def order(world):
+def order(world, monkeypatch):
+    monkeypatch.setattr("jobs.webhooks.events.wake", lambda delivery: None)
     return Order(world)

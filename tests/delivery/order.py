@@ -1,5 +1,7 @@
 from annotations.guidelines.services import publish
 from annotations.models import Batch
+from jobs.webhooks.models import Delivery, Webhook
+from tenants.models import Notice
 from tests.world import first_error, plain
 
 P = "projects/p/"
@@ -40,3 +42,13 @@ class Order:
 
     def figures(self):
         return self.client.get(f"{self.path}releases/").json()["results"][0]["audit"]
+
+
+def listen(order, *events):
+    """Messages are queued, and never sent."""
+    Webhook.objects.create(url="http://127.0.0.1/", events=list(events), encrypted_secret="")
+    return lambda: [delivery.payload["data"] for delivery in Delivery.objects.order_by("pk")]
+
+
+def notices(member):
+    return list(Notice.objects.filter(member=member).order_by("pk").values_list("kind", flat=True))

@@ -4,7 +4,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from annotations.models import Review
+from annotations.models import Assignment, Gate, Review, Rules
 from annotations.rules import rules_of
 from annotations.samples.rates import error_rate
 from annotations.work import decisions, labeler_status
@@ -12,21 +12,10 @@ from delivery.models import Comments
 from exports.models import Export
 from exports.services import expire_exports
 from jobs import runner
-from jobs.webhooks.models import Delivery, Webhook
 from prmplatform.projects.erase import erase_project
-from tenants.models import Notice, ProjectAccess
-from tests.delivery.order import P
+from tenants.models import ProjectAccess
+from tests.delivery.order import P, listen, notices
 from tests.world import first_error
-
-
-def listen(order, *events):
-    """Messages are queued, and never sent."""
-    Webhook.objects.create(url="http://127.0.0.1/", events=list(events), encrypted_secret="")
-    return lambda: [delivery.payload["data"] for delivery in Delivery.objects.order_by("pk")]
-
-
-def notices(member):
-    return list(Notice.objects.filter(member=member).order_by("pk").values_list("kind", flat=True))
 
 
 def test_only_a_finished_batch_is_released_and_then_its_traces_are_fixed(order):
@@ -87,9 +76,8 @@ def test_the_error_rate_is_of_the_random_sample_alone(order):
     assert Comments.objects.get().trace_id == two
 
 
-def test_rejected_traces_return_to_their_labelers_with_the_comments(order, monkeypatch):
+def test_rejected_traces_return_to_their_labelers_with_the_comments(order):
     world, (t0, t1, t2, *_rest) = order.world, order.pks
-    monkeypatch.setattr("jobs.webhooks.events.wake", lambda delivery: None)
     sent = listen(order, "batch.rejected")
     decisions.adjudicate(rules_of(order.project), world.reviewer, t1, first_error(2))
     order.do(order.lead, "release")
@@ -139,9 +127,40 @@ def test_the_rework_of_someone_who_is_paused_goes_to_the_queue(order):
     assert "rework" not in notices(world.labeler)
 
 
+def test_whoever_takes_a_rejected_trace_over_reads_the_clients_comments(order):
+    world, pk, rules = order.world, order.pks[2], rules_of(order.project)
+    order.do(order.lead, "release")
+    labeler_status.pause(world.lead, rules, world.labeler)
+    said = {"comment": "Too early", "step_comments": {"1": "This step is sound."}}
+    order.do(order.client, "reject", reason="Between us", traces=[{"pk": pk} | said])
+
+    api, browser = world.api(world.labeler2), world.browser(world.labeler2)
+    taken = api.post(f"{P}queue/next/").json()
+    page = browser.get("/o/acme/p/p/label/", follow=True).text
+    assert taken["client_comments"] == said
+    assert "Too early" in page and "This step is sound." in page
+    assert "Between us" not in page and "labeler@acme.test" not in page
+
+    path = f"{P}assignments/{taken['id']}/"
+    Assignment.objects.filter(pk=taken["id"]).update(purpose="gold")
+    assert api.get(path).json()["client_comments"] is None
+    Assignment.objects.filter(pk=taken["id"]).update(purpose="work")
+    api.post(f"{path}submit/", {"annotations": first_error(2)})
+    order.do(order.lead, "release")
+    assert api.get(path).json()["client_comments"] is None
+
+
+def test_a_batch_behind_a_reached_target_says_how_to_deliver_it(order):
+    order.batch.traces.add(order.project.traces.get(pk=order.pks[5]))
+    Rules.objects.update(gate=Gate.REACHED)
+    why = order.do(order.lead, "release", 409)["detail"]
+    assert why.startswith("1 trace has no final label. The accuracy target is reached")
+    assert "certified export" in why
+    assert "/?certified" in order.world.browser(order.world.lead).get(order.page).text
+
+
 def test_acceptance_freezes_files_that_stay_and_tells_the_webhook(order, settings, monkeypatch):
     world = order.world
-    monkeypatch.setattr("jobs.webhooks.events.wake", lambda delivery: None)
     sent = listen(order, "batch.accepted")
     order.do(order.lead, "release", threshold=0.1)
     for pk in order.sample():

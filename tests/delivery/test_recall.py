@@ -2,9 +2,14 @@
 
 import json
 
+import pytest
+
 from annotations.rules import rules_of
 from annotations.work import decisions
-from tests.delivery.order import P
+from jobs import runner
+from prmplatform.projects.erase import erase_project
+from tenants.models import Notice
+from tests.delivery.order import P, listen, notices
 from tests.world import first_error
 
 
@@ -60,3 +65,72 @@ def test_an_accepted_export_is_built_again_without_a_removed_value(order):
     labels = [json.loads(row)["annotations"]["process_reward"] for row in text.splitlines()]
     assert [label["first_error_step"] for label in labels] == [1] * 4
     assert value not in text and removal["placeholder"] in text
+
+
+def accept(order):
+    order.do(order.lead, "release")
+    return order.do(order.client, "accept")["release"]["export"]
+
+
+def test_the_client_is_told_of_voided_labels_and_not_whose_they_were(order):
+    world, lead = order.world, order.lead
+    sent = listen(order, "batch.labels_voided", "batch.labels_restored")
+    decisions.adjudicate(rules_of(order.project), world.lead, order.pks[0], first_error(0))
+    export = accept(order)
+    done = lead.result(lead.post(void_path(order), {"reason": "Careless"}))
+    lead.result(lead.post(void_path(order)))
+
+    [message] = sent()
+    assert (message["traces"], message["export"]["id"]) == (3, export)
+    assert notices(world.client) == ["batch_released", "batch_labels_voided"]
+    page = world.browser(world.client).get(order.page).text
+    assert "The labels of 3 traces in the accepted export" in page
+    releases = order.client.get(f"{order.path}releases/").json()["results"]
+    assert [(r["traces"], r["restored_at"]) for r in releases[0]["recalls"]] == [(3, None)]
+    told = json.dumps([message, releases, order.client.get("inbox/").json()]) + page
+    assert "labeler@" not in told and "Careless" not in told
+    options = {"since": export, "batch": order.batch.pk, "labels": "final"}
+    since = {"format": "annotations", "options": options}
+    changes = order.client.result(order.client.post(f"{P}exports/", since))
+    [manifest] = [file for file in changes["files"] if file["name"] == "manifest.json"]
+    content = b"".join(order.client.get(manifest["url"]).streaming_content)
+    assert [row["trace_id"] for row in json.loads(content)["withdrawn"]] == ["t1", "t2", "t3"]
+
+    lead.result(lead.post(f"{P}quality/voidings/{done['id']}/undo/"))
+    assert (notices(world.client)[-1], len(sent())) == ("batch_labels_restored", 2)
+    assert "counts again" in world.browser(world.client).get(order.page).text
+
+
+@pytest.mark.parametrize("voided_first", [True, False])
+def test_an_export_that_is_built_again_is_listed_with_the_voiding(order, monkeypatch, voided_first):
+    lead, value = order.lead, "violetcanyon"
+    lead.post(f"{P}trace-updates/", {"traces": [{"id": "t1", "metadata": {"key": value}}]})
+    first, sent = accept(order), listen(order, "batch.export_deleted")
+    if voided_first:
+        lead.result(lead.post(void_path(order)))
+    lead.result(lead.post(f"{P}removals/", {"value": value}))
+    assert [(message["export"]["id"], message["cause"]) for message in sent()] == [
+        (first, "removal")
+    ]
+    assert notices(order.world.client)[-1] == "batch_export_deleted"
+    with monkeypatch.context() as no_worker:
+        no_worker.setattr("jobs.services._wake", lambda job: None)
+        second = order.do(order.client, "accept")["release"]["export"]
+    if not voided_first:
+        lead.result(lead.post(void_path(order)))
+    assert lead.get(f"{P}quality/voidings/").json()["results"][0]["exports"] == [first, second]
+    assert notices(order.world.client).count("batch_labels_voided") == 1
+
+
+def test_the_client_is_told_that_an_erasure_took_the_accepted_export(order):
+    world, sent = order.world, listen(order, "batch.export_deleted")
+    export = accept(order)
+    runner.run(world.org.pk, erase_project(world.owner, order.project, "p").pk)
+    [message] = sent()
+    assert (message["project"], message["export"], message["cause"]) == (
+        "p",
+        {"id": export},
+        "erasure",
+    )
+    [line] = order.client.get("inbox/").json()["results"]
+    assert line["text"] == Notice.objects.get(kind="batch_export_deleted").text

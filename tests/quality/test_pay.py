@@ -1,10 +1,26 @@
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from annotations.models import Assignment, Gate, Rules, Trace, WorkTime
+from annotations.models import (
+    Assignment,
+    Batch,
+    CountedWork,
+    Gate,
+    ReviewerLease,
+    Rules,
+    Trace,
+    WorkTime,
+)
+from annotations.rules import rules_of
+from annotations.work import decisions, reviews
+from jobs import runner
+from jobs.models import Job
 from tenants.models import Organization
+from tests.quality.helpers import configure
 from tests.world import first_error
 
 JANUARY = {"from": "2026-01-01", "to": "2026-01-31"}
@@ -135,3 +151,55 @@ def test_a_batch_shows_its_finish_and_its_cost_so_far_and_to_come(world):
     assert shown("votes_left", "at_most") == [(6, True), (4, True)]
     Rules.objects.update(gate=Gate.REACHED)
     assert shown("votes_left", "finish", "cost_to_come") == [(0, None, {})] * 2
+
+
+def batch_of_all(world, **options):
+    project = world.project(**options)
+    project.traces.update(batch=Batch.objects.create(project=project, name="A"))
+    return project
+
+
+def test_a_batch_costs_the_time_of_its_reviews_and_decisions(world, monkeypatch):
+    project, api = batch_of_all(world, traces=2), world.api(world.lead)
+    api.post("projects/p/rates/", {"hourly": "60", "per_trace": "1", "currency": "EUR"})
+    configure(world, project, review_rate=1)
+    pk = world.label(project, world.labeler, first_error(0)).trace_id
+    rules, now = rules_of(project), timezone.now()
+
+    def ten_minutes_before():
+        monkeypatch.setattr(timezone, "now", lambda: now)
+        ReviewerLease.objects.update(last_active_at=now - timedelta(minutes=10))
+
+    review = reviews.next_review(rules, world.reviewer)
+    ten_minutes_before()
+    reviews.accept(rules, world.reviewer, review.pk, active_seconds=180)
+    decisions.hold(rules, world.reviewer, pk)
+    ten_minutes_before()
+    decisions.adjudicate(rules, world.reviewer, pk, first_error(1), active_seconds=180)
+
+    [batch] = api.get("projects/p/forecasts/").json()["batches"]
+    assert (batch["hours"], batch["review_hours"]) == (0.1, 0.1)
+    assert batch["cost"] == batch["cost_to_come"] == {"EUR": "7.00"}
+
+
+def test_in_a_large_project_a_job_adds_up_the_work(world, monkeypatch):
+    project, api = batch_of_all(world, traces=3), world.api(world.lead)
+    world.label(project, world.labeler, first_error(0))
+    at_once = api.get("projects/p/forecasts/").json()["batches"]
+    monkeypatch.setattr("annotations.pay.sums.ADDED_AT_ONCE", 2)
+
+    def shown():
+        with CaptureQueriesContext(connection) as queries, monkeypatch.context() as no_worker:
+            no_worker.setattr("jobs.services._wake", lambda job: None)
+            found = api.get("projects/p/forecasts/").json()
+        assert not any("annotations_assignment" in (query["sql"] or "") for query in queries)
+        return found["batches"], found["counting"]
+
+    assert shown() == shown() == ([], True)
+    runner.run(world.org.pk, Job.objects.get(kind="forecast").pk)
+    world.label(project, world.labeler, first_error(0))
+    assert shown() == (at_once, False)
+    CountedWork.objects.update(counted_at=timezone.now() - timedelta(minutes=11))
+    page = world.browser(world.lead).get("/o/acme/p/p/traces/forecasts/").text
+    assert "These figures are from" in page and "being added up" in page
+    assert shown()[0][0]["votes_left"] == 1

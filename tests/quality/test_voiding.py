@@ -142,3 +142,25 @@ def test_a_pair_that_calls_everything_correct_is_flagged_and_voided_on_the_pages
         assert Notice.objects.get(member=world.labeler).kind == "voided"
     assert "Undone" in lead.post(shown.request["PATH_INFO"], follow=True).text
     assert statuses(world) == ["final"] * 12
+
+
+def test_an_imported_source_that_is_no_member_is_voided_and_restored(world):
+    project, api, lead = world.project(traces=2), world.api(world.lead), world.browser(world.lead)
+    for id, source in (("t0", "<b>Other vendor"), ("t1", world.labeler.user.email.upper())):
+        line = {"id": id, "source": source, "kind": "human", "annotations": WRONG}
+        api.result(api.upload(f"{P}label-imports/", json.dumps(line).encode()))
+    export, home = pull(api, "prm"), "/o/acme/p/p/quality/"
+    [source] = api.get(f"{P}quality/sources/").json()["results"]
+    path = f"sources/{source['id']}/void/"
+    assert path in lead.get(f"{home}sources/").text
+    assert api.get(f"{P}quality/{path}").json()["votes"] == 1
+    assert api.post(f"{P}quality/{path}", {"pause": True}).status_code == 400
+
+    done = api.result(api.post(f"{P}quality/{path}"))
+    assert (done["voided"], done["exports"], statuses(world)) == (1, [export.id], ["open", "final"])
+    [listed] = api.get(f"{P}quality/voidings/").json()["results"]
+    assert (listed["member"], listed["email"], listed["name"]) == (None, None, "<b>Other vendor")
+    assert api.result(api.post(f"{P}quality/voidings/{done['id']}/undo/"))["restored"] == 1
+    shown = lead.post(home + path, {"reason": "Careless"}, follow=True).text
+    assert "&lt;b&gt;Other vendor" in shown and "<b>Other" not in shown
+    assert world.take(project, world.labeler2).trace.external_id == "t0"

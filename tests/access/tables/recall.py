@@ -1,4 +1,5 @@
 from annotations.models import Voiding
+from annotations.revisions import get_source
 from tests.access.rules import MANAGE, route
 from tests.access.tables.quality import person
 
@@ -8,7 +9,15 @@ def voiding(scene, member):
     return {"pk": Voiding.objects.create(project=scene.project, **people).pk}
 
 
+def source(scene, member):
+    return {"pk": get_source(scene.project, "human", "another vendor").pk}
+
+
 ROUTES = {
+    "outside-sources": route(GET=MANAGE),
+    "void-source": route(source, GET=MANAGE, POST=MANAGE),
+    "api-outside-sources": route(GET=MANAGE),
+    "api-void-source": route(source, GET=MANAGE, POST=MANAGE),
     "bad-work": route(GET=MANAGE, POST=MANAGE),
     "void": route(person, GET=MANAGE, POST=MANAGE),
     "voiding": route(voiding, GET=MANAGE, POST=MANAGE),

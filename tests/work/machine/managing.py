@@ -96,7 +96,8 @@ class Managing(Base):
 
     @rule(project=PROJECTS, new=RULES)
     def change_rules(self, project, new):
-        self.as_lead(project, lambda by, rules: change_rules(by, rules.project, **vars(new)))
+        given = vars(new) | {"reopen_released": True}
+        self.as_lead(project, lambda by, rules: change_rules(by, rules.project, **given))
         project.rules = new
 
     @rule(project=PROJECTS, change=st.sampled_from(CHANGES))

@@ -1,5 +1,6 @@
 """Questions, calibration rounds, a raised overlap, and changed guidelines."""
 
+from functools import partial
 from math import inf
 
 from hypothesis import strategies as st
@@ -55,7 +56,7 @@ class Teamwork(Base):
         usual = trace.usual_overlap
         differs = max(usual, overlap) != max(usual, trace.least_overlap)
         changes = differs and trace.purpose == "work" and not trace.decision
-        if self._bulk(trace, "overlap", changes, overlap=overlap):
+        if self._bulk(trace, "overlap", changes, overlap=overlap, reopen_released=True):
             trace.least_overlap = overlap
 
     @on_a_trace(_has_a_plain_agreed_label)
@@ -69,7 +70,8 @@ class Teamwork(Base):
         is_fit = trace.purpose == "work" and not (trace.flag or trace.decision or trace.in_round)
         args = (f"Round at {self.now}", [trace.pk], [self.members[who] for who in people])
         allowed = is_fit and len(people) > 1
-        if made := self.request(LEAD, trace.project, rounds.start, *args, allowed=allowed):
+        start = partial(rounds.start, reopen_released=True)
+        if made := self.request(LEAD, trace.project, start, *args, allowed=allowed):
             self.rounds[trace.pk], trace.in_round = made, True
             for who in set(people) - trace.voters:
                 own = trace.work.setdefault(who, Work("assigned"))
