@@ -43,7 +43,7 @@ class JudgeDetail(LeadAPI):
 
     @extend_schema(request=serializers.JudgeChangeSerializer)
     def patch(self, request: Request, pk: int) -> Response:
-        judge = selectors.get_judge(self.project, pk)
+        judge = selectors.locked_judge(self.project, pk)
         body = self.valid(serializers.JudgeChangeSerializer, partial=True)
         services.save_judge(self.member, self.rules, judge, body)
         return Response(self.get_serializer(judge).data)

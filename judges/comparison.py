@@ -12,7 +12,8 @@ from annotations.models import Rules, Trace
 from annotations.schemes.stored import details_in
 from judges.models import Judge
 from judges.replies import ReplyStatus
-from judges.versions import is_held_out, last_run_of, on_this_trace, replies_of
+from judges.sampling import at_most_some
+from judges.versions import is_held_out, last_run_of, on_this_trace, replies_of, versions_used
 from tenants.bulk import cut
 
 MOST_TRACES, MOST_STEPS, MOST_LISTED = 500, 20_000, 100
@@ -31,7 +32,8 @@ def compare_versions(rules: Rules, judge: Judge, before: int, after: int) -> Res
     shared = Trace.objects.filter(project=rules.project_id, final__isnull=False)
     for number in (before, after):
         shared = shared.filter(on_this_trace(_received(judge, number)))
-    sizes = list(shared.order_by("draw", "pk").values_list("pk", "total_steps")[: MOST_TRACES + 1])
+    shared = at_most_some(shared).order_by("draw", "pk")
+    sizes = list(shared.values_list("pk", "total_steps")[: MOST_TRACES + 1])
     pks = next(cut(sizes, MOST_TRACES, MOST_STEPS), [])
     old, new = (_said(rules, judge, number, pks) for number in (before, after))
     parts = {TUNING: _Part(), HELD_OUT: _Part()}
@@ -68,11 +70,13 @@ def _received(judge: Judge, number: int) -> Any:
 
 def _said(rules: Rules, judge: Judge, number: int, pks: list[int]) -> dict[int, dict[int, Said]]:
     """By trace and step, under today's names. A version's last reply to a trace is its best."""
-    version = last_run_of(judge, number).version
-    carrier, config = rules.version.history.carrier(version.pk), version.config
-    replies = _received(judge, number).filter(trace__in=pks, answer__isnull=False)
-    said = {}
-    for reply in replies.order_by("trace", "-pk").distinct("trace").only("trace", "answer"):
+    last_run_of(judge, number)  # or there is no such version
+    received = _received(judge, number).filter(trace__in=pks, answer__isnull=False)
+    replies = list(received.order_by("trace", "-pk").distinct("trace").defer("text"))
+    versions, said = versions_used(replies), {}
+    for reply in replies:
+        version = versions[reply.run_id]
+        carrier, config = rules.version.history.carrier(version.pk), version.config
         details = details_in(config.steps(reply.answer))
         said[reply.trace_id] = {
             step: Said(label, details.get(str(step), {}).get("notes", ""))

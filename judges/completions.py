@@ -16,6 +16,8 @@ _TOO_LONG = re.compile(
     r"|input token count.{0,40}exceeds|request too large",
     re.I,
 )
+# A reply's schema has a property for each step. Azure takes 100, and Gemini names no number.
+_LARGE_SCHEMA = re.compile(r"(parameters|properties) exceeds limit|too many states", re.I)
 _DECLINED = re.compile(r"content_filter|content_policy|flagged|moderation|guardrail", re.I)
 _NO_ACCOUNT = re.compile(
     r"insufficient_quota|API_KEY_INVALID|valid API key|API key not valid|credit balance", re.I
@@ -66,6 +68,8 @@ def read_error(code: int, body: str) -> Judgement:
     text = f"The endpoint answered {code}: {storable(body, 500)}"
     if code in (400, 403) and _DECLINED.search(body):
         return Judgement(ReplyStatus.REFUSED, text, code=code)
+    if code == 400 and _LARGE_SCHEMA.search(body):
+        return Judgement(ReplyStatus.TOO_LONG, text, code=code, too_many_steps=True)
     if code == 413 or (code in (400, 422, 429, 500) and _TOO_LONG.search(body)):
         return Judgement(ReplyStatus.TOO_LONG, text, code=code)
     fatal = code in _SAME_FOR_EVERY_TRACE or bool(_NO_ACCOUNT.search(body))
@@ -103,7 +107,7 @@ def read_completion(
         found = Judgement(ReplyStatus.REFUSED, "The model refused.", said)
     elif finish in ("length", "model_length"):
         why = "The reply was cut off. Allow more tokens per reply, or a larger context."
-        found = Judgement(ReplyStatus.CUT_OFF, why, storable(text))
+        found = Judgement(ReplyStatus.CUT_OFF, why, storable(text), too_many_steps=True)
     else:
         found = read_reply(text, scheme, request.steps, request.first)
     _count(found, usage, request, text)

@@ -8,6 +8,7 @@ from annotations.models import Rules, Trace
 from annotations.traces.sizes import body_sizes
 from judges.models import Judge
 from judges.prompt import BYTES_PER_TOKEN, TOKENS_PER_STEP
+from judges.sampling import part_of
 from judges.selectors import step_scheme
 from judges.spending import measured_so_far
 from judges.versions import answers_of, current_version, on_this_trace, prompt_of
@@ -23,6 +24,7 @@ class Estimate:
     already_answered: int  # traces, by this version: they cost nothing
     traces: int
     steps: int
+    counted: bool  # or else these three are scaled up from a sample
     sampled_traces: int = 0
     in_windows: int = 0
     too_long: int = 0
@@ -38,9 +40,11 @@ class Estimate:
 
 def estimate_run(rules: Rules, judge: Judge, traces: QuerySet[Trace]) -> Estimate:
     answered = on_this_trace(answers_of(judge, current_version(rules, judge)))
-    left = traces.exclude(answered)
+    part = part_of(rules.project, traces)
+    left = part.traces.exclude(answered)
     totals = left.aggregate(traces=Count("pk"), steps=Sum("total_steps", default=0))
-    found = Estimate(traces.filter(answered).count(), **totals)
+    totals["already_answered"] = part.traces.filter(answered).count()
+    found = Estimate(**{name: part.scaled(n) for name, n in totals.items()}, counted=part.is_all)
     if sample := _sample(left):
         _extrapolate(found, rules, judge, sample)
     measured = measured_so_far(judge, judge.model, judge.reply_tokens)

@@ -1,8 +1,10 @@
 from typing import Any
 
 from django import forms
+from django.utils.text import Truncator
 from django.utils.translation import gettext_lazy as _
 
+from annotations.models.labels import TARGET_PANEL
 from annotations.quality.forms import Percentage
 from judges.models import Judge
 from judges.providers import OTHER
@@ -10,6 +12,9 @@ from judges.selectors import model_sources, panel_choices
 from judges.serializers import MAX_BUDGET
 from judges.services import ASKING, TRIAGE_DEFAULTS
 from tenants.models import Project
+from tenants.stale import MergingForm
+
+SETTINGS = ("concurrency", *ASKING)
 
 
 class KeyFields(forms.Form):
@@ -32,7 +37,12 @@ class KeyFields(forms.Form):
         return changes | {"api_key": changes["api_key"] or unset}
 
 
-class JudgeForm(KeyFields, forms.ModelForm):
+class _Prompt(forms.CharField):
+    def to_python(self, value: Any) -> str:
+        return str(super().to_python(value)).replace("\r\n", "\n")
+
+
+class JudgeForm(KeyFields, MergingForm, forms.ModelForm):
     """Only its fields are used: the service saves."""
 
     name = forms.CharField(
@@ -41,20 +51,35 @@ class JudgeForm(KeyFields, forms.ModelForm):
 
     class Meta:
         model = Judge
-        fields = ("concurrency", *ASKING)
+        fields = SETTINGS
         labels = {"structured": _("Require replies to follow a JSON schema")}
         help_texts = {
             "temperature": _("Leave it empty to use the model's default."),
             "prompt": _("Until you edit it, it follows the project's labels and guidelines."),
         }
+        field_classes = {"prompt": _Prompt}
         widgets = {"prompt": forms.Textarea({"class": "mono", "rows": 14, "dir": "auto"})}
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
+    def __init__(self, data: Any, settings: dict[str, Any], name: str | None) -> None:
+        """A judge that exists has a `name`."""
+        super().__init__(data, initial=settings)
+        self.settings, self.initial["name"] = settings, name
+        self.fields["name"].disabled = name is not None
         self.fields["provider"].required = False
 
     def clean_provider(self) -> str:
         return str(self.cleaned_data["provider"] or OTHER)
+
+    def changes(self) -> dict[str, Any]:
+        return {name: value for name, value in super().changes().items() if name != "shown"}
+
+    def edits(self) -> dict[str, Any] | None:
+        """What this person changed in a judge. None if someone else has changed the same."""
+        key, edits = self.changes()["api_key"], self.own_changes(self.settings)
+        return None if edits is None else edits | {"api_key": key}
+
+    def _as_shown(self, name: str, value: Any) -> str:
+        return Truncator(super()._as_shown(name, value)).chars(300)
 
 
 class VersionsForm(forms.Form):
@@ -89,7 +114,7 @@ class SuggestionsForm(forms.Form):
 
     def __init__(self, project: Project, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        names = model_sources(project).values_list("name", "name")
+        names = model_sources(project).exclude(name=TARGET_PANEL).values_list("name", "name")
         self.fields["source"].choices = [("", _("No suggestions")), *names]  # type: ignore[attr-defined]
 
 

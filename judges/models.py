@@ -96,6 +96,7 @@ class JudgeRun(Asking):
     input_tokens = models.BigIntegerField(default=0)
     estimated_tokens = models.BigIntegerField(default=0)
     measured = models.JSONField(default=dict)  # a `spending.Measured`
+    counts = models.JSONField(null=True)  # of its replies by status, once its job has begun
     created_at = models.DateTimeField(auto_now_add=True)
 
     @property
@@ -121,6 +122,10 @@ class JudgeRun(Asking):
         return any(counts.values()) and not useful
 
 
+# The replies that a run's page lists.
+NOTABLE = ~models.Q(status="answered") | models.Q(windows__gt=1) | models.Q(shortened=True)
+
+
 class Reply(TenantModel):
     run = models.ForeignKey(JudgeRun, models.CASCADE, related_name="replies", db_index=False)
     trace = models.ForeignKey(Trace, models.CASCADE, related_name="+")
@@ -136,6 +141,7 @@ class Reply(TenantModel):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["run", "trace"], name="one_reply")]
+        indexes = [models.Index(fields=["run", "id"], condition=NOTABLE, name="reply_notable")]
 
 
 class PanelScore(TenantModel):

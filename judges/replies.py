@@ -35,6 +35,7 @@ class Judgement:
     input_tokens: int = 0  # a part of `tokens`
     estimated_tokens: int = 0  # the part of `tokens` that the endpoint did not report
     code: int | None = None  # the HTTP status of an error
+    too_many_steps: bool = False  # for one reply, or for the server's limit on a schema
     windows: int = 1
     shortened: bool = False
 

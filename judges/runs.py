@@ -10,15 +10,17 @@ from django.db.models import F, OuterRef, QuerySet, Subquery
 
 from annotations.models import Annotation, Trace
 from annotations.models.bodies import unpack
+from annotations.rules import rules_of
 from annotations.search.background import catch_up
 from annotations.search.narrowing import narrow
+from annotations.work.gate import notice_change
 from jobs.runner import Run, Stopped
 from judges.endpoint import Endpoint
 from judges.models import JudgeRun
 from judges.replies import Judgement, ReplyStatus
 from judges.selectors import reply_counts, step_scheme
 from judges.spending import Spending
-from judges.storing import reusable, reuse_answers, store_reply
+from judges.storing import count_replies, reusable, reuse_answers, store_reply
 from judges.versions import answers_of, has_labels_of, on_this_trace, replies_of
 from judges.windows import Setup, Windows
 from tenants.bulk import key_batches, sized_batches, stored_bytes
@@ -35,7 +37,7 @@ LOOK_FOR_CANCEL_SECONDS = 2
 def run(attempt: Run) -> dict[str, Any]:
     job = attempt.job
     with tenant(job.org_id):
-        runs = JudgeRun.objects.select_related("judge__source", "version")
+        runs = JudgeRun.objects.select_related("judge__source", "version", "project")
         judge_run = runs.filter(job=job).first()
     if judge_run is None:
         raise Stopped
@@ -43,6 +45,7 @@ def run(attempt: Run) -> dict[str, Any]:
         catch_up(job.project)
     _reuse(attempt, judge_run)
     if judge_run.reuse_only:
+        _tell_target(judge_run)
         return _summary(judge_run) | {"other_versions": _with_other_labels(judge_run)}
     url, stored_key = check_url(judge_run.base_url, "base_url"), judge_run.judge.encrypted_key
     scheme = step_scheme(judge_run.version.config)
@@ -61,12 +64,22 @@ def _chosen(attempt: Run, run: JudgeRun) -> QuerySet[Trace]:
 
 
 def _reuse(attempt: Run, run: JudgeRun) -> None:
+    with tenant(run.org_id):
+        count_replies(run)
     traces = reusable(run, _chosen(attempt, run))
     batches = key_batches(run.org_id, traces, F("total_steps") * 1, 200, 10_000)
     for number, pks in enumerate(batches, 1):
         with tenant(run.org_id):
             attempt.progress(number / (number + 10) if run.reuse_only else 0)
             reuse_answers(run, pks)
+    with tenant(run.org_id):
+        count_replies(run)
+
+
+def _tell_target(run: JudgeRun) -> None:
+    if not run.trial:
+        with tenant(run.org_id):
+            notice_change(rules_of(run.project))
 
 
 def _with_other_labels(run: JudgeRun) -> int:
@@ -128,6 +141,7 @@ class Session:
         finally:
             self.endpoint.stopped.set()
             pool.shutdown(wait=False, cancel_futures=True)
+        _tell_target(self.run)
         if self.trouble:
             raise Refused(self.trouble)
         with tenant(self.run.org_id):

@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 
 from annotations.guidelines.services import current_guidelines
-from annotations.models import Kind, RewardModel, Rules, Source
+from annotations.models import Kind, RewardModel, Rules, Source, Trace
 from annotations.models.labels import PANELS
 from annotations.rules import rules_of
 from annotations.schemes import Config, StepScheme
@@ -16,6 +16,7 @@ from jobs.models import Job
 from judges.models import Judge, JudgeRun, PanelScore
 from judges.prompt import default_prompt
 from judges.replies import ReplyStatus
+from judges.sampling import part_of
 from tenants.errors import Conflict
 from tenants.models import Project
 
@@ -40,6 +41,11 @@ def get_judge(project: Project, pk: int) -> Judge:
     return get_object_or_404(judges_of(project), pk=pk)
 
 
+def locked_judge(project: Project, pk: int) -> Judge:
+    """To change its settings, without undoing a change that is being saved."""
+    return get_object_or_404(judges_of(project).select_for_update(of=["self"], no_key=True), pk=pk)
+
+
 def runs_of(project: Project) -> QuerySet[JudgeRun]:
     runs = JudgeRun.objects.filter(project=project)
     return runs.select_related("job__org", "job__project", "judge__source", "version")
@@ -50,12 +56,25 @@ def get_run(project: Project, pk: int) -> JudgeRun:
 
 
 def reply_counts(run: JudgeRun) -> dict[str, int]:
+    if run.counts is None:
+        return counted_replies(run)
+    return {status.value: run.counts[status] for status in ReplyStatus}
+
+
+def counted_replies(run: JudgeRun) -> dict[str, int]:
     counts = dict(run.replies.values_list("status").annotate(Count("pk")))
     return {status.value: counts.get(status, 0) for status in ReplyStatus}
 
 
 def model_sources(project: Project) -> QuerySet[Source]:
     return Source.objects.filter(project=project, kind=Kind.MODEL).order_by("name")
+
+
+def labeled_by(project: Project, source: Source) -> tuple[int, bool]:
+    """How many traces have its labels, and whether that is exact."""
+    said = Q(annotations__source=source, annotations__current__polarities__overlap=[-1, 0, 1])
+    part = part_of(project, Trace.objects.filter(said))
+    return part.scaled(len(part.pks)), part.is_all
 
 
 def panel_members(project: Project) -> QuerySet[Source]:

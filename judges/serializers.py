@@ -89,6 +89,7 @@ class RunEstimateSerializer(serializers.Serializer):
     traces = serializers.IntegerField(help_text="That would be sent.")
     already_answered = serializers.IntegerField(help_text="By this version. They cost nothing.")
     steps = serializers.IntegerField()
+    counted = serializers.BooleanField(help_text="If false, these three come from a sample too.")
     sampled_traces = serializers.IntegerField(help_text="That the other figures come from.")
     in_windows = serializers.IntegerField()
     too_long = serializers.IntegerField()

@@ -8,7 +8,7 @@ from django.forms.models import model_to_dict
 from django.utils.translation import gettext as _
 
 from annotations.models import Kind, Rules, Trace
-from annotations.models.labels import PANELS
+from annotations.models.labels import PANELS, TARGET_PANEL
 from annotations.revisions import get_source
 from annotations.rules import lock_rules, rules_of
 from annotations.search.narrowing import narrow
@@ -25,13 +25,14 @@ from judges.selectors import (
     step_scheme,
     triage_jobs,
 )
+from judges.versions import TRIAL_TRACES as TRIAL_TRACES
 from judges.versions import (
-    HELD_OUT,
     current_version,
     labeled_sample,
     last_run_of,
     next_version,
     prompt_of,
+    trial_sample,
 )
 from tenants import audit
 from tenants.errors import Conflict, Invalid
@@ -43,7 +44,6 @@ ASKING = (
     *("base_url", "model", "prompt", "temperature", "structured"),
     *("reply_tokens", "context_tokens", "provider", "input_price", "output_price"),
 )
-TRIAL_TRACES = 5
 TRIAGE_DEFAULTS = {"audit_share": 0.1, "doubt_confidence": 0.9, "prioritize": True}
 
 
@@ -165,17 +165,14 @@ def traces_to_judge(
 def _params(
     by: Membership, project: Project, trial: bool, labeled: bool, search: str
 ) -> dict[str, Any]:
-    """A trial takes the same traces each time, and first those with a label to compare."""
     traces = traces_to_judge(by, project, search, labeled)
     if labeled:
         if not (pks := list(traces.values_list("pk", flat=True))):
             raise Invalid({"search": _("No matching trace has a final label or a reference yet.")})
         return {"traces": pks}
-    if not trial:
-        return {"search": search} if search else {}
-    ordered = traces.alias(held_out=HELD_OUT, unlabeled=Q(final=None))
-    ordered = ordered.order_by("held_out", "unlabeled", "draw")
-    return {"traces": list(ordered.values_list("pk", flat=True)[:TRIAL_TRACES])}
+    if trial:
+        return {"traces": trial_sample(traces)}
+    return {"search": search} if search else {}
 
 
 def use_version(by: Membership, rules: Rules, judge: Judge, number: int) -> JudgeRun:
@@ -217,6 +214,9 @@ def resume_run(by: Membership, run: JudgeRun, token_budget: int | None) -> Judge
 
 
 def set_suggestions(by: Membership, rules: Rules, source: str | None, blind_share: float) -> None:
+    if source == TARGET_PANEL:
+        text = _("People audit this panel, so they must not see its labels. Choose a judge.")
+        raise Invalid({"source": text})
     rules.suggestion_source = model_sources(rules.project).filter(name=source or "").first()
     if source and rules.suggestion_source is None:
         raise Invalid({"source": _("This project has no model source “%s”.") % source})

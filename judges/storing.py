@@ -2,15 +2,15 @@
 
 from django.db.models import QuerySet
 
-from annotations.models import Annotation, Trace
+from annotations.models import Annotation, SchemeVersion, Trace
 from annotations.redacting.records import redact_answer
 from annotations.revisions import NewRevision, record, record_many
 from annotations.rules import rules_of
 from annotations.work.settle import lock_traces
 from judges.models import JudgeRun, Reply
 from judges.replies import Judgement, ReplyStatus, stored_content
-from judges.selectors import step_scheme
-from judges.versions import answers_of, has_labels_of, on_this_trace
+from judges.selectors import counted_replies, step_scheme
+from judges.versions import answers_of, has_labels_of, on_this_trace, versions_used
 
 
 def store_reply(run: JudgeRun, trace: Trace, found: Judgement) -> None:
@@ -35,8 +35,18 @@ def store_reply(run: JudgeRun, trace: Trace, found: Judgement) -> None:
         stored = record(run.judge.source, run.version, revision)
         reply.revision_pk = stored.revision_pk if found.labels else None
     # A new row, so that a trace that failed again is the last to be asked next time.
-    Reply.objects.filter(run=run, trace=trace).delete()
+    failed_before, _ = Reply.objects.filter(run=run, trace=trace).delete()
     reply.save()
+    assert run.counts
+    run.counts[ReplyStatus.FAILED] -= failed_before
+    run.counts[found.status] += 1
+    run.save(update_fields=["counts"])
+
+
+def count_replies(run: JudgeRun) -> None:
+    """Pages read the counts from the run, and `store_reply` keeps them up."""
+    run.counts = counted_replies(run)
+    run.save(update_fields=["counts"])
 
 
 def _shown(found: Judgement, step: int) -> dict[str, str | None]:
@@ -75,8 +85,14 @@ def reuse_answers(run: JudgeRun, pks: list[int]) -> None:
     locked = [trace.pk for trace in lock_traces(run.project_id, pks)]
     kept = answers_of(run.judge, run.prompt_version).filter(trace__in=locked)
     replies = list(kept.order_by("trace", "-pk").distinct("trace"))
+    versions = versions_used(replies)
+    for version in set(versions.values()):
+        _reuse(run, version, [one for one in replies if versions[one.run_id] == version])
+
+
+def _reuse(run: JudgeRun, version: SchemeVersion, replies: list[Reply]) -> None:
     revisions = [NewRevision(one.trace_id, one.answer, reason=_mark(one)) for one in replies]
-    stored = record_many(run.judge.source, run.version, revisions)
+    stored = record_many(run.judge.source, version, revisions)
     Reply.objects.bulk_create(
         [
             Reply(

@@ -5,7 +5,6 @@ from typing import Any
 from django import forms
 from django.conf import settings
 from django.contrib import messages
-from django.db.models import Count, Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils.translation import gettext_lazy as _
@@ -17,18 +16,19 @@ from jobs.models import State
 from judges import selectors, services
 from judges.comparison import compare_versions
 from judges.estimate import estimate_run
-from judges.forms import BudgetForm, JudgeForm, SuggestionsForm, TriageForm, VersionsForm
-from judges.models import JudgeRun, Reply
+from judges.forms import SETTINGS, BudgetForm, JudgeForm, SuggestionsForm, TriageForm, VersionsForm
+from judges.models import NOTABLE, JudgeRun, Reply
 from judges.providers import OTHER, PROVIDERS
 from judges.replies import ReplyStatus
 from judges.tables import triage_tables
 from judges.version_tables import changed_steps, comparison_table
-from judges.versions import HELD_OUT_TENTHS, is_held_out, versions_of
+from judges.versions import HELD_OUT_TENTHS, asks_alike, is_held_out, versions_of
 from tenants.errors import Refused
 from tenants.pages import PageRequest, errors_in, page, posted, to
 from tenants.paging import paginate
 from tenants.roles import MANAGE
 
+MOST_STEPS_SHOWN = 200  # of each trace in a trial
 STATUSES = {
     ReplyStatus.ANSWERED: _("Answered"),
     ReplyStatus.PARTIAL: _("Partly answered"),
@@ -50,10 +50,9 @@ def judges(request: PageRequest) -> HttpResponse:
         services.set_suggestions(request.member, rules, **form.cleaned_data)
         messages.success(request, _("Suggestions were saved."))
         return to(request, "judges")
-    has_labels = Q(annotations__current__polarities__overlap=[-1, 0, 1])
     sources = selectors.model_sources(request.project).select_related("judge")
     context = {
-        "sources": sources.annotate(traces=Count("annotations", filter=has_labels)),
+        "sources": [(one, *selectors.labeled_by(request.project, one)) for one in sources],
         "form": form,
     }
     return render(request, "judges/judges.html", context | {"rules": rules})
@@ -62,18 +61,18 @@ def judges(request: PageRequest) -> HttpResponse:
 @page(MANAGE, ["GET", "POST"])
 def edit(request: PageRequest, pk: int | None = None) -> HttpResponse:
     rules = rules_of(request.project)
-    judge = None if pk is None else selectors.get_judge(request.project, pk)
+    find = selectors.locked_judge if request.POST else selectors.get_judge
+    judge = None if pk is None else find(request.project, pk)
     provider = judge.provider if judge else request.GET.get("provider", OTHER)
     provider = provider if provider in PROVIDERS else OTHER
     initial = {"provider": provider} | PROVIDERS[provider].settings
     if judge:
-        initial = forms.model_to_dict(judge) | {"name": judge.source.name}
+        initial = forms.model_to_dict(judge, SETTINGS)
     initial["prompt"] = initial.get("prompt") or selectors.project_prompt(rules)
-    form = JudgeForm(posted(request), initial=initial)
-    form.fields["name"].disabled = judge is not None
-    if form.is_valid():
+    form = JudgeForm(posted(request), initial, judge.source.name if judge else None)
+    if form.is_valid() and (changes := form.edits() if judge else form.changes()):
         with errors_in(form):
-            saved = services.save_judge(request.member, rules, judge, form.changes())
+            saved = services.save_judge(request.member, rules, judge, changes)
             return to(request, "judge", pk=saved.pk)
     context = {
         "form": form,
@@ -154,9 +153,8 @@ def run(request: PageRequest, pk: int) -> HttpResponse:
             services.resume_run(request.member, found, **form.cleaned_data)
             return to(request, "judge-run", pk=pk)
     replies = found.replies.select_related("trace__final")
-    notable = ~Q(status=ReplyStatus.ANSWERED) | Q(windows__gt=1) | Q(shortened=True)
     listing = paginate(
-        request, (replies if found.is_preview else replies.filter(notable)).defer("answer")
+        request, (replies if found.is_preview else replies.filter(NOTABLE)).defer("answer")
     )
     counts, job = selectors.reply_counts(found), found.job
     shown = [_shown(found, reply) for reply in listing.rows]
@@ -172,6 +170,8 @@ def run(request: PageRequest, pk: int) -> HttpResponse:
         "listing": listing,
         "replies": shown,
         "resumable": job.finished and (not job.result or job.result["left"]),
+        "asks_alike": asks_alike(found.version, rules_of(request.project).version),
+        "most_steps": MOST_STEPS_SHOWN,
     }
     return render(request, "judges/run.html", context)
 

@@ -72,6 +72,8 @@ class Windows:
         self.sizes = [_size(step) for step in self.steps]
         self._briefs: dict[int, Any] = {}
         self.most_steps = max(setup.reply_tokens // TOKENS_PER_STEP, FEWEST_STEPS_PER_REPLY)
+        if len(self.steps) > self.most_steps:  # a window that fills its reply would be cut off
+            self._halve(self.most_steps)
         self.found = Judgement(ReplyStatus.ANSWERED, windows=0)
         self.task = {"task": trace.task} if trace.task else {}
         self.fixed = self._request(self.task, range(1, 2), True).tokens * BYTES_PER_TOKEN
@@ -91,7 +93,10 @@ class Windows:
     def take(self, reply: Judgement) -> None:
         asked, found = self.request, self.found
         assert asked
-        if reply.status == ReplyStatus.TOO_LONG:
+        if reply.too_many_steps and asked.steps - asked.first > FEWEST_STEPS_PER_REPLY:
+            self._halve(asked.steps - asked.first)
+            return self._plan(asked.first, reply)
+        if reply.status == ReplyStatus.TOO_LONG and not reply.too_many_steps:
             self.room = min(self.room, asked.tokens * BYTES_PER_TOKEN - self.fixed) / 2
             return self._plan(asked.first, reply)
         found.windows += 1
@@ -109,6 +114,9 @@ class Windows:
         else:
             self.request, self._following = self._window(asked.steps), self._following[1:]
         return None
+
+    def _halve(self, steps: int) -> None:
+        self.most_steps = max(math.ceil(steps / 2), FEWEST_STEPS_PER_REPLY)
 
     @property
     def _knows_first_error(self) -> bool:

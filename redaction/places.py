@@ -101,7 +101,7 @@ EXEMPT = {
     },
     "The platform's own words, numbers and hashes": {
         "analytics.Certificate": "facts",
-        "judges.JudgeRun": "measured",
+        "judges.JudgeRun": "measured counts",
         "analytics.Report": "kind",
         "annotations.Assignment": "writer",
         "annotations.CountedWork": "sums",

@@ -17,6 +17,7 @@ from annotations.work import stages
 from annotations.work.assignments import assignments_of, has_seat
 from annotations.work.editions import Seen, next_edition, refuse_if_stale
 from annotations.work.eligibility import refuse_if_barred
+from annotations.work.gate import notice_change
 from annotations.work.leases import renew
 from annotations.work.settle import lock_traces
 from annotations.work.submit import acting, pay_for
@@ -79,6 +80,7 @@ def ask(
         stages.apply(assignment, stages.PARK)
         assignment.has_questions = True
         save(assignment)
+        notice_change(rules)  # a target may go on without this trace
         same = (q for q in thread if (q.step, q.text, q.answered_at) == (step, text, None))
         return next(same, None) or _send(rules.project, assignment, step, text)
 
@@ -130,6 +132,7 @@ def answer(rules: Rules, by: Membership, pk: int, text: str) -> Question:
     if not assignment.questions.filter(answered_at=None).exists():
         move = stages.UNPARK_REWORK if assignment.reviews.exists() else stages.UNPARK
         stages.apply_to_all(Assignment.objects.filter(pk=assignment.pk), move)
+        notice_change(rules)
     inbox.seen(inbox.leads_of(project), project, "question", _address(project, question))
     if projects_of(assignment.member).filter(pk=project.pk).exists():
         url = inbox.address(project, "assignment", assignment.pk)

@@ -45,6 +45,9 @@ class TargetSerializer(NewTargetSerializer):
     audited_traces = _count("Drawn at random for the audit.")
     waiting_traces = _count("In the queue for people, or with them.")
     stalled_traces = _count("Those of them that are disputed or were skipped.")
+    open_questions = serializers.ListField(
+        child=serializers.IntegerField(), help_text="Labelers' questions that hold some of them up."
+    )
     unjudged_traces = _count()
     expected_traces = _count("Still to be labeled by people.")
     expected_hours = serializers.FloatField(allow_null=True)

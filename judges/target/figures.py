@@ -45,7 +45,8 @@ def figures_of(target: Target, rules: Rules, loaded: Loaded, round: Round | None
         "panel_steps": int(lengths[now.by_panel].sum()),
         "audited_traces": target.audit.size if target.audit else 0,
         "waiting_traces": int(waiting.sum()),
-        "stalled_traces": int((waiting & now.stalled).sum()),
+        "stalled_traces": int((waiting & now.stalled & ~loaded.parked).sum()),
+        "parked": loaded.pks[waiting & loaded.parked].tolist(),
         "unjudged_traces": int((now.counted & ~now.labeled & ~now.judged).sum()),
         "beyond": beyond,  # the traces and steps that are expected after those now waiting
         "expected_traces": None if traces is None else int(np.ceil(traces)),

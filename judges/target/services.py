@@ -6,7 +6,7 @@ from django.db.models import Q, Sum
 from django.http import Http404
 
 from analytics.models import Certificate
-from annotations.models import Gate, Purpose, Rules, SamplePurpose, Status, Trace, TraceChange
+from annotations.models import Gate, Purpose, Question, Rules, SamplePurpose, Stage, Status, Trace, TraceChange
 from annotations.models.traces import MAX_PRIORITY
 from annotations.rules import lock_rules, rules_of
 from annotations.samples.services import new_seed
@@ -90,5 +90,10 @@ def status_of(target: Target) -> dict[str, Any]:
         status["error"] = ended.values_list("error", flat=True).first() or None
         if status["state"] == "reached":
             status["state"] = "updating"
+    asked = Question.objects.filter(
+        project_id=target.project_id, answered_at=None, assignment__stage=Stage.PARKED
+    )
+    asked = asked.filter(assignment__trace__in=status.pop("parked", [])).order_by("pk")
+    status["open_questions"] = list(asked.values_list("pk", flat=True))
     own = ("accuracy", "confidence", "sources", "updated_at")
     return status | {name: getattr(target, name) for name in own} | {"up_to_date": not is_behind}

@@ -30,6 +30,7 @@ class Loaded:
     finals: Array  # the final revision, or 0
     revisions: Array  # the one that holds the panel's frozen labels, or 0
     sources: list[str]
+    parked: Array  # a labeler's question about it has no answer
 
     def packed(self) -> bytes:
         ledger, file = self.now.ledger, io.BytesIO()
@@ -44,8 +45,11 @@ def load(target: Target, rules: Rules, progress: Callable[[float], None]) -> Loa
     """None if the project has no traces. It opens a transaction for each batch."""
     with tenant(rules.org_id):
         judges, scorers = members_named(rules.project, target.sources)
-        skips = Assignment.objects.filter(project_id=rules.project_id, stage=Stage.SKIPPED)
-        skipped = set(skips.values_list("trace_id", flat=True))
+        own = Assignment.objects.filter(project_id=rules.project_id)
+        skipped, parked = (
+            set(own.filter(stage=stage).values_list("trace_id", flat=True))
+            for stage in (Stage.SKIPPED, Stage.PARKED)
+        )
     traces = {one.row.pk: one for one in read_traces(rules, judges, scorers, progress)}
     if not traces:
         return None
@@ -66,6 +70,8 @@ def load(target: Target, rules: Rules, progress: Callable[[float], None]) -> Loa
     # A reference that leaves steps out, or gives only an outcome, is not enough.
     has_gaps = votes.by_trace(votes.truth == UNKNOWN) > 0
     is_reference = np.array([row.origin == Origin.REFERENCE for row in rows])
+    is_parked = np.isin(pks, list(parked))
+    is_stalled = np.array([row.status == Status.DISPUTED or row.pk in skipped for row in rows])
     now = Situation(
         votes,
         ledger,
@@ -74,12 +80,12 @@ def load(target: Target, rules: Rules, progress: Callable[[float], None]) -> Loa
         judged=np.array([one.is_judged for one in ordered]),
         labeled=(finals > 0) & ~(is_reference & has_gaps),
         untouched=(finals == 0) & np.array([row.votes == 0 for row in rows]),
-        stalled=np.array([row.status == Status.DISPUTED or row.pk in skipped for row in rows]),
+        stalled=is_stalled | is_parked,
         accuracy=target.accuracy,
         risk=risk_of(target.audit_number, target.confidence),
         first_error=step_scheme(rules.config).mode == "first_error",
     )
-    return Loaded(now, pks, finals, revisions, names_of(judges, scorers))
+    return Loaded(now, pks, finals, revisions, names_of(judges, scorers), is_parked)
 
 
 def _removed(pk: int, steps: int, like: Read) -> Read:

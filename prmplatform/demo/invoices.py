@@ -1,17 +1,19 @@
 """Generated runs of a billing agent: triage needs more traces than can be written by hand."""
 
 import random
+from collections.abc import Sequence
 from typing import Any
-
-from prmplatform.demo.runs import AGENTS
 
 TASKS = 40
 PRICES = {"lamp": 35, "stool": 48, "kettle": 27, "rug": 120, "mirror": 64, "clock": 19}
 # How often each agent gets everything right, searches in vain, or makes each of the two mistakes.
-HABITS = dict(zip(AGENTS, ((6, 2, 1, 1), (4, 2, 2, 2), (2, 2, 3, 3)), strict=True))
+Habits = Sequence[Sequence[int]]
+HABITS = ((6, 2, 1, 1), (4, 2, 2, 2), (2, 2, 3, 3))
+# Whichever tasks a sample draws, it shows that the last agent is the worst.
+FAR_APART = ((16, 4, 1, 1), (6, 2, 1, 1), (1, 1, 6, 2))
 
 
-def invoices() -> dict[str, Any]:
+def invoices(habits: Habits = HABITS) -> dict[str, Any]:
     """The same shape as the files in `traces/`."""
     chance = random.Random(0)
     return {
@@ -21,11 +23,11 @@ def invoices() -> dict[str, Any]:
             "search": {"description": "Search the shop's offers.", "query": "string"},
             "calculate": {"description": "Work out an expression.", "expression": "string"},
         },
-        "tasks": [_task(number, chance) for number in range(1, TASKS + 1)],
+        "tasks": [_task(number, habits, chance) for number in range(1, TASKS + 1)],
     }
 
 
-def _task(number: int, chance: random.Random) -> dict[str, Any]:
+def _task(number: int, habits: Habits, chance: random.Random) -> dict[str, Any]:
     item, price = chance.choice(list(PRICES.items()))
     count, shipping = chance.randint(2, 9), chance.choice((5, 8, 12))
     total, short = count * price + shipping, count * price
@@ -52,7 +54,7 @@ def _task(number: int, chance: random.Random) -> dict[str, Any]:
         "id": f"invoice-{number}",
         "task": f"Invoice {number}: what do {count} {item}s cost, with {shipping} for shipping?",
         "steps": steps,
-        "runs": [chance.choices(ways, HABITS[agent])[0] for agent in AGENTS],
+        "runs": [chance.choices(ways, own)[0] for own in habits],
     }
 
 

@@ -19,7 +19,7 @@ from judges.target.services import set_target
 from judges.target.update import update
 from prmplatform.demo import teamwork
 from prmplatform.demo.crew import Crew
-from prmplatform.demo.invoices import invoices
+from prmplatform.demo.invoices import FAR_APART, invoices
 from prmplatform.demo.order import order
 from prmplatform.demo.studio import Studio
 
@@ -126,10 +126,10 @@ def billing(crew: Crew) -> Studio:
 def certified(crew: Crew) -> Studio:
     """People label until 90% is proven, and a random sample of tasks that compares the agents."""
     name = "Billing agent: a simulated target and comparison"
-    studio = Studio(crew, "target", name, 2, invoices(), preset="ternary")
+    studio = Studio(crew, "target", name, 2, invoices(FAR_APART), preset="ternary")
     studio.judge((0.04, 0.05, 0.07))
-    draw_to_compare(crew.lead, studio.project, 10)
-    studio.work(crew.labelers[0], 30, slips=0)
+    draw_to_compare(crew.lead, studio.project, 15)
+    studio.work(crew.labelers[0], 45, slips=0)
     target = set_target(crew.lead, studio.project, 0.9, 0.95, [])
     studio.rules = rules_of(studio.project)
     for member in crew.labelers[:3] * 10:

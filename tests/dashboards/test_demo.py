@@ -59,7 +59,9 @@ def test_the_demo_shows_a_vendors_work_and_leaves_some_to_do(db):
         job.refresh_from_db()
         assert job.result["waiting_traces"] == 66 and len(job.result["curve"]) > 5
         compared.refresh_from_db()
-        assert all(group["error_rate"] for group in compared.result["groups"].values())
+        assert compared.result["differences"][1]["conclusion"].startswith(
+            "demo-large has fewer wrong steps than demo-small"
+        )
         check.refresh_from_db()
         flagged = [name for name, row in check.result["labelers"].items() if row["flags"]]
         assert flagged == ["careless@demo.example"]

@@ -1,5 +1,6 @@
 """A lead's way through the judge pages."""
 
+from annotations.guidelines.services import publish
 from annotations.models import Trace
 from annotations.rules import rules_of
 from exports.models import Export
@@ -64,3 +65,22 @@ def test_a_provider_fills_in_the_form_and_the_start_form_says_what_a_run_takes(w
     page = browser.get(path, {"search": "-id:t0"}).text
     assert f">{expected['tokens']:,}<" in page and f">{expected['cost']:.2f}" in page
     assert "There is no filter" in browser.get(path, {"search": "modle:x"}).text
+
+
+def test_a_stale_edit_page_saves_only_what_was_changed_on_it(world, model):
+    lead, browser = Lead(world, model), world.browser(world.lead)
+    url = f"{PAGES}{lead.path.split('/')[-2]}/edit/"
+    page = browser.get(url)
+    assert 'name="shown"' in page.text
+    stale = {field.name: field.value() for field in page.context["form"] if field.value()}
+    stale["prompt"] = stale["prompt"].replace("\n", "\r\n")
+
+    publish(world.lead, lead.project, "New guidelines.")
+    lead.change(model="theirs")
+    assert browser.post(url, stale | {"concurrency": 2}).status_code == 302
+    saved = lead.api.get(lead.path).json()
+    assert [saved[k] for k in ("model", "concurrency", "prompt", "has_key")] == ["theirs", 2, "", True]
+
+    lead.change(prompt="Theirs.")
+    assert "set this to “Theirs.”" in browser.post(url, stale | {"prompt": "Mine."}).text
+    assert lead.api.get(lead.path).json()["prompt"] == "Theirs."

@@ -52,7 +52,8 @@ def test_an_error_is_read_for_what_it_means(code, message, status, fatal):
 def test_a_reply_in_chunks_is_read_without_its_thinking():
     thinking = {"type": "thinking", "thinking": [{"type": "text", "text": "{}"}]}
     assert read(Model.says([thinking, {"type": "text", "text": GOOD}])[1]).labels == {0: "correct"}
-    assert read(Model.says(GOOD, "model_length")[1]).status == "cut_off"
+    cut = read(Model.says(GOOD, "model_length")[1])
+    assert cut.status == "cut_off" and cut.too_many_steps
 
 
 @pytest.mark.parametrize(
@@ -178,8 +179,8 @@ def test_a_run_without_one_usable_reply_fails_and_counts_no_trace_as_labeled(wor
     job = Lead(world, model, 2).run()
     assert (job["state"], job["result"]["replies"]["malformed"]) == ("failed", 2)
     assert job["error"].startswith("No reply held a label")
-    (source,) = world.browser(world.lead).get("/o/acme/p/p/judges/").context["sources"]
-    assert source.traces == 0
+    ((_, traces, _),) = world.browser(world.lead).get("/o/acme/p/p/judges/").context["sources"]
+    assert traces == 0
 
 
 def test_tokens_that_nobody_reported_are_counted_and_called_an_estimate(world, model, monkeypatch):

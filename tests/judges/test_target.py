@@ -11,7 +11,8 @@ from annotations.rules import rules_of
 from annotations.traces.removal import delete_traces
 from jobs.runner import run
 from judges.models import Target
-from judges.target.update import update_targets
+from judges.target.update import update, update_targets
+from tests.judges.lead import Lead
 from tests.judges.simulated import STEPS, judged_project
 from tests.world import first_error, plain, rated
 
@@ -111,6 +112,9 @@ def test_a_target_stops_the_queue_and_certifies_an_export(world):
         f"/o/acme/p/p/exports/{made['id']}/",
     ):
         assert "With 95% confidence, at least" in browser.get(url).text
+    assert "The accuracy target</td>" in browser.get("/o/acme/p/p/judges/").text
+    suggested = scene.lead.send("PUT", "projects/p/suggestions/", {"source": "target panel"})
+    assert "must not see" in suggested.json()["errors"]["source"][0]
     overview = browser.get("/o/acme/p/p/").text
     assert "the accuracy target is reached" in overview and "more votes needed" not in overview
     batch = scene.lead.post("projects/p/batches/", {"name": "All"}).json()["id"]
@@ -178,6 +182,31 @@ def test_the_scheduler_follows_up_on_changes_while_the_queue_has_work(world):
     update_targets()
     scene.run_jobs()
     assert scene.status()["human_steps"] == STEPS and scene.status()["waiting_traces"] == 19
+
+
+def test_a_target_names_a_question_that_holds_it_up_and_goes_on_without_its_trace(world):
+    scene = scene_of(world, 120)
+    scene.lead.send("PUT", TARGET, {"accuracy": 0.8})
+    parked = world.take(scene.project, world.labeler)
+    asked = scene.labeler.post(f"projects/p/assignments/{parked.pk}/ask/", {"text": "Why?"}).json()
+    update(scene.project)
+    assert (scene.status()["open_questions"], scene.status()["stalled_traces"]) == ([asked["id"]], 0)
+    assert f'/questions/{asked["id"]}/"' in world.browser(world.lead).get(PAGE).text
+    assert scene.work() == "target_reached" and scene.status()["open_questions"] == []
+    assert parked.trace.external_id not in {row["id"] for row in scene.files("annotations")[0]}
+
+
+def test_a_target_notices_a_judges_new_labels(world, model):
+    lead = Lead(world, model, 3)
+    lead.api.send("PUT", TARGET, {"accuracy": 0.8})
+    assert lead.api.get(TARGET).json()["unjudged_traces"] == 3
+    line = json.dumps({"record_id": "t0", "step_labels": {"0": 1, "1": 1, "2": 1}})
+    lead.api.upload("projects/p/label-imports/", line.encode(), source="m", kind="model")
+    update(lead.project)
+    assert lead.api.get(TARGET).json()["unjudged_traces"] == 2
+    lead.run()
+    update(lead.project)
+    assert lead.api.get(TARGET).json()["unjudged_traces"] == 0
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ from annotations.models import Annotation, Trace
 from annotations.schemes import PRESETS, parse_config
 from judges.prompt import default_prompt, definitions
 from judges.versions import HELD_OUT, is_held_out
+from prmplatform.projects.services import change_config
 from tests.judges.lead import Lead, stored
 from tests.world import plain, rated
 
@@ -122,3 +123,42 @@ def test_going_back_to_a_version_asks_the_endpoint_nothing(world, model, setting
     assert [(one["number"], one["is_current"]) for one in versions] == [(2, False), (1, True)]
     lead.job(lead.api.post(f"{lead.path}versions/2/use/"))
     assert stored() == [["neutral"] * 3] * 3
+
+
+def test_only_a_change_that_the_judge_can_see_makes_a_new_version(world, model):
+    lead = Lead(world, model, 2, "per_step")
+    lead.run()
+    renamed = PRESETS["per_step"].replace(
+        "name: process_reward", "name: steps\n    renamed_from: process_reward"
+    )
+    change_config(world.lead, lead.project, renamed)
+    world.add(lead.project, [plain("later")])
+    assert lead.api.get(f"{lead.path}estimate/").json()["already_answered"] == 2
+    lead.run()
+    first = stored()
+    assert len(model.requests) == 3
+
+    change_config(world.lead, lead.project, renamed.replace("Logic error", "Slip"))
+    model.respond = lambda body: model.says(model.labels(*["incorrect"] * 3))
+    lead.run()
+    result = lead.job(lead.api.post(f"{lead.path}versions/1/use/"))["result"]
+    assert (result["reused"], len(model.requests), stored()) == (3, 6, first)
+    page = world.browser(world.lead).get(f"/o/acme/p/p/judges/runs/{result['run']}/").text
+    assert "labels have changed since this version ran" in page
+
+
+def test_a_large_project_is_counted_from_a_sample(world, model, monkeypatch):
+    monkeypatch.setattr("judges.sampling.MOST_READ", 6)
+    lead = Lead(world, model, 15)
+
+    def estimate(search=""):
+        found = lead.api.get(f"{lead.path}estimate/", {"search": search}).json()
+        return [found[name] for name in ("traces", "steps", "already_answered", "counted")]
+
+    assert (estimate(), estimate("id:t3")) == ([15, 45, 0, False], [1, 3, 0, True])
+    sampled = Trace.objects.order_by("task_key").values_list("external_id", flat=True)[:6]
+    assert estimate(" ".join(f"-id:{id}" for id in sampled)) == [7, 21, 0, False]
+    assert lead.run(trial=True)["result"]["replies"]["answered"] == 5
+    lead.run()
+    assert estimate() == [0, 0, 15, False]
+    assert "about 15<" in world.browser(world.lead).get("/o/acme/p/p/judges/").text

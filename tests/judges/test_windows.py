@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from annotations.models import Annotation
 from annotations.schemes import PRESETS, parse_config
+from judges.completions import read_error
 from judges.replies import Judgement, ReplyStatus
 from judges.windows import Setup, Windows
 from tests.effort import examples
@@ -21,10 +22,10 @@ def record(results):
     return plain("long") | {"steps": steps}
 
 
-def windows_of(results, context=2000, preset="ternary"):
+def windows_of(results, context=2000, preset="ternary", reply_tokens=500):
     config = parse_config(PRESETS[preset])
     return Windows(
-        Setup("Judge.", config, config.step_scheme, 500, context),
+        Setup("Judge.", config, config.step_scheme, reply_tokens, context),
         read_record(record(results)).trace,
     )
 
@@ -79,6 +80,25 @@ def test_a_bad_reply_to_a_later_window_is_never_a_full_answer(preset, reply, sta
 
 def test_more_steps_than_a_reply_can_hold_are_asked_in_parts():
     assert len(windows_of(["Short."] * 30, context=None).planned) == 3
+
+
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        Judgement(ReplyStatus.CUT_OFF, too_many_steps=True),
+        read_error(400, "Invalid schema for response_format: 103 parameters exceeds limit of 100"),
+        read_error(400, "The specified schema produces a constraint that has too many states"),
+    ],
+)
+@pytest.mark.parametrize(("most", "asks"), [(95, [200, 100, *[50] * 40]), (5, [200, 100, 50, 25, 13, 10])])
+def test_a_reply_or_a_schema_that_is_too_large_is_asked_for_in_halves(refusal, most, asks):
+    windows, asked = windows_of(["Short."] * 2000, None, reply_tokens=16_000), []
+    while request := windows.request:
+        asked.append(request.steps - request.first)
+        windows.take(refusal if asked[-1] > most else all_as("correct", request))
+    found = windows.found
+    assert asked == asks and not found.shortened
+    assert (found.status, found.windows) == (("answered", 40) if most > 10 else (refusal.status, 1))
 
 
 @pytest.mark.parametrize("context", [3000, None], ids=["set", "told by the server"])

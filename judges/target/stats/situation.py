@@ -26,7 +26,7 @@ class Situation:
     judged: Array  # by a judge or a reward model
     labeled: Array  # by people
     untouched: Array  # nobody has voted on it, so the panel's labels may stand for it
-    stalled: Array  # it is disputed, or was skipped
+    stalled: Array  # it is disputed, was skipped, or is parked with a question
     accuracy: float
     risk: float
     first_error: bool = False
