@@ -96,8 +96,8 @@ class RunEstimate(LeadAPI):
         """The tokens and cost that a run is expected to take. The endpoint is not asked."""
         judge = selectors.get_judge(self.project, pk)
         query = self.valid(serializers.EstimateQuerySerializer, data=request.query_params.dict())
-        traces = services.traces_to_judge(self.member, self.project, **query)
-        return Response(self.get_serializer(estimate_run(self.rules, judge, traces)).data)
+        found = estimate_run(self.member, self.rules, judge, **query)
+        return Response(self.get_serializer(found).data)
 
 
 class Versions(LeadAPI):

@@ -10,10 +10,12 @@ from judges.models import Judge
 from judges.prompt import BYTES_PER_TOKEN, TOKENS_PER_STEP
 from judges.sampling import part_of
 from judges.selectors import step_scheme
+from judges.services import traces_to_judge
 from judges.spending import measured_so_far
 from judges.versions import answers_of, current_version, on_this_trace, prompt_of
 from judges.windows import Setup, Windows
 from tenants.bulk import cut
+from tenants.models import Membership
 from traceformats.limits import MB
 
 SAMPLE_TRACES, SAMPLE_BYTES = 40, 4 * MB
@@ -38,13 +40,25 @@ class Estimate:
     calibrated: bool = False  # by what the endpoint reported in earlier runs
 
 
-def estimate_run(rules: Rules, judge: Judge, traces: QuerySet[Trace]) -> Estimate:
-    answered = on_this_trace(answers_of(judge, current_version(rules, judge)))
+def estimate_run(
+    by: Membership,
+    rules: Rules,
+    judge: Judge,
+    search: str,
+    labeled: bool = False,
+    trial: bool = False,
+) -> Estimate:
+    traces = traces_to_judge(by, rules.project, search, labeled, trial)
+    asks_again = trial and not labeled
+    answered = on_this_trace(
+        answers_of(judge, None if asks_again else current_version(rules, judge))
+    )
     part = part_of(rules.project, traces)
     left = part.traces.exclude(answered)
     totals = left.aggregate(traces=Count("pk"), steps=Sum("total_steps", default=0))
-    totals["already_answered"] = part.traces.filter(answered).count()
-    found = Estimate(**{name: part.scaled(n) for name, n in totals.items()}, counted=part.is_all)
+    counts = max(part.size - totals["traces"], 0), totals["traces"], totals["steps"]
+    answered_traces, left_traces, steps = map(part.scaled, counts)
+    found = Estimate(answered_traces, left_traces, steps, part.is_all)
     if sample := _sample(left):
         _extrapolate(found, rules, judge, sample)
     measured = measured_so_far(judge, judge.model, judge.reply_tokens)

@@ -8,7 +8,7 @@ from annotations.models import Trace
 from annotations.progress import progress_of
 from tenants.models import Project
 
-MOST_READ = 10_000
+MOST_READ = 5_000
 
 
 def at_most_some(traces: QuerySet[Trace]) -> QuerySet[Trace]:
@@ -18,13 +18,10 @@ def at_most_some(traces: QuerySet[Trace]) -> QuerySet[Trace]:
 
 @dataclass
 class Part:
-    pks: list[int]
+    traces: QuerySet[Trace]
+    size: int
     is_all: bool
     scale: float = 1  # how many traces each of these stands for
-
-    @property
-    def traces(self) -> QuerySet[Trace]:
-        return Trace.objects.filter(pk__in=self.pks)
 
     def scaled(self, number: int) -> int:
         return round(number * self.scale)
@@ -32,12 +29,11 @@ class Part:
 
 def part_of(project: Project, traces: QuerySet[Trace]) -> Part:
     """Enough of `traces` to count them, or anything about them."""
-    first = list(traces.order_by().values_list("pk", flat=True)[: MOST_READ + 1])
-    if len(first) <= MOST_READ:
-        return Part(first, is_all=True)
-    sample = at_most_some(Trace.objects.filter(project=project)).values_list("pk", flat=True)
-    pks = list(traces.filter(pk__in=list(sample)).values_list("pk", flat=True))
-    scale = progress_of(project).counts.total() / MOST_READ
-    if len(pks) * scale < len(first):  # the sample has missed their tasks
-        pks, scale = first, 1
-    return Part(pks, is_all=False, scale=scale)
+    first = traces.order_by().values("pk")[: MOST_READ + 1]
+    if (least := first.count()) <= MOST_READ:
+        return Part(traces, least, is_all=True)
+    sample = traces & at_most_some(Trace.objects.filter(project=project))
+    size, scale = sample.count(), progress_of(project).counts.total() / MOST_READ
+    if size * scale < least:  # the sample has missed their tasks
+        return Part(Trace.objects.filter(pk__in=first), least, is_all=False)
+    return Part(sample, size, is_all=False, scale=scale)

@@ -74,7 +74,7 @@ def labeled_by(project: Project, source: Source) -> tuple[int, bool]:
     """How many traces have its labels, and whether that is exact."""
     said = Q(annotations__source=source, annotations__current__polarities__overlap=[-1, 0, 1])
     part = part_of(project, Trace.objects.filter(said))
-    return part.scaled(len(part.pks)), part.is_all
+    return part.scaled(part.size), part.is_all
 
 
 def panel_members(project: Project) -> QuerySet[Source]:

@@ -83,6 +83,7 @@ class ProvidersSerializer(serializers.Serializer):
 class EstimateQuerySerializer(serializers.Serializer):
     search = serializers.CharField(default="", allow_blank=True)
     labeled = serializers.BooleanField(default=False)
+    trial = serializers.BooleanField(default=False)
 
 
 class RunEstimateSerializer(serializers.Serializer):

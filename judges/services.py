@@ -156,23 +156,24 @@ def start_run(
 
 
 def traces_to_judge(
-    by: Membership, project: Project, search: str, labeled: bool = False
+    by: Membership, project: Project, search: str, labeled: bool = False, trial: bool = False
 ) -> QuerySet[Trace]:
     traces = narrow(by, project, Trace.objects.filter(project=project, total_steps__gt=0), search)
-    return Trace.objects.filter(pk__in=labeled_sample(traces)) if labeled else traces
+    if not (labeled or trial):
+        return traces
+    return Trace.objects.filter(pk__in=(labeled_sample if labeled else trial_sample)(traces))
 
 
 def _params(
     by: Membership, project: Project, trial: bool, labeled: bool, search: str
 ) -> dict[str, Any]:
-    traces = traces_to_judge(by, project, search, labeled)
-    if labeled:
-        if not (pks := list(traces.values_list("pk", flat=True))):
-            raise Invalid({"search": _("No matching trace has a final label or a reference yet.")})
-        return {"traces": pks}
-    if trial:
-        return {"traces": trial_sample(traces)}
-    return {"search": search} if search else {}
+    traces = traces_to_judge(by, project, search, labeled, trial)
+    if not (labeled or trial):
+        return {"search": search} if search else {}
+    pks = list(traces.values_list("pk", flat=True))
+    if labeled and not pks:
+        raise Invalid({"search": _("No matching trace has a final label or a reference yet.")})
+    return {"traces": pks}
 
 
 def use_version(by: Membership, rules: Rules, judge: Judge, number: int) -> JudgeRun:

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import partial
 from itertools import zip_longest
 from typing import Any
 
@@ -108,10 +109,8 @@ def estimate(request: PageRequest, pk: int) -> HttpResponse:
     found, rules = selectors.get_judge(request.project, pk), rules_of(request.project)
     context: dict[str, Any] = {"judge": found}
     try:
-        for name, labeled in (("run", False), ("test", True)):
-            search = request.GET.get("search", "")
-            traces = services.traces_to_judge(request.member, request.project, search, labeled)
-            context[name] = estimate_run(rules, found, traces)
+        of = partial(estimate_run, request.member, rules, found, request.GET.get("search", ""))
+        context |= {"run": of(), "test": of(labeled=True), "trial": of(trial=True)}
     except Refused as refusal:
         context["problem"] = " ".join(refusal.errors.values()) or refusal.detail
     return render(request, "judges/estimate.html", context)

@@ -4,21 +4,29 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('annotations', '0016_voidings'),
-        ('judges', '0003_versions_and_costs'),
-        ('tenants', '0005_notice_mailed'),
+        ("annotations", "0016_voidings"),
+        ("judges", "0003_versions_and_costs"),
+        ("tenants", "0005_notice_mailed"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='judgerun',
-            name='counts',
+            model_name="judgerun",
+            name="counts",
             field=models.JSONField(null=True),
         ),
         migrations.AddIndex(
-            model_name='reply',
-            index=models.Index(condition=models.Q(models.Q(('status', 'answered'), _negated=True), ('windows__gt', 1), ('shortened', True), _connector='OR'), fields=['run', 'id'], name='reply_notable'),
+            model_name="reply",
+            index=models.Index(
+                condition=models.Q(
+                    models.Q(("status", "answered"), _negated=True),
+                    ("windows__gt", 1),
+                    ("shortened", True),
+                    _connector="OR",
+                ),
+                fields=["run", "id"],
+                name="reply_notable",
+            ),
         ),
     ]

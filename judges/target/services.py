@@ -6,7 +6,17 @@ from django.db.models import Q, Sum
 from django.http import Http404
 
 from analytics.models import Certificate
-from annotations.models import Gate, Purpose, Question, Rules, SamplePurpose, Stage, Status, Trace, TraceChange
+from annotations.models import (
+    Gate,
+    Purpose,
+    Question,
+    Rules,
+    SamplePurpose,
+    Stage,
+    Status,
+    Trace,
+    TraceChange,
+)
 from annotations.models.traces import MAX_PRIORITY
 from annotations.rules import lock_rules, rules_of
 from annotations.samples.services import new_seed

@@ -79,7 +79,12 @@ def test_a_stale_edit_page_saves_only_what_was_changed_on_it(world, model):
     lead.change(model="theirs")
     assert browser.post(url, stale | {"concurrency": 2}).status_code == 302
     saved = lead.api.get(lead.path).json()
-    assert [saved[k] for k in ("model", "concurrency", "prompt", "has_key")] == ["theirs", 2, "", True]
+    assert [saved[k] for k in ("model", "concurrency", "prompt", "has_key")] == [
+        "theirs",
+        2,
+        "",
+        True,
+    ]
 
     lead.change(prompt="Theirs.")
     assert "set this to “Theirs.”" in browser.post(url, stale | {"prompt": "Mine."}).text

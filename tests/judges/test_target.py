@@ -190,7 +190,10 @@ def test_a_target_names_a_question_that_holds_it_up_and_goes_on_without_its_trac
     parked = world.take(scene.project, world.labeler)
     asked = scene.labeler.post(f"projects/p/assignments/{parked.pk}/ask/", {"text": "Why?"}).json()
     update(scene.project)
-    assert (scene.status()["open_questions"], scene.status()["stalled_traces"]) == ([asked["id"]], 0)
+    assert (scene.status()["open_questions"], scene.status()["stalled_traces"]) == (
+        [asked["id"]],
+        0,
+    )
     assert f'/questions/{asked["id"]}/"' in world.browser(world.lead).get(PAGE).text
     assert scene.work() == "target_reached" and scene.status()["open_questions"] == []
     assert parked.trace.external_id not in {row["id"] for row in scene.files("annotations")[0]}

@@ -60,6 +60,10 @@ def test_the_estimate_follows_the_filter_and_learns_from_a_trial(world, model):
     assert expected["tokens"] == pytest.approx(spent["tokens"], rel=0.02)
     assert expected["cost"] == pytest.approx(spent["cost"], rel=0.02)
     assert [estimate()[name] for name in ("traces", "tokens", "already_answered")] == [0, 0, 12]
+    trial = lead.api.get(f"{lead.path}estimate/", {"trial": True}).json()["tokens"]
+    assert trial == pytest.approx(lead.run(trial=True)["result"]["tokens"], rel=0.02)
+    page = world.browser(world.lead).get(f"/o/acme/p/p/judges/{lead.path.split('/')[-2]}/estimate/")
+    assert "A trial takes about" in page.text
     assert "output_price" in lead.change(output_price=None).json()["errors"]
 
 

@@ -90,7 +90,9 @@ def test_more_steps_than_a_reply_can_hold_are_asked_in_parts():
         read_error(400, "The specified schema produces a constraint that has too many states"),
     ],
 )
-@pytest.mark.parametrize(("most", "asks"), [(95, [200, 100, *[50] * 40]), (5, [200, 100, 50, 25, 13, 10])])
+@pytest.mark.parametrize(
+    ("most", "asks"), [(95, [200, 100, *[50] * 40]), (5, [200, 100, 50, 25, 13, 10])]
+)
 def test_a_reply_or_a_schema_that_is_too_large_is_asked_for_in_halves(refusal, most, asks):
     windows, asked = windows_of(["Short."] * 2000, None, reply_tokens=16_000), []
     while request := windows.request:
