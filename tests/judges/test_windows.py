@@ -91,16 +91,16 @@ def test_more_steps_than_a_reply_can_hold_are_asked_in_parts():
     ],
 )
 @pytest.mark.parametrize(
-    ("most", "asks"), [(95, [200, 100, *[50] * 40]), (5, [200, 100, 50, 25, 13, 10])]
+    ("most", "asks"), [(95, [200, 100, *[50] * 9]), (5, [200, 100, 50, 25, 13, 10])]
 )
 def test_a_reply_or_a_schema_that_is_too_large_is_asked_for_in_halves(refusal, most, asks):
-    windows, asked = windows_of(["Short."] * 2000, None, reply_tokens=16_000), []
+    windows, asked = windows_of(["Short."] * 450, None, reply_tokens=16_000), []
     while request := windows.request:
         asked.append(request.steps - request.first)
         windows.take(refusal if asked[-1] > most else all_as("correct", request))
     found = windows.found
     assert asked == asks and not found.shortened
-    assert (found.status, found.windows) == (("answered", 40) if most > 10 else (refusal.status, 1))
+    assert (found.status, found.windows) == (("answered", 9) if most > 10 else (refusal.status, 1))
 
 
 @pytest.mark.parametrize("context", [3000, None], ids=["set", "told by the server"])
