@@ -17,8 +17,8 @@ _ENCODER = json.JSONEncoder(ensure_ascii=False, check_circular=False)
 def as_text(value: Any) -> str:
     if value is None:
         return ""
-    if type(value) is int:
-        return str(value)
+    if type(value) in (int, bool):
+        return str(value).lower()
     return value if isinstance(value, str) else _ENCODER.encode(value)
 
 

@@ -53,9 +53,10 @@ class Stored:
 @dataclass(slots=True)
 class Packed:
     item: Parsed
-    body: bytes  # not yet compressed
-    digest: str
     task_key: int  # from before redaction, so that a change of its rules splits no task
+    body: bytes = b""  # compressed
+    digest: str = ""
+    columns: dict[str, Any] = field(default_factory=dict)
     redactor: Redactor = _NOTHING
     redacted: Counter[str] | None = None
     problem: str = ""  # why it must not be stored
@@ -63,18 +64,21 @@ class Packed:
 
 def pack(config: Config, found: Iterable[Parsed], redactor: Redactor = _NOTHING) -> list[Packed]:
     """The part of storing that needs no database, so that it can run beside the rest."""
-    packed = []
-    for item in found:
-        trace = item.trace
-        one = Packed(item, b"", "", task_key_of(trace.task_id, trace.task))
-        _fill(config, one, redactor)
-        if not (trace.task_id or trace.task):  # such traces share no task
+    packed = [Packed(item, task_key_of(item.trace.task_id, item.trace.task)) for item in found]
+    _fill(config, packed, redactor)
+    for one in packed:
+        if not (one.item.trace.task_id or one.item.trace.task):  # such traces share no task
             one.task_key = task_key_of("", one.digest)
-        packed.append(one)
     return packed
 
 
-def _fill(config: Config, packed: Packed, redactor: Redactor) -> None:
+def _fill(config: Config, batch: list[Packed], redactor: Redactor) -> None:
+    encoded = [_encode(config, packed, redactor) for packed in batch]
+    for packed, body in zip(batch, bodies.compress_all(encoded) if batch else (), strict=True):
+        packed.body = body
+
+
+def _encode(config: Config, packed: Packed, redactor: Redactor) -> bytes:
     item, packed.redactor = packed.item, redactor
     if redactor:
         try:
@@ -84,8 +88,9 @@ def _fill(config: Config, packed: Packed, redactor: Redactor) -> None:
     trace = item.trace
     if item.reference and not config.step_scheme:
         trace.metadata = trace.metadata | {REFERENCE: msgspec.to_builtins(item.reference)}
-    packed.body = bodies.encode(trace)
-    packed.digest = digest_of(packed.body)
+    encoded = bodies.encode(trace)
+    packed.digest, packed.columns = digest_of(encoded), columns_of(trace)
+    return encoded
 
 
 def digest_of(body: bytes) -> str:
@@ -107,10 +112,8 @@ def store_packed(rules: Rules, found: Sequence[Packed], job: Job | None) -> Stor
         )
     )
     rules.removed_values = removed and msgspec.json.decode(removed)
-    if redactor := rules.redactor:
-        for packed in found:
-            if packed.redactor != redactor:  # the rules have changed since it was read
-                _fill(rules.config, packed, redactor)
+    if redactor := rules.redactor:  # The rules may have changed since the traces were read.
+        _fill(rules.config, [packed for packed in found if packed.redactor != redactor], redactor)
     ids = [packed.item.trace.id for packed in found if is_valid_id(packed.item.trace.id)]
     known = dict(
         Trace.objects.filter(project_id=rules.project_id, external_id__in=ids).values_list(
@@ -222,7 +225,7 @@ def _insert(rules: Rules, new: list[Packed], job: Job | None) -> None:
         purpose=Purpose.WORK.value,
         status=Status.OPEN.value,
     )
-    _insert_bodies(rules.org_id, pks, bodies.compress_all([packed.body for packed in new]))
+    _insert_bodies(rules.org_id, pks, [packed.body for packed in new])
     for packed in new:
         _save_images(rules, packed.item.images)
     index_later(rules.project_id, pks)
@@ -256,7 +259,7 @@ def _row(rules: Rules, pk: int, packed: Packed, final: int | None) -> dict[str, 
         **names_of(trace),
         "task_key": packed.task_key,
         "total_steps": len(trace.steps),
-        **columns_of(trace),
+        **packed.columns,
         "digest": digest,
         "draw": draw,
         "overlap": overlap,

@@ -1,7 +1,7 @@
 """The folder that a format writes into."""
 
 import hashlib
-import os
+import io
 from collections import Counter
 from contextlib import ExitStack
 from pathlib import Path
@@ -11,8 +11,8 @@ import msgspec
 
 from exports.writing.changes import Withdrawal
 from exports.writing.ledger import Ledger
+from exports.writing.pieces import PIECE, Pieces
 
-_PIECE = 4 << 20
 _ENCODER = msgspec.json.Encoder()
 # JSON allows these in a string, and many readers of lines take them for line ends.
 _LINE_BREAKS = {char.encode(): b"\\u%04x" % ord(char) for char in "\x85\u2028\u2029"}
@@ -33,14 +33,6 @@ def encode(value: Any) -> bytes:
             if char[-1] in data:  # one byte is found much faster than three
                 data = data.replace(char, escape)
     return data
-
-
-def _synced(path: str, flags: int) -> int:
-    """Each piece goes to the disk at once.
-
-    Left to itself, the kernel writes a whole export in one burst, and Postgres's commits wait.
-    """
-    return os.open(path, flags | os.O_DSYNC, 0o666)
 
 
 class Stream:
@@ -81,20 +73,21 @@ class Output(ExitStack):
         self.counts: Counter[str] = Counter()  # what a format changed or dropped within traces
         self.withdrawn: list[Withdrawal] = []
         self.stats: dict[str, Any] = {}
+        self._streamed: dict[str, Pieces] = {}
 
     def path(self, name: str) -> Path:
         self.rows.setdefault(name, 0)
         return self.folder / name
 
     def stream(self, name: str) -> Stream:
-        opener = None if self.trial else _synced
-        file = self.enter_context(open(self.path(name), "wb", _PIECE, opener=opener))  # noqa: SIM115
-        return Stream(self, name, file)
+        self._streamed[name] = pieces = Pieces(self.path(name), synced=not self.trial)
+        return Stream(self, name, self.enter_context(io.BufferedWriter(pieces, PIECE)))
 
     def document(self, name: str, value: Any) -> None:
         self.path(name).write_bytes(msgspec.json.format(encode(value)) + b"\n")
 
     def describe(self, name: str) -> File:
-        with (self.folder / name).open("rb") as file:
-            digest = hashlib.file_digest(file, "sha256").hexdigest()
-            return File(name=name, bytes=file.tell(), sha256=digest, rows=self.rows[name])
+        with (path := self.folder / name).open("rb") as file:
+            pieces = self._streamed.get(name)
+            digest = (pieces.digest if pieces else hashlib.file_digest(file, "sha256")).hexdigest()
+        return File(name=name, bytes=path.stat().st_size, sha256=digest, rows=self.rows[name])

@@ -13,6 +13,8 @@ from prmplatform.ops.supervisor import GRACE_SECONDS
 from prmplatform.wsgi import application
 from tenants.scratch import own_temporary_files
 
+_CLOSES_EVERY = 25  # requests
+
 
 class WebServer(BaseApplication):
     def __init__(self, listener: socket.socket) -> None:
@@ -31,7 +33,7 @@ class WebServer(BaseApplication):
             "errorlog": os.devnull,
             "on_starting": _log_as_the_platform_does,
             "post_fork": _prepare_process,
-            "pre_request": lambda worker, request: worker.shrink(),
+            "pre_request": _before_request,
             "control_socket_disable": True,
         }
         for name, value in options.items():
@@ -50,6 +52,14 @@ def _prepare_process(arbiter: Any, worker: Any) -> None:
     # So that the process that replaces a killed one removes its half-received uploads.
     worker.temporary_files = own_temporary_files()
     worker.temporary_files.__enter__()
+
+
+def _before_request(worker: Any, request: Any) -> None:
+    worker.shrink()
+    # A kept connection stays with its process, so that one could get all the work. Once closed,
+    # it comes back to whichever process has time to accept it.
+    if worker.nr % _CLOSES_EVERY == _CLOSES_EVERY - 1:
+        request.force_close()
 
 
 def preload() -> None:

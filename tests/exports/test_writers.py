@@ -53,7 +53,9 @@ def test_any_text_takes_one_line_and_comes_back(text):
 
 
 @pytest.mark.parametrize("name", FORMATS)
-def test_memory_does_not_grow_with_the_number_of_traces(name, tmp_path):
+def test_memory_does_not_grow_with_the_number_of_traces(name, tmp_path, monkeypatch):
+    monkeypatch.setattr("exports.writing.output.PIECE", 8192)  # Both files fill it.
+
     trace = read_record(chat("t", ("look", {"page": 1}), answer="word " * 400)).trace
     trace.patch = "diff --git a/w b/w\n" * 100
     edit = {"step_index": None, "field": "final_answer", "edited_text": "Checked."}
