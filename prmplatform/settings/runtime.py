@@ -48,6 +48,8 @@ PRM_OUTBOUND_HOSTS = [
 PRM_METRICS_TOKEN = _env.str("PRM_METRICS_TOKEN", "")
 PRM_WEB_PROCESSES = _env.int("PRM_WEB_PROCESSES", min(os.cpu_count() or 1, 4))
 PRM_WEB_THREADS = _env.int("PRM_WEB_THREADS", 4)
+# Otherwise a job that fits a model keeps every core busy, with threads that mostly wait.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 if _base.scheme == "https":
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
