@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from annotations.display.opinions import Opinion, opinions_on, step_footers
 from annotations.display.render import Footer
 from annotations.display.stored import renderer_for
+from annotations.guidelines.services import versions_of
 from annotations.models import BatchState
 from annotations.rules import rules_of
 from delivery import auditing, selectors
@@ -56,6 +57,7 @@ def audit(request: PageRequest, pk: int, trace: int) -> HttpResponse:
         "drawn": drawn,
         "edition": finding.edition if finding else 0,
         "form": form,
+        "has_guidelines": versions_of(request.project).exists(),
         "opinions": final,
         "answer_edits": [e for o in final for e in o.edits if e["step_index"] is None],
         "trace_html": renderer_for(request, shown, rules).trace(footers),

@@ -63,6 +63,19 @@ def tell_of_removal(export: Export) -> None:
         "The accepted export of batch “%s” was deleted, because it held a value that had to be "
         "removed. Delete your copies, and build it again."
     )
+    _ask_to_build_again(export, text)
+
+
+def tell_of_cancellation(export: Export) -> None:
+    """A removal stopped it while its files were being written."""
+    text = _(
+        "The accepted export of batch “%s” was stopped before it was ready, because a value had "
+        "to be removed from the project. Build it again."
+    )
+    _ask_to_build_again(export, text)
+
+
+def _ask_to_build_again(export: Export, text: str) -> None:
     for release in _accepted_in(export.project).filter(export=export):
         _tell(release, Event.BATCH_EXPORT_DELETED, text % release.batch.name, cause="removal")
 

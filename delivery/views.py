@@ -9,6 +9,7 @@ from django.shortcuts import render
 from django.utils.translation import gettext as _
 
 from annotations.assigning.batches import batches_of
+from annotations.guidelines.services import versions_of
 from annotations.models import Batch, BatchState, ClientsSee, Gate
 from annotations.models.traces import RELEASED, UNSEALED
 from annotations.progress import progress_by_batch
@@ -77,7 +78,7 @@ def _show(request: PageRequest, batch: Batch, **refused: forms.Form) -> HttpResp
         "manages": member.role in MANAGE,
         "may_release": may_write and member.role in MANAGE,
         "may_decide": may_write and member.role in ACCEPT,
-        "reads_guidelines": reads_guidelines(member, project),
+        "reads_guidelines": reads_guidelines(member, project) and versions_of(project).exists(),
         "refused": refused.values(),
     }
     if context["may_release"] and batch.state in UNSEALED:

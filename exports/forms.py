@@ -3,6 +3,7 @@
 from typing import Any
 
 from django import forms
+from django.db.models import Q
 from django.utils.timezone import localtime
 from django.utils.translation import gettext as _
 
@@ -138,13 +139,15 @@ class ExportForm(forms.Form):
 
 
 def _earlier(member: Membership, rules: Rules) -> list[tuple[str, str]]:
+    """The latest exports, and those of accepted batches however old."""
     frozen = exports_of(member, rules.project).filter(built_at__isnull=False).order_by("-pk")
+    listed = frozen.filter(Q(pk__in=frozen.values("pk")[:EARLIER_EXPORTS]) | Q(kept=True))
     return [
         (
             str(pk),
             f"{pk}: {_(FORMATS[format].title)}, {localtime(time, member.zone):%-d %b %Y, %H:%M}",
         )
-        for pk, format, time in frozen.values_list("pk", "format", "frozen_at")[:EARLIER_EXPORTS]
+        for pk, format, time in listed.values_list("pk", "format", "frozen_at")
     ]
 
 

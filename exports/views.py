@@ -52,6 +52,8 @@ def _form(request: PageRequest, rules: Rules) -> tuple[str, ExportForm]:
     form = ExportForm(data, request.member, rules, format)
     if re.fullmatch(r"[0-9]{1,18}", like := request.GET.get("like", "")):
         form.start_from(get_export(request.member, request.project, int(like)))
+        if "changes" in request.GET:
+            form.initial["since"] = int(like)
     if search := request.GET.get("search"):
         form.initial["search"] = search
     if "certified" in request.GET:

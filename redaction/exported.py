@@ -8,7 +8,7 @@ import msgspec
 from django.core.files.storage import default_storage
 
 from annotations.redacting.redactor import Redactor
-from delivery.recalls import tell_of_removal
+from delivery.recalls import tell_of_cancellation, tell_of_removal
 from exports.models import Entry, Export
 from exports.store import delete_folder
 from jobs.models import State
@@ -29,9 +29,12 @@ def without_files_holding(project: Project, trace_pks: list[int]) -> set[int]:
 def cancel_running(project: Project) -> list[int]:
     """They may have read a trace before it changed."""
     running = Export.objects.filter(project=project, job__state=State.RUNNING, folder="")
-    jobs = dict(running.values_list("job", "pk"))
-    cancel_jobs(project.jobs.filter(pk__in=jobs))
-    return sorted(jobs.values())
+    cancelled = []
+    for export in running.select_related("project").order_by("pk"):
+        if cancel_jobs(project.jobs.filter(pk=export.job_id)):
+            tell_of_cancellation(export)
+            cancelled.append(export.pk)
+    return cancelled
 
 
 def files_hold(redactor: Redactor, export: Export) -> bool:

@@ -8,6 +8,7 @@ from typing import Any
 from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
+from annotations import reopening
 from annotations.assigning import effects
 from annotations.models import Rules, Trace
 from annotations.models.traces import MAX_PRIORITY
@@ -74,7 +75,8 @@ def put_in_batch(chosen: Selection, batch: int | None = None) -> int:
 
 
 def use_as(chosen: Selection, purpose: str) -> int:
-    return set_purpose(chosen.by, chosen.rules, chosen.pks, purpose).changed
+    """`bulk` has asked about released traces, once for the whole selection."""
+    return set_purpose(chosen.by, chosen.rules, chosen.pks, purpose, reopen_released=True).changed
 
 
 def return_to_queue(chosen: Selection) -> int:
@@ -98,6 +100,7 @@ class Action:
     effects: Callable[..., tuple[int, Counter[str]]] | None = None
     loss: Any = ""  # what it means for those people
     reopens: Callable[..., int] | None = None  # how many traces of released or accepted batches
+    warning: Callable[[int], str] = reopening.warning  # what becomes of them
 
 
 ACTIONS = {
@@ -154,6 +157,8 @@ ACTIONS = {
         left_out=_("They have neither a final label nor a reference, or need no change."),
         effects=effects.of_new_purpose,
         loss=_("These people are working on the traces, and their answers will not count."),
+        reopens=effects.taken_from_client,
+        warning=reopening.purpose_warning,
     ),
     "requeue": Action(
         _("Return to the queue"), return_to_queue, left_out=_("They are not skipped or flagged.")

@@ -95,7 +95,7 @@ class BulkEffectsSerializer(serializers.Serializer):
         child=serializers.IntegerField(), help_text="Who loses work, and on how many traces."
     )
     reopens_released = serializers.IntegerField(
-        help_text="Traces of released or accepted batches that would lose their final label."
+        help_text="Traces of released or accepted batches that would be reopened or set aside."
     )
 
 

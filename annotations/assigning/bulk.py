@@ -97,7 +97,7 @@ def _refuse_unconfirmed(
     action: str, traces: QuerySet[Trace], given: dict[str, Any], arguments: dict[str, Any]
 ) -> None:
     if (reopens := ACTIONS[action].reopens) and not given.get(CONFIRMATION):
-        refuse_to_reopen(reopens(traces, **arguments))
+        refuse_to_reopen(reopens(traces, **arguments), ACTIONS[action].warning)
 
 
 def apply_to_chosen(

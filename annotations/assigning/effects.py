@@ -8,7 +8,7 @@ from django.db.models import Count, Q, QuerySet
 
 from annotations.models import Annotation, Assignment, Kind, Purpose, Trace
 from annotations.models.queue import HOLDING, ONBOARDING, WAITING
-from annotations.reopening import delivered
+from annotations.reopening import delivered, with_client
 from annotations.work.human_work import has_human_work
 from annotations.work.known_answers import has_agreed_label, has_answer
 
@@ -21,7 +21,7 @@ class Effects:
     changes: int | None = None  # at most; None where the action cannot tell beforehand
     # Who loses work, by e-mail address or source name, and on how many traces.
     people: Counter[str] = field(default_factory=Counter)
-    reopens_released: int = 0  # traces that the client has, and that would lose their final label
+    reopens_released: int = 0  # traces that the client has, and that would be reopened or set aside
 
     @property
     def left_out(self) -> int:
@@ -62,10 +62,17 @@ def of_reassigning(
     return held.values("trace").distinct().count(), _holders(held)
 
 
+def _repurposed(traces: Traces, purpose: str) -> Traces:
+    others = traces.exclude(purpose=purpose)
+    return others if purpose == Purpose.WORK else others.filter(has_answer() | has_agreed_label())
+
+
+def taken_from_client(traces: Traces, purpose: str) -> int:
+    return with_client(_repurposed(traces, purpose)).count()
+
+
 def of_new_purpose(traces: Traces, purpose: str) -> tuple[int, Counter[str]]:
-    changed = traces.exclude(purpose=purpose)
-    if purpose != Purpose.WORK:
-        changed = changed.filter(has_answer() | has_agreed_label())
+    changed = _repurposed(traces, purpose)
     held = Assignment.objects.filter(trace__in=changed, stage__in=WAITING, annotation=None)
     return changed.count(), _holders(held) if purpose in ONBOARDING else Counter()
 

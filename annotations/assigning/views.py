@@ -12,7 +12,6 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from annotations import reopening
 from annotations.assigning import batches, bulk
 from annotations.assigning.actions import ACTIONS
 from annotations.assigning.address import Address
@@ -72,7 +71,7 @@ def confirm(request: PageRequest) -> HttpResponse:
         "action": ACTIONS[action],
         "removes": action == "remove",
         "effects": effects,
-        "reopens": reopens and reopening.warning(reopens),
+        "reopens": reopens and ACTIONS[action].warning(reopens),
         "changes": effects.traces if effects.changes is None else effects.changes,
         "filters": _filters(request) if pks is None else None,
         "fields": [(k, v) for k, values in request.POST.lists() for v in values],

@@ -42,6 +42,7 @@ class NewRoundSerializer(serializers.Serializer):
 class CloseRoundSerializer(serializers.Serializer):
     gold = _trace_list("The `pk` of the traces to make gold.")
     practice = _trace_list("The `pk` of the traces to make practice.")
+    reopen_released = confirmation_field()
 
 
 class RoundSerializer(serializers.Serializer):
@@ -139,4 +140,6 @@ class CloseRound(RoundAPI):
         """Stop waiting for answers. 409 if a trace to be set aside has no final label."""
         round, body = get_round(self.project, pk), self.valid(CloseRoundSerializer)
         chosen = (body.get("gold", []), body.get("practice", []))
-        return self.results(rounds.close(self.rules, self.member, round, *chosen))
+        confirmed = body.get("reopen_released", False)
+        closed = rounds.close(self.rules, self.member, round, *chosen, reopen_released=confirmed)
+        return self.results(closed)

@@ -60,6 +60,8 @@ class CloseForm(forms.Form):
             if trace.purpose == Purpose.WORK:
                 field = forms.ChoiceField(label=_("Afterwards"), choices=self.USES, required=False)
                 self.fields[str(trace.pk)] = field
+        if self.fields:
+            self.fields["reopen_released"] = confirmation_box()
 
     def chosen(self, purpose: str) -> list[int]:
         return [int(pk) for pk, use in self.cleaned_data.items() if use == purpose]

@@ -44,7 +44,8 @@ def round_page(request: PageRequest, pk: int) -> HttpResponse:
     if form.is_valid():
         with explained_in(form):
             chosen = (form.chosen(Purpose.GOLD), form.chosen(Purpose.PRACTICE))
-            rounds.close(rules, request.member, round, *chosen)
+            confirmed = form.cleaned_data.get("reopen_released", False)
+            rounds.close(rules, request.member, round, *chosen, reopen_released=confirmed)
             messages.success(request, _("Saved.") if round.closed_at else _("The round is closed."))
             return to(request, "calibration", pk=pk)
     results = results_of(rules, round)

@@ -10,6 +10,7 @@ from annotations.base_view import ProjectAPI
 from annotations.models import Purpose, Qualification, Quality, Trace
 from annotations.quality.overview import get_person, people_in, set_aside_in, statuses
 from annotations.quality_settings import SETTINGS, change_settings, locked_settings, quality_of
+from annotations.reopening import confirmation_field
 from annotations.work import labeler_status, purposes
 from annotations.work.reviews import request_reviews
 from tenants.errors import Invalid
@@ -51,6 +52,7 @@ class SetPurposeSerializer(serializers.Serializer):
         child=serializers.IntegerField(), max_length=1000, help_text="Their `pk`."
     )
     purpose = serializers.ChoiceField(Purpose.choices)
+    reopen_released = confirmation_field()
 
 
 class PurposeSetSerializer(serializers.Serializer):
@@ -122,7 +124,7 @@ class KnownTraces(QualityAPI):
     def post(self, request: Request) -> Response:
         """Make traces gold, practice or test traces, or work again."""
         body = self.valid(SetPurposeSerializer)
-        done = purposes.set_purpose(self.member, self.rules, body["traces"], body["purpose"])
+        done = purposes.set_purpose(self.member, self.rules, body.pop("traces"), **body)
         return Response(PurposeSetSerializer(done).data)
 
 

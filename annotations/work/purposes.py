@@ -11,6 +11,7 @@ from annotations.models import Annotation, Assignment, Explanation, Kind, Purpos
 from annotations.models.queue import ONBOARDING, PASSED
 from annotations.quality_settings import change_settings
 from annotations.released import lock_unsealed
+from annotations.reopening import purpose_warning, refuse_to_reopen, with_client
 from annotations.revisions import REFERENCE, NewRevision, get_source, record_many
 from annotations.work import stages
 from annotations.work.known_answers import has_agreed_label, has_answer
@@ -30,7 +31,12 @@ class Changed:
 
 
 def set_purpose(
-    member: Membership, rules: Rules, trace_pks: Iterable[int], purpose: str
+    member: Membership,
+    rules: Rules,
+    trace_pks: Iterable[int],
+    purpose: str,
+    *,
+    reopen_released: bool = False,
 ) -> Changed:
     if purpose not in Purpose.values:
         choices = ", ".join(Purpose.values)
@@ -40,6 +46,8 @@ def set_purpose(
     if purpose != Purpose.WORK:
         _keep_as_reference(member, rules, rows.filter(has_agreed_label(), ~has_answer()))
         rows = rows.filter(has_answer())
+        if not reopen_released:
+            refuse_to_reopen(with_client(rows).count(), purpose_warning)
     pks = set(rows.values_list("pk", flat=True))
     traces = [trace for trace in wanted if trace.pk in pks]
     if traces:

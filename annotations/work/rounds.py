@@ -22,7 +22,7 @@ from annotations.models import (
     Trace,
 )
 from annotations.models.queue import HOLDING
-from annotations.reopening import delivered, refuse_to_reopen
+from annotations.reopening import delivered, purpose_warning, refuse_to_reopen, with_client
 from annotations.revisions import NewRevision, source_of
 from annotations.work import decisions, stages
 from annotations.work.eligibility import barred_in
@@ -150,13 +150,22 @@ def _mark(rules: Rules, traces: list[Trace], *, in_round: bool) -> None:
 
 
 def close(
-    rules: Rules, by: Membership, round: Round, gold: Collection[int], practice: Collection[int]
+    rules: Rules,
+    by: Membership,
+    round: Round,
+    gold: Collection[int],
+    practice: Collection[int],
+    *,
+    reopen_released: bool = False,
 ) -> Round:
     """Stop waiting for answers, and set traces aside. That can be done later too."""
     round = Round.objects.select_for_update(no_key=True).get(pk=round.pk)
     traces = lock_traces(rules.project_id, list(traces_in(round).values_list("pk", flat=True)))
     if set(gold) & set(practice):
         raise Invalid({"gold": _("A trace cannot be both gold and practice.")})
+    if not reopen_released:
+        set_aside = traces_in(round).filter(pk__in=[*gold, *practice])
+        refuse_to_reopen(with_client(set_aside).count(), purpose_warning)
     if round.closed_at is None:
         _end(rules, by, round, traces)
     for purpose, pks in ((Purpose.GOLD, gold), (Purpose.PRACTICE, practice)):
@@ -165,7 +174,7 @@ def close(
             raise Invalid({purpose.value: _("Choose among the traces of this round.")})
         for trace in chosen:
             _make_known(rules, by, trace)
-        set_purpose(by, rules, pks, purpose)
+        set_purpose(by, rules, pks, purpose, reopen_released=True)
     return round
 
 

@@ -1,6 +1,7 @@
 """Creating a project, and changing its schemes and rules."""
 
 from collections.abc import Iterable
+from copy import copy
 from functools import partial
 from typing import Any
 
@@ -11,7 +12,7 @@ from django.utils.translation import gettext as _
 
 from annotations.models import Assignment, Consensus, Purpose, Rules, SchemeVersion, Stage, Trace
 from annotations.progress import progress_of
-from annotations.reopening import delivered, refuse_to_reopen
+from annotations.reopening import refuse_new_rules
 from annotations.rules import locked_rules, rules_of
 from annotations.schemes import PRESETS, ConfigError, parse_config
 from annotations.traces.budget import act_in_request, answer_bytes, job_batches
@@ -117,15 +118,15 @@ def change_rules(
     changes = {name: value for name, value in settings.items() if getattr(rules, name) != value}
     if not changes:
         return None
+    before = copy(rules)
     for name, value in changes.items():
         setattr(rules, name, value)
     _save(rules)
-    if changes.keys() & {"overlap", "overlap_share"} and not reopen_released:
-        chosen = Trace.objects.filter(project=project, draw__lt=rules.overlap_share)
-        refuse_to_reopen(delivered(chosen).filter(votes__lt=rules.overlap).count())
     audit.record(by, "project.rules_changed", project, **changes)
     if changes.keys().isdisjoint(SETTLING):
         return None
+    if not reopen_released:
+        refuse_new_rules(before, rules)
     traces = Trace.objects.filter(project=project)
     if progress_of(project).total > SETTLED_AT_ONCE or act_in_request(
         project.pk, traces, answer_bytes(), partial(settle, rules)

@@ -12,6 +12,7 @@ from annotations.models.voidings import Voter
 from annotations.rules import rules_of
 from annotations.work.eligibility import labeler_in, why_barred
 from annotations.work.voiding import reach_of, relabeled
+from delivery.models import Recall
 from delivery.selectors import rejected_since
 from exports.selectors import exports_of
 from prmplatform.recall import selectors
@@ -109,6 +110,7 @@ def voiding(request: PageRequest, pk: int) -> HttpResponse:
         "may_undo": not is_running and found.annotations.exists(),
         "relabeled": 0 if is_running else relabeled(found),
         "rejected": found.annotations.filter(was_vote=True, trace__in=rejected).count(),
+        "told_client": Recall.objects.filter(voiding=found).exists(),
         "exports": exports.select_related("created_by__user").order_by("pk"),
     }
     return render(request, "recall/voiding.html", context)

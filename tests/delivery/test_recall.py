@@ -1,12 +1,16 @@
 """Voiding votes and removing a secret, in a batch that the client already has."""
 
+import html
 import json
+import re
 
 import pytest
 
 from annotations.rules import rules_of
 from annotations.work import decisions
+from exports.models import Export
 from jobs import runner
+from jobs.models import Job
 from prmplatform.projects.erase import erase_project
 from tenants.models import Notice
 from tests.delivery.order import P, listen, notices
@@ -72,7 +76,21 @@ def accept(order):
     return order.do(order.client, "accept")["release"]["export"]
 
 
-def test_the_client_is_told_of_voided_labels_and_not_whose_they_were(order):
+def test_the_client_is_told_when_a_removal_stops_their_export(order):
+    world, lead, sent = order.world, order.lead, listen(order, "batch.export_deleted")
+    lead.post(f"{P}trace-updates/", {"traces": [{"id": "t1", "metadata": {"k": "violetcanyon"}}]})
+    export = accept(order)
+    Export.objects.filter(pk=export).update(folder="", built_at=None)
+    Job.objects.filter(pk=export).update(state="running")
+    removal = lead.result(lead.post(f"{P}removals/", {"value": "violetcanyon"}))
+    assert (
+        removal["cancelled_exports"] == [message["export"]["id"] for message in sent()] == [export]
+    )
+    assert "stopped before it was ready" in Notice.objects.filter(member=world.client).last().text
+    assert "Build the missing files" in world.browser(world.client).get(order.page).text
+
+
+def test_the_client_is_told_of_voided_labels_and_not_whose_they_were(order, monkeypatch):
     world, lead = order.world, order.lead
     sent = listen(order, "batch.labels_voided", "batch.labels_restored")
     decisions.adjudicate(rules_of(order.project), world.lead, order.pks[0], first_error(0))
@@ -85,6 +103,14 @@ def test_the_client_is_told_of_voided_labels_and_not_whose_they_were(order):
     assert notices(world.client) == ["batch_released", "batch_labels_voided"]
     page = world.browser(world.client).get(order.page).text
     assert "The labels of 3 traces in the accepted export" in page
+    link = html.unescape(re.findall(r'href="([^"]+)">Export what has changed', page)[0])
+    monkeypatch.setattr("exports.forms.EARLIER_EXPORTS", 0)
+    opened = world.browser(world.client).get(link)
+    assert f'<option value="{export}" selected>{export}:' in opened.text
+    form = opened.context["form"].initial
+    assert (form["since"], form["batch"], form["labels"]) == (export, order.batch.pk, "final")
+    voiding = world.browser(world.lead).get(f"/o/acme/p/p/quality/voidings/{done['id']}/").text
+    assert "clients of accepted batches have been told" in voiding
     releases = order.client.get(f"{order.path}releases/").json()["results"]
     assert [(r["traces"], r["restored_at"]) for r in releases[0]["recalls"]] == [(3, None)]
     told = json.dumps([message, releases, order.client.get("inbox/").json()]) + page

@@ -167,7 +167,8 @@ class Managing(Base):
         self._set_purpose(trace, "work", True)
 
     def _set_purpose(self, trace, purpose, is_possible):
-        if self._bulk(trace, "purpose", is_possible and trace.purpose != purpose, purpose=purpose):
+        changes = is_possible and trace.purpose != purpose
+        if self._bulk(trace, "purpose", changes, purpose=purpose, reopen_released=True):
             trace.purpose = purpose
             trace.in_batch &= not (purpose == "work" and trace.project.is_released)
             for own in trace.work.values():
