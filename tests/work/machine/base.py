@@ -1,6 +1,7 @@
 """What every move needs: a real organization, its model, a clock, and a way to make a request."""
 
 import json
+import random
 from collections import Counter
 from datetime import timedelta
 from unittest.mock import patch
@@ -58,6 +59,9 @@ class Base(RuleBasedStateMachine):
         self.now, start = 0, timezone.now()
         self.clock = patch.object(timezone, "now", lambda: start + timedelta(seconds=self.now))
         self.clock.start()
+        # Hypothesis seeds `random`, and needs the same moves to lead to the same state.
+        self.seeds = patch("secrets.randbits", random.getrandbits)
+        self.seeds.start()
         self.org = f"org-{uuid4().hex[:12]}"
         self.members = {
             who: add_member(self.email(who), self.org, role, PASSWORD)
@@ -69,6 +73,7 @@ class Base(RuleBasedStateMachine):
 
     def teardown(self):
         self.clock.stop()
+        self.seeds.stop()
 
     def _project(self, slug, mode):
         project = Project(slug, Rules(), [Wording(mode)], self.deactivated)
