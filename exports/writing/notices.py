@@ -10,8 +10,8 @@ Translate = Callable[[str], str]
 
 
 def why_empty(stats: dict[str, Any], _: Translate = translatable) -> str:
-    """Blank if the export has rows."""
-    if stats["exported"]:
+    """Blank if the export has rows, or withdraws earlier ones."""
+    if stats["exported"] or stats.get("withdrawals"):
         return ""
     left_out = sorted(stats["left_out"].items(), key=lambda item: -item[1])
     reasons = [f"{_(REASONS[reason])} ({count:,})." for reason, count in left_out]

@@ -65,6 +65,13 @@ def test_the_manifest_names_traces_that_changed_stopped_being_final_or_were_remo
     body = {"format": "prm", "options": {"since": first.id}}
     assert api.post("projects/p/exports/preview/", body).json()["stats"]["withdrawals"] >= 3
 
+    Trace.objects.filter(external_id="t0").delete()
+    only_withdraws = api.post(
+        "projects/p/exports/", {"format": "prm", "options": {"since": second.id}}
+    )
+    result = api.get(only_withdraws.json()["url"]).json()["result"]
+    assert (result["stats"]["exported"], result["warnings"]) == (0, [])
+
 
 @pytest.mark.parametrize(
     ("seed", "format", "labels"),
