@@ -173,6 +173,9 @@ class Trace(TenantModel):
     @cached_property
     def content(self) -> formats.Trace:
         """The whole trace. Use `select_related("body")` when reading many."""
+        # The body points back at its trace. That circle would keep both, and all of this text,
+        # until the collector comes, which counts objects and not bytes.
+        self.body._state.fields_cache.pop("trace", None)
         return updated(unpack(self.body.data), self.updates)
 
 

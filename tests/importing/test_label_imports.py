@@ -1,5 +1,6 @@
 import base64
 import json
+import weakref
 
 import pytest
 
@@ -161,3 +162,15 @@ def test_labels_for_long_traces_are_stored_a_few_traces_at_a_time(world, monkeyp
     api = world.api(world.lead)
     sent = api.upload("projects/p/label-imports/", file.encode(), source="m", kind="model")
     assert (api.result(sent)["created"], parts) == (5, [2, 2, 1])
+
+
+def test_a_trace_that_was_read_is_freed_without_the_collector(world):
+    """Otherwise labels for a thousand long traces would keep hundreds of them in memory."""
+    world.project(traces=1)
+    trace = Trace.objects.select_related("body").get()
+    assert trace.content.steps
+    left = weakref.ref(trace)
+
+    del trace
+
+    assert left() is None
