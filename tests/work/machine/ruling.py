@@ -147,7 +147,7 @@ class Ruling(Base):
 
         def allowed():
             is_unaware = trace.decision and not choice
-            is_change = answer != trace.answers[labeler]
+            is_change = answer != wording.asked(trace.answers[labeler])
             return is_change and not is_unaware and bool(keeps or self._may_decide(trace, who))
 
         args = (reviews.correct, wording.write(answer))

@@ -31,15 +31,20 @@ class Wording:
         schemes.pop(self.removed, None)
         return yaml.safe_dump({"annotation_schemes": list(schemes.values())})
 
-    def fit(self, answer):
-        """As much of an answer as this version lets someone say."""
+    def asked(self, answer):
+        """An answer without what it says to a removed scheme."""
         first, second, outcome = answer
         if self.removed == "steps":
             first = second = None
-        elif self.mode == "first_error":
+        return Answer(first, second, None if self.removed == "outcome" else outcome)
+
+    def fit(self, answer):
+        """As much of an answer as this version lets someone say."""
+        first, second, outcome = answer
+        if self.mode == "first_error":
             second = "bad" if "bad" in (first, second) else "good"
             first = "bad" if first == "bad" else "good"
-        return Answer(first, second, None if self.removed == "outcome" else outcome)
+        return self.asked((first, second, outcome))
 
     def write(self, answer):
         steps = answer[:2]
