@@ -61,6 +61,16 @@ def purpose_warning(count: int) -> str:
     return f"{text % f'{count:,}'} {effect}"
 
 
+def removal_warning(count: int) -> str:
+    text = ngettext(
+        "This deletes %s trace of a released or accepted batch.",
+        "This deletes %s traces of released or accepted batches.",
+        count,
+    )
+    effect = _("Accepted files do not change, but they cannot be built again.")
+    return f"{text % f'{count:,}'} {effect}"
+
+
 def refuse_to_reopen(count: int, warn: Callable[[int], str] = warning) -> None:
     if count:
         text = warn(count)

@@ -170,5 +170,7 @@ ACTIONS = {
         left_out=_("They have labels or drafts, or are gold, practice or test traces."),
         effects=effects.of_removing,
         loss=_("The work of these people is deleted with the traces."),
+        reopens=effects.removed_from_client,
+        warning=reopening.removal_warning,
     ),
 }

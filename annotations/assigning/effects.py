@@ -36,8 +36,16 @@ def _holders(assignments: QuerySet[Assignment]) -> Counter[str]:
     return Counter(dict(assignments.values_list("member__user__email").annotate(Count("pk"))))
 
 
+def _removed(traces: Traces, with_labels: bool) -> Traces:
+    return traces if with_labels else traces.exclude(has_human_work())
+
+
+def removed_from_client(traces: Traces, with_labels: bool = False) -> int:
+    return with_client(_removed(traces, with_labels)).count()
+
+
 def of_removing(traces: Traces, with_labels: bool = False) -> tuple[int, Counter[str]]:
-    removed = traces if with_labels else traces.exclude(has_human_work())
+    removed = _removed(traces, with_labels)
     unanswered = Assignment.objects.filter(trace__in=removed, annotation=None)
     answers = Annotation.objects.filter(trace__in=removed, kind__in=(Kind.HUMAN, Kind.ADJUDICATION))
     authors = answers.values_list("source__name").annotate(Count("trace", distinct=True))

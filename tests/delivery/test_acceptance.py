@@ -71,7 +71,9 @@ def test_the_error_rate_is_of_the_random_sample_alone(order):
     order.audit(two, step_comments={"0": "", "1": "", "2": ""})
     assert order.figures()["verdict"] == "above"
 
-    order.lead.post(f"{P}traces/bulk/", {"action": "remove", "traces": [one], "with_labels": True})
+    remove = {"action": "remove", "traces": [one], "with_labels": True}
+    assert "deletes 1 trace of a released" in order.lead.post(f"{P}traces/bulk/", remove).text
+    order.lead.post(f"{P}traces/bulk/", remove | {"reopen_released": True})
     assert order.figures()["error_rate"]["value"] == pytest.approx(4 / 12)
     assert Comments.objects.get().trace_id == two
 

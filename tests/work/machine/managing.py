@@ -179,5 +179,5 @@ class Managing(Base):
     @on_a_trace(with_labels=st.sampled_from([False, False, False, True]))
     def remove(self, trace, with_labels):
         goes = with_labels or not trace.has_human_work
-        if self._bulk(trace, "remove", goes, with_labels=with_labels):
+        if self._bulk(trace, "remove", goes, with_labels=with_labels, reopen_released=True):
             del trace.project.traces[trace.id]
