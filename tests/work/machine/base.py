@@ -59,7 +59,7 @@ class Base(RuleBasedStateMachine):
         self.now, start = 0, timezone.now()
         self.clock = patch.object(timezone, "now", lambda: start + timedelta(seconds=self.now))
         self.clock.start()
-        # Hypothesis seeds `random`, and needs the same moves to lead to the same state.
+        # Hypothesis seeds `random`, so that a failure is likelier to come again.
         self.seeds = patch("secrets.randbits", random.getrandbits)
         self.seeds.start()
         self.org = f"org-{uuid4().hex[:12]}"

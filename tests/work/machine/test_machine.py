@@ -8,11 +8,11 @@ With `-s`, the random test prints what its runs reached.
 
 import random
 
-from hypothesis import Phase
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import initialize, invariant, run_state_machine_as_test
 
-from tests.effort import examples
+from tests.effort import scaled
 from tests.work.machine.base import ANSWERS, SAID, SPENT
 from tests.work.machine.checks import CHECKS
 from tests.work.machine.delivering import Delivering
@@ -177,6 +177,10 @@ def test_whatever_people_do_the_product_follows_the_manual(transactional_db):
     Machine.reached.clear()
 
     # Shrinking would repeat a run hundreds of times. A failure prints its moves instead.
-    run_state_machine_as_test(Machine, settings=examples(6, phases=[Phase.generate]))
+    few = settings(max_examples=6, phases=[Phase.generate])
+    # In a longer series Hypothesis replays the starts of earlier runs, and expects the same states.
+    # But which traces a sample draws depends on their keys, which differ from run to run.
+    for _ in range(scaled(1)):
+        run_state_machine_as_test(Machine, settings=few)
 
     print(*sorted(Machine.reached.items()), sep="\n")
