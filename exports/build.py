@@ -9,10 +9,13 @@ from typing import Any
 
 from django.core.files import File
 from django.core.files.storage import default_storage
+from django.db.models import BigIntegerField
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from annotations.rules import rules_of
 from annotations.search.background import catch_up
+from annotations.traces.sizes import BATCH_BYTES
 from exports.contents import store_contents
 from exports.datasets import keep_sides, known_sides
 from exports.formats import FORMATS
@@ -25,12 +28,12 @@ from exports.writing.cases import ExportedTrace
 from exports.writing.format import DatasetVersion, Written, write
 from exports.writing.notices import warnings_of
 from jobs.runner import Run, Stopped
-from tenants.bulk import batches
+from tenants.bulk import sized_batches, stored_bytes
 from tenants.disk import DiskFull, require_room
 from tenants.errors import Conflict
 from tenants.rls import tenant
 
-BATCH = 250  # entries read at once; their traces are read within a budget of bytes
+BATCH = 1000  # entries read at once; their traces are read within a budget of bytes
 _PROGRESS_SECONDS = 0.5
 
 
@@ -86,7 +89,8 @@ def _entries(export: Export) -> Iterator[list[Entry]]:
     # Named tuples with an entry's fields cost a fraction of model instances.
     fields = [field.attname for field in Entry._meta.fields]
     entries: Any = Entry.objects.filter(export=export).values_list("pk", *fields, named=True)
-    return batches(export.org_id, entries, BATCH)
+    weight = Coalesce(stored_bytes("updates"), 0, output_field=BigIntegerField())
+    return sized_batches(export.org_id, entries, weight, BATCH, BATCH_BYTES)
 
 
 def _with_progress(run: Run, cases: Iterable[ExportedTrace], total: int) -> Iterator[ExportedTrace]:
