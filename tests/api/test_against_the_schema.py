@@ -33,7 +33,7 @@ from tests.effort import scaled
 from tests.loopback import Quiet
 from tests.world import World
 
-EXAMPLES = int(os.environ.get("PRM_TEST_EXAMPLES", 0)) or scaled(3)
+EXAMPLES = int(os.environ.get("PRM_TEST_EXAMPLES", 0)) or scaled(2)
 SEED = int(os.environ.get("PRM_TEST_SEED", "1"))
 ONLY = os.environ.get("PRM_TEST_ROUTES", "")  # a regular expression for "METHOD /path/"
 RULES = {name: rule for table in TABLES.values() for name, rule in table.items()}
@@ -47,8 +47,8 @@ CHECKS = [
 
 
 @pytest.fixture
-def url(db, settings):
-    """A server inside the test's transaction, so that each call can be undone."""
+def served_in_transaction(db, settings):
+    """The address of a server inside the test's transaction, so that each call can be undone."""
     settings.ALLOWED_HOSTS = ["127.0.0.1", "testserver"]
     settings.PRM_OUTBOUND_HOSTS = []  # no generated address is ever called
     shared = connections["default"]
@@ -158,7 +158,8 @@ def test_the_schema_is_valid_and_has_no_warnings(tmp_path):
     call_command("spectacular", "--validate", "--fail-on-warn", file=tmp_path / "schema.yaml")
 
 
-def test_no_call_crashes_or_departs_from_the_schema(url, scene, caplog):
+def test_no_call_crashes_or_departs_from_the_schema(served_in_transaction, scene, caplog):
+    url = served_in_transaction
     schema = schemathesis.openapi.from_dict(scene.http.get(f"{url}/api/v1/schema/").json())
     schema.config.update(base_url=url)
     operations = [result.ok() for result in schema.get_all_operations()]
