@@ -66,12 +66,11 @@ def _values(fields: dict[str, Any]) -> Iterator[tuple[str, str]]:
         deeper: list[tuple[str, Any]] = []
         for path, value in level:
             if isinstance(value, dict):
-                deeper += ((f"{path}.{key}", inner) for key, inner in value.items())
+                deeper += [(f"{path}.{key}", inner) for key, inner in value.items()]
             elif isinstance(value, list):
-                deeper += ((path, inner) for inner in value[:MAX_VALUES])
-            elif (
-                value is not None
-                and max(len(path), len(text := as_text(value))) <= MAX_VALUE_LENGTH
-            ):
-                yield path, text
+                deeper += [(path, inner) for inner in value[:MAX_VALUES]]
+            elif value is not None:
+                text = value if type(value) is str else as_text(value)
+                if len(path) <= MAX_VALUE_LENGTH and len(text) <= MAX_VALUE_LENGTH:
+                    yield path, text
         level = deeper

@@ -2,6 +2,7 @@
 
 import os
 import socket
+import sys
 from typing import Any
 
 from django.conf import settings
@@ -48,6 +49,9 @@ def _log_as_the_platform_does(arbiter: Any) -> None:
 
 
 def _prepare_process(arbiter: Any, worker: Any) -> None:
+    # A submit gives up the interpreter at each of its queries. Beside a request that computes,
+    # such as a preview, it would by default wait 5 ms each time to get it back.
+    sys.setswitchinterval(0.0003)
     worker.shrink = Shrinker()
     # So that the process that replaces a killed one removes its half-received uploads.
     worker.temporary_files = own_temporary_files()
