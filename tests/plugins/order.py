@@ -1,6 +1,5 @@
 """Slow files run first, so that the workers end together on small ones."""
 
-import os
 from collections import Counter
 
 import pytest
@@ -26,9 +25,3 @@ def pytest_collection_modifyitems(items):
     for item in items:
         seconds[item.path] += max(COSTS.get(name, 0.1) for name in item.fixturenames)
     items.sort(key=lambda item: (-seconds[item.path], item.path))
-
-
-@pytest.hookimpl(optionalhook=True)
-def pytest_xdist_auto_num_workers():
-    """One more than there are cores, since tests also wait for servers and browsers."""
-    return (os.cpu_count() or 1) + 1
