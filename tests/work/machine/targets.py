@@ -68,7 +68,8 @@ def a_target_claims_only_what_is_proven_and_is_never_idle(machine):
             continue
         status = services.status_of(services.target_of(row))
         counted = [t for t in traces if t.purpose == "work" and t.status != "flagged"]
-        assert status["up_to_date"] and status["total_steps"] <= 2 * len(counted)
+        assert status["up_to_date"], status
+        assert status["total_steps"] <= 2 * len(counted), (status, counted)
         assert status["human_steps"] <= 2 * sum(t.final is not None for t in counted)
         assert (status["state"] == "reached") == (status["lower_bound"] >= project.target)
         if status["state"] == "reached":
