@@ -14,7 +14,6 @@ from traceformats.trace import Parsed, Problem
 Note = dict[str, Any]
 
 _MOST_FILES = 500
-_TELL_EVERY = 20  # records: asking for the place in a file makes the reading thread wait its turn
 
 
 class UploadReader:
@@ -54,11 +53,10 @@ class UploadReader:
                     self._found[name] = {"name": name, "format": "", "error": str(refusal)}
                     yield Problem(file=name, line=1, message=str(refusal))
                     continue
-                for place, item in enumerate(reading):
+                for item in reading:
                     item.file = _joined(name, item.file)
                     self._traces[item.file] += isinstance(item, Parsed) and not item.repeated
-                    if place < _TELL_EVERY or place % _TELL_EVERY == 0:
-                        self.share = max(self.share, min((done + content.tell()) / total, 1))
+                    self.share = max(self.share, min((done + content.tell()) / total, 1))
                     yield item
             self._note(reading, file, name)
             done += file.size

@@ -70,7 +70,7 @@ def _values(fields: dict[str, Any]) -> Iterator[tuple[str, str]]:
             elif isinstance(value, list):
                 deeper += [(path, inner) for inner in value[:MAX_VALUES]]
             elif value is not None:
-                text = value if type(value) is str else as_text(value)
+                text = as_text(value)
                 if len(path) <= MAX_VALUE_LENGTH and len(text) <= MAX_VALUE_LENGTH:
                     yield path, text
         level = deeper

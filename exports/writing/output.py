@@ -87,7 +87,10 @@ class Output(ExitStack):
         self.path(name).write_bytes(msgspec.json.format(encode(value)) + b"\n")
 
     def describe(self, name: str) -> File:
-        with (path := self.folder / name).open("rb") as file:
-            pieces = self._streamed.get(name)
-            digest = (pieces.digest if pieces else hashlib.file_digest(file, "sha256")).hexdigest()
+        path = self.folder / name
+        if pieces := self._streamed.get(name):
+            digest = pieces.digest.hexdigest()
+        else:
+            with path.open("rb") as file:
+                digest = hashlib.file_digest(file, "sha256").hexdigest()
         return File(name=name, bytes=path.stat().st_size, sha256=digest, rows=self.rows[name])
