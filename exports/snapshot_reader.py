@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -22,6 +22,7 @@ from exports.writing.cases import Earlier, ExportedLabels, ExportedTrace, Mark
 from exports.writing.changes import REMOVED
 from exports.writing.format import Snapshot
 from exports.writing.options import EVERYTHING, Options
+from jobs.ahead import read_ahead
 from tenants.errors import Conflict
 from tenants.models import Project
 from tenants.rls import tenant
@@ -45,6 +46,18 @@ _REVISIONS = """
         LATERAL (SELECT source_id FROM annotations_annotation WHERE id = annotation_id OFFSET 0) a
     WHERE r.id = ANY(%b::bigint[]) AND (source_id = ANY(%b::bigint[]) OR r.id = ANY(%b::bigint[]))
 """
+
+
+@dataclass
+class _Group:
+    """Entries within a budget of bytes, with what the database holds about them."""
+
+    entries: Sequence[Entry] = ()
+    sizes: dict[int, int] = field(default_factory=dict)
+    traces: Sequence[tuple[Any, ...]] = ()
+    marks: dict[int, Mark] = field(default_factory=dict)
+    reworded: Reworded = field(default_factory=set)
+    left_out: Sequence[Entry] = ()
 
 
 class SnapshotReader:
@@ -76,16 +89,16 @@ class SnapshotReader:
         self._decompress = zstandard.ZstdDecompressor().decompress
 
     def snapshot(self, batches: Iterable[Sequence[Entry]]) -> Snapshot:
-        cases = (case for batch in batches for case in self._cases(batch))
+        groups = read_ahead(group for batch in batches for group in self._groups(batch))
+        cases = (case for group in groups for case in self._cases(group))
         return Snapshot(
             cases, self.schemes, self.setting["adjudicate_edits"], self.left_out, self.removed
         )
 
-    def _cases(self, batch: Sequence[Entry]) -> Iterator[ExportedTrace]:
-        self.left_out.update(e.left_out for e in batch if e.left_out not in ("", REMOVED))
-        # A trace that became gold is listed as removed, which gives nothing away.
-        gone = (e for e in batch if e.left_out in ("gold", REMOVED) and e.earlier_status)
-        self.removed += [entry.external_id for entry in gone if entry.external_id]
+    def _groups(self, batch: Sequence[Entry]) -> Iterator[_Group]:
+        """It may run in another thread, and so changes nothing."""
+        if left_out := [entry for entry in batch if entry.left_out]:
+            yield _Group(left_out=left_out)
         entries = [entry for entry in batch if not entry.left_out]
         if not entries:
             return
@@ -98,16 +111,20 @@ class SnapshotReader:
             per_mark = steps.get(entry.trace_pk, 0) * _MARK_BYTES_PER_STEP
             return sizes.get(entry.trace_pk, 0) + marks * per_mark
 
-        for group in within_budget(entries, weight):
-            yield from self._read(group, sizes)
+        for some in within_budget(entries, weight):
+            with tenant(self.project.org_id):
+                traces = _fetch(_TRACES, [entry.trace_pk for entry in some])
+                marks, reworded = self._marks(some)
+            yield _Group(some, sizes, traces, marks, reworded)
 
-    def _read(self, entries: list[Entry], sizes: dict[int, int]) -> Iterator[ExportedTrace]:
-        with tenant(self.project.org_id):
-            found = _fetch(_TRACES, [entry.trace_pk for entry in entries])
-            marks, reworded = self._marks(entries)
-        traces = {pk: (id, task_key) for pk, id, task_key, _body in found}
-        self._bodies = {pk: body for pk, _id, _task_key, body in found}
-        for entry in entries:
+    def _cases(self, group: _Group) -> Iterator[ExportedTrace]:
+        self.left_out.update(e.left_out for e in group.left_out if e.left_out != REMOVED)
+        # A trace that became gold is listed as removed, which gives nothing away.
+        gone = (e for e in group.left_out if e.left_out in ("gold", REMOVED) and e.earlier_status)
+        self.removed += [entry.external_id for entry in gone if entry.external_id]
+        traces = {pk: (id, task_key) for pk, id, task_key, _body in group.traces}
+        self._bodies = {pk: body for pk, _id, _task_key, body in group.traces}
+        for entry in group.entries:
             if entry.trace_pk not in traces:
                 self.left_out["deleted"] += 1
                 continue
@@ -117,13 +134,13 @@ class SnapshotReader:
                 task_key,
                 partial(self._content, entry.trace_pk, entry.updates),
                 self._images,
-                list(_as_frozen(entry, marks)),
+                list(_as_frozen(entry, group.marks)),
                 entry.status,
                 entry.purpose,
                 pk=entry.trace_pk,
-                size=sizes[entry.trace_pk],
+                size=group.sizes[entry.trace_pk],
             )
-            case.earlier = _earlier(entry, case, marks, reworded)
+            case.earlier = _earlier(entry, case, group.marks, group.reworded)
             yield case
 
     def _content(self, pk: int, updates: Updates | None) -> bytes:

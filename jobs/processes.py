@@ -46,7 +46,7 @@ class Processes:
         self._requests, theirs = multiprocessing.Pipe()
         if not os.fork():
             self._requests.close()
-            _then_exit(_fork_on_request, theirs)
+            then_exit(_fork_on_request, theirs)
         theirs.close()
 
     def call(self, function: Callable[[Any], T], argument: Any, wanted: Callable[[], bool]) -> T:
@@ -108,7 +108,7 @@ class _Process:
                     self.pipe.poll(patience)
 
 
-def _then_exit(function: Callable[[Connection], None], pipe: Connection) -> NoReturn:
+def then_exit(function: Callable[[Connection], None], pipe: Connection) -> NoReturn:
     """A fork must never return into its parent's code, or run its parent's clean-up."""
     try:
         function(pipe)
@@ -127,7 +127,7 @@ def _fork_on_request(requests: Connection) -> None:
             with Connection(recv_handle(requests)) as pipe:
                 if not os.fork():
                     requests.close()
-                    _then_exit(_answer_calls, pipe)
+                    then_exit(_answer_calls, pipe)
     finally:
         for child in psutil.Process().children(recursive=True):
             with suppress(psutil.NoSuchProcess):

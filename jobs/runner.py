@@ -156,6 +156,9 @@ def _outcome(attempt: Run) -> dict[str, Any]:
         return {"state": State.SUCCEEDED, "result": result, "progress": 1}
     except Stopped:
         return {}
+    except ProcessLost:
+        log.error("Job %s lost its second process", job.pk)
+        return {}
     except Refused as refusal:
         return {"state": State.FAILED, "error": printable(refusal.detail)}
     except Exception as error:

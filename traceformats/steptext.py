@@ -15,11 +15,11 @@ _ENCODER = json.JSONEncoder(ensure_ascii=False, check_circular=False)
 
 
 def as_text(value: Any) -> str:
-    if value is None:
-        return ""
-    if type(value) in (int, bool):
-        return str(value).lower()
-    return value if isinstance(value, str) else _ENCODER.encode(value)
+    if isinstance(value, str):
+        return value
+    if isinstance(value, int):
+        return "true" if value is True else "false" if value is False else int.__repr__(value)
+    return "" if value is None else _ENCODER.encode(value)
 
 
 def calls_text(calls: list[Call]) -> str:

@@ -23,16 +23,12 @@ class Updates(TypedDict, total=False):
     metadata: Json
 
 
-def _reward_place(trace: Trace) -> tuple[str, ...]:
-    for place in _REWARD_PLACES:
-        if number(dig(getattr(trace, place[0]), *place[1:])) is not None:
-            return place
-    return _REWARD_PLACES[0]
-
-
 def reward_of(trace: Trace) -> float | None:
-    field, *path = _reward_place(trace)
-    return number(dig(getattr(trace, field), *path))
+    for field, *path in _REWARD_PLACES:
+        found = dig(getattr(trace, field), *path)
+        if found is not None and (reward := number(found)) is not None:
+            return reward
+    return None
 
 
 def merged(old: Any, changes: Json) -> Json:

@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any, Self, TypeVar
 
 import msgspec
+from django.contrib.postgres.fields import ArrayField
 from django.db import connection
+from django.db.models import BinaryField, JSONField, TextField
 from django.http import Http404
 
 from annotations.importing.uploads import Upload, discard_upload, get_upload
@@ -28,6 +29,7 @@ Result = dict[str, Any]
 MOST_LISTED = 1000
 _BATCH_RECORDS, _BATCH_BYTES = 500, 4 * MB
 _WORTH_ANALYZING = 1000
+_LARGE = (ArrayField, BinaryField, JSONField, TextField)
 
 
 @dataclass
@@ -100,15 +102,6 @@ def batched(items: Iterable[T], size_of: Callable[[T], int]) -> Iterator[list[T]
         yield batch
 
 
-def read_ahead(batches: Iterator[T]) -> Iterator[T]:
-    """The next batch is read while Postgres stores this one."""
-    with ThreadPoolExecutor(1) as reader:
-        coming = reader.submit(lambda: next(batches, None))
-        while batch := coming.result():
-            coming = reader.submit(lambda: next(batches, None))
-            yield batch
-
-
 def with_upload(run: Run, work: Callable[[Run, Project, Upload], Result]) -> Result:
     project, key = run.job.project, run.job.params["upload"]
     assert project
@@ -138,8 +131,13 @@ def _work_through(
 
 
 def refresh_statistics(created: int) -> None:
-    """After a burst of rows the planner still takes the tables for small, until it is told."""
+    """After a burst of rows the planner still takes the tables for small, until it is told.
+
+    Texts and lists take longest, and are left to Postgres's own round.
+    """
     if created >= _WORTH_ANALYZING:
-        tables = ", ".join(m._meta.db_table for m in (Trace, TraceBody, Annotation, Revision))
         with connection.cursor() as cursor:
-            cursor.execute(f"ANALYZE (SKIP_LOCKED) {tables}")
+            for model in (Trace, TraceBody, Annotation, Revision):
+                small = (f.column for f in model._meta.fields if not isinstance(f, _LARGE))
+                columns = ", ".join(f'"{column}"' for column in small)
+                cursor.execute(f"ANALYZE (SKIP_LOCKED) {model._meta.db_table} ({columns})")

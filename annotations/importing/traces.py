@@ -1,6 +1,8 @@
 """The job that imports traces: it streams the upload and stores a batch at a time."""
 
-from dataclasses import asdict
+from collections.abc import Generator
+from contextlib import closing
+from dataclasses import asdict, dataclass
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -8,7 +10,6 @@ from annotations.importing.answers import from_export, store_answers
 from annotations.importing.batches import (
     Counts,
     batched,
-    read_ahead,
     redactor_of,
     refresh_statistics,
     with_upload,
@@ -27,17 +28,20 @@ from annotations.schemes import Config
 from annotations.search.background import wake_indexer
 from annotations.traces.replacing import remove_unworked, replace_differing
 from annotations.traces.store import Packed, pack, store_packed
+from jobs.ahead import made_ahead
 from jobs.models import Job
 from jobs.runner import Run
 from tenants.errors import Conflict, Refused
 from tenants.models import Project
 from tenants.rls import tenant
+from traceformats.limits import MB
 from traceformats.mapping.mapper import Mapper
 from traceformats.reading import Refusal
 from traceformats.trace import Parsed, Problem
 
 T = TypeVar("T")
 
+_WORTH_A_SECOND_CORE = MB
 _COUNTED = (
     *("created", "unchanged", "rejected", "steps"),
     *("problems", "warnings", "replaced", "redacted"),
@@ -52,23 +56,43 @@ def run(run: Run) -> dict[str, Any]:
     return with_upload(run, _import)
 
 
+@dataclass
+class _Batch:
+    packed: list[Packed]
+    problems: list[Problem]
+    share: float
+
+
+def _read(
+    reader: UploadReader, config: Config, redactor: Redactor, passed_over: int
+) -> Generator[_Batch | UploadReader, None, None]:
+    """The batches, and last the reader, which then knows what the files held."""
+    try:
+        for batch in batched(islice(reader, passed_over, None), _size):
+            packed = pack(config, _only(Parsed, batch), redactor)
+            yield _Batch(packed, _only(Problem, batch), reader.share)
+    except Refusal as refusal:  # Its kinds take other arguments, and cannot be pickled.
+        raise Refusal(str(refusal)) from None
+    yield reader
+
+
 def _import(run: Run, project: Project, upload: Upload) -> dict[str, Any]:
     counts = Counts.of(run)
     with tenant(project.org_id):
         rules = rules_of(project)
-    config, redactor = rules.config, rules.redactor
-    reader = reader_for(run.job.params, upload, config)
-    batches = (
-        (pack(config, _only(Parsed, batch), redactor), _only(Problem, batch))
-        for batch in batched(islice(reader, counts.read, None), _size)
-    )
+        reader = reader_for(run.job.params, upload, rules.config)
+        found = _read(reader, rules.config, rules.redactor, counts.read)
+    if sum(file.size for file in upload.files) > _WORTH_A_SECOND_CORE:
+        found = made_ahead(found)
     try:
-        for packed, problems in read_ahead(batches):
-            with tenant(project.org_id):
-                store_batch(run.job, rules_of(project), packed, problems, counts)
-                counts.save(run, reader.share)
+        with closing(found):
+            while isinstance(batch := next(found), _Batch):
+                with tenant(project.org_id):
+                    store_batch(run.job, rules_of(project), batch.packed, batch.problems, counts)
+                    counts.save(run, batch.share)
     except Refusal as refusal:
         raise Refused(f"{refusal} {_take_back(run, counts)}") from None
+    reader = batch
     misread = _deal_with_misread(run, upload, counts)
     refresh_statistics(counts.created)
     with tenant(project.org_id):

@@ -19,11 +19,5 @@ def compressor() -> Callable[[bytes], bytes]:
     return zstandard.ZstdCompressor(level=1).compress
 
 
-def compress_all(encoded: list[bytes]) -> list[bytes]:
-    """In one call that leaves the interpreter to other threads, and so uses a second core."""
-    frames = zstandard.ZstdCompressor(level=1).multi_compress_to_buffer([*encoded])
-    return [frames[index].tobytes() for index in range(len(frames))]
-
-
 def unpack(data: bytes | memoryview) -> Trace:
     return _DECODER.decode(zstandard.decompress(data))

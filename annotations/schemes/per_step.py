@@ -179,8 +179,11 @@ class PerStep(StepScheme):
 
     def nearest(self, score: float) -> Label | None:
         """The label of the same polarity with the closest score, if there is one."""
-        alike = [label for label in self.by_value.values() if label.polarity == sign(score)]
-        exact = [label for label in self.by_value.values() if label.score == score]
+        labels, polarity = self.by_value.values(), sign(score)
+        exact = [label for label in labels if label.score == score]
+        if exact and exact[0].polarity == polarity:
+            return exact[0]
+        alike = [label for label in labels if label.polarity == polarity]
         return min(alike or exact, key=lambda label: abs(label.score - score), default=None)
 
     def from_labels(self, labels: Labels, trace: Trace) -> StoredPerStep | None:

@@ -1,7 +1,5 @@
 """The columns that are copied out of a trace's content, to filter and sort by."""
 
-from collections.abc import Iterator
-from itertools import islice
 from typing import Any
 
 from tenants.fields import printable
@@ -14,6 +12,7 @@ MAX_FACETS, MAX_FACET_LENGTH = 30, 100
 MAX_VALUES, MAX_VALUE_LENGTH = 1000, 500
 MAX_VERDICTS = 30
 COLUMNS = ("reward", "tools", "failed_calls", "facets", "more_facets")
+_SINGLE = (str, int, float)
 
 
 def columns_of(trace: Trace) -> dict[str, Any]:
@@ -35,42 +34,49 @@ def columns_of(trace: Trace) -> dict[str, Any]:
 
 
 def _facets(metadata: dict[str, Any]) -> dict[str, str]:
-    scalars = ((k, as_text(v)) for k, v in metadata.items() if isinstance(v, str | int | float))
-    short = [(k, v) for k, v in scalars if max(len(k), len(v)) <= MAX_FACET_LENGTH]
-    return {printable(key): printable(value) for key, value in short[:MAX_FACETS]}
+    facets: dict[str, str] = {}
+    for key, value in metadata.items():
+        if isinstance(value, _SINGLE) and len(key) <= MAX_FACET_LENGTH >= len(
+            text := as_text(value)
+        ):
+            facets[printable(key)] = printable(text)
+            if len(facets) == MAX_FACETS:
+                break
+    return facets
 
 
 def _more_facets(trace: Trace, facets: dict[str, str]) -> dict[str, list[str]]:
-    rest = {key: value for key, value in trace.metadata.items() if key not in facets}
-    values = list(islice(_values(rest), MAX_VALUES))
+    values = _values([field for field in trace.metadata.items() if field[0] not in facets])
     # Readers move fields such as `score` and `success` from the metadata to the ground truth.
     if isinstance(trace.ground_truth, dict):
         taken = facets.keys() | {path for path, _ in values}
-        verdicts = (
-            (path, value)
-            for path, value in islice(_values(trace.ground_truth), MAX_VALUES)
-            if path not in taken and len(value) <= MAX_FACET_LENGTH
+        values += [
+            (path, text)
+            for path, text in _values(list(trace.ground_truth.items()))
+            if path not in taken and len(text) <= MAX_FACET_LENGTH
             if not VERDICT_KEYS.isdisjoint(path.split("."))
-        )
-        values += islice(verdicts, MAX_VERDICTS)
+        ][:MAX_VERDICTS]
     found: dict[str, list[str]] = {}
-    for path, value in values:
-        found.setdefault(printable(path), []).append(printable(value))
+    for path, text in values:
+        found.setdefault(printable(path), []).append(printable(text))
     return found
 
 
-def _values(fields: dict[str, Any]) -> Iterator[tuple[str, str]]:
+def _values(level: list[tuple[str, Any]]) -> list[tuple[str, str]]:
     """Short values by their dotted path, shallowest first. A list's items share its path."""
-    level = list(fields.items())
+    found: list[tuple[str, str]] = []
     while level:
         deeper: list[tuple[str, Any]] = []
         for path, value in level:
-            if isinstance(value, dict):
+            if (kind := type(value)) is dict:
                 deeper += [(f"{path}.{key}", inner) for key, inner in value.items()]
-            elif isinstance(value, list):
+            elif kind is list:
                 deeper += [(path, inner) for inner in value[:MAX_VALUES]]
             elif value is not None:
-                text = as_text(value)
-                if len(path) <= MAX_VALUE_LENGTH and len(text) <= MAX_VALUE_LENGTH:
-                    yield path, text
+                text = value if kind is str else as_text(value)
+                if len(path) <= MAX_VALUE_LENGTH >= len(text):
+                    found.append((path, text))
+                    if len(found) == MAX_VALUES:
+                        return found
         level = deeper
+    return found

@@ -36,7 +36,7 @@ from traceformats.values import without
 
 MAX_ID = 500
 BAD_ID = f"An id must have 1 to {MAX_ID} characters, and no NUL character."
-_NOTHING = Redactor()
+_NOTHING, _BLANK = Redactor(), formats.Step()
 
 
 @dataclass
@@ -61,6 +61,14 @@ class Packed:
     redacted: Counter[str] | None = None
     problem: str = ""  # why it must not be stored
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process gets the trace's names and as many steps. The rest is in the body."""
+        trace = self.item.trace
+        names: dict[str, Any] = names_of(trace)
+        outline = formats.Trace(id=trace.id, steps=[_BLANK] * len(trace.steps), **names)
+        item = msgspec.structs.replace(self.item, trace=outline)
+        return Packed, (item, *(getattr(self, name) for name in self.__slots__[1:]))
+
 
 def pack(config: Config, found: Iterable[Parsed], redactor: Redactor = _NOTHING) -> list[Packed]:
     """The part of storing that needs no database, so that it can run beside the rest."""
@@ -73,9 +81,9 @@ def pack(config: Config, found: Iterable[Parsed], redactor: Redactor = _NOTHING)
 
 
 def _fill(config: Config, batch: list[Packed], redactor: Redactor) -> None:
-    encoded = [_encode(config, packed, redactor) for packed in batch]
-    for packed, body in zip(batch, bodies.compress_all(encoded) if batch else (), strict=True):
-        packed.body = body
+    compress = bodies.compressor()
+    for packed in batch:
+        packed.body = compress(_encode(config, packed, redactor))
 
 
 def _encode(config: Config, packed: Packed, redactor: Redactor) -> bytes:
@@ -113,7 +121,10 @@ def store_packed(rules: Rules, found: Sequence[Packed], job: Job | None) -> Stor
     )
     rules.removed_values = removed and msgspec.json.decode(removed)
     if redactor := rules.redactor:  # The rules may have changed since the traces were read.
-        _fill(rules.config, [packed for packed in found if packed.redactor != redactor], redactor)
+        outdated = [packed for packed in found if packed.redactor != redactor]
+        for packed in outdated:
+            packed.item.trace = bodies.unpack(packed.body)
+        _fill(rules.config, outdated, redactor)
     ids = [packed.item.trace.id for packed in found if is_valid_id(packed.item.trace.id)]
     known = dict(
         Trace.objects.filter(project_id=rules.project_id, external_id__in=ids).values_list(
@@ -137,7 +148,7 @@ def store_packed(rules: Rules, found: Sequence[Packed], job: Job | None) -> Stor
             stored.steps += len(trace.steps)
             if packed.redacted:
                 stored.redacted += packed.redacted
-        elif known[trace.id] == digest or _is_stored(rules, trace):
+        elif known[trace.id] == digest or _is_stored(rules, bodies.unpack(packed.body)):
             stored.accepted.append(item)
             stored.unchanged += not item.repeated
         else:

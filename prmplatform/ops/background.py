@@ -33,8 +33,8 @@ def run_worker_and_scheduler() -> None:
 
 
 def _prepare_processes() -> Processes:
-    # An import's storing thread gives up the interpreter at each query, and by default would then
-    # wait 5 ms for its reading thread to give it back.
+    # An export's reading thread gives up the interpreter at each query, and by default would then
+    # wait 5 ms for its writing thread to give it back.
     sys.setswitchinterval(0.001)
     get_resolver().reverse_dict  # noqa: B018 (loads the code, which the processes then share)
     settle_in()
