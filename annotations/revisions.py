@@ -12,7 +12,7 @@ from annotations.backlog import index_later
 from annotations.models import Annotation, Kind, Revision, SchemeVersion, Source
 from annotations.schemes import AnswerError, Config, StoredAnswer
 from annotations.schemes.stored import notes_in
-from tenants.bulk import insert_rows, reserve_ids
+from tenants.bulk import insert_rows, reserve_all, reserve_ids
 from tenants.errors import Invalid
 from tenants.fields import printable
 from tenants.models import Membership, Project
@@ -113,9 +113,8 @@ def record_many(
         if a.trace_pk in existing and existing[a.trace_pk][1] != (own.answer(a.content), a.reason)
     ]
     if changed := first + revised:
-        annotation_pks = reserve_ids(Annotation, len(first)) if first else []
+        annotation_pks, revision_pks = reserve_all({Annotation: len(first), Revision: len(changed)})
         annotation_pks += [results[a.trace_pk].annotation_pk for a in revised]
-        revision_pks = reserve_ids(Revision, len(changed))
         for answer, pk, revision_pk in zip(changed, annotation_pks, revision_pks, strict=True):
             is_first = answer.trace_pk not in existing
             results[answer.trace_pk] = Recorded(pk, revision_pk, changed=True, created=is_first)

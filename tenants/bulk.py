@@ -14,9 +14,18 @@ M = TypeVar("M", bound=Model)
 
 def reserve_ids(model: type[Model], count: int) -> list[int]:
     """Primary keys in advance, so that rows which point at each other need no update."""
-    sequence = f"(SELECT pg_get_serial_sequence('{model._meta.db_table}', 'id')::regclass)"
-    rows = run(f"SELECT nextval({sequence}) FROM generate_series(1, %s::integer)", [count])
-    return [pk for (pk,) in rows]
+    return reserve_all({model: count})[0]
+
+
+def reserve_all(counts: dict[type[Model], int]) -> list[list[int]]:
+    """As `reserve_ids`, for several tables in one query."""
+    # With the count in a subquery, Postgres keeps one plan for all counts.
+    arrays = (
+        f"array(SELECT nextval((SELECT pg_get_serial_sequence('{model._meta.db_table}', 'id')"
+        "::regclass)) FROM generate_series(1, (SELECT %s::integer)))"
+        for model in counts
+    )
+    return list(run(f"SELECT {', '.join(arrays)}", list(counts.values()))[0])
 
 
 def insert_rows(model: type[Model], rows: Sequence[dict[str, Any]], **shared: Any) -> None:

@@ -19,18 +19,44 @@ _PAUSES = (0.01, 0.02, 0.04, 0.08, 0.15, 0.2, 0.25, 0.25)  # seconds
 
 # Whoever answered a trace as gold or in the test was not told the answer, and may still vote on it.
 _HAS_IT = "a.trace_id = t.id AND NOT (a.stage = 'submitted' AND a.purpose IN ('gold', 'test'))"
-_TAKEABLE = f"""
-    FROM annotations_trace t
-    WHERE t.project_id = %(project)s AND t.seats > 0
-      AND (t.rank, t.id) >= (%(rank)s, %(position)s) AND t.rank < %(before)s::bigint
-      AND (t.team_id IS NULL OR t.team_id = ANY(%(teams)s::bigint[]))
-      AND NOT EXISTS (SELECT FROM annotations_assignment a
-                      WHERE {_HAS_IT} AND a.member_id = %(member)s OFFSET 0)
-      AND (t.votes = 0 OR NOT EXISTS ( -- an imported vote has no assignment
-             SELECT FROM annotations_annotation v
-             WHERE v.trace_id = t.id AND v.kind = 'human' AND v.counts AND %(member)s = (
-               SELECT member_id FROM annotations_source WHERE id = v.source_id) OFFSET 0))
-    ORDER BY t.rank, t.id LIMIT 1"""
+
+
+def _takeable(start: str, teams: str) -> str:
+    return f"""
+        FROM annotations_trace t
+        WHERE t.project_id = %(project)s AND t.seats > 0
+          AND (t.rank, t.id) >= ({start}) AND t.rank < %(before)s::bigint
+          AND (t.team_id IS NULL OR t.team_id = ANY({teams}))
+          AND NOT EXISTS (SELECT FROM annotations_assignment a
+                          WHERE {_HAS_IT} AND a.member_id = %(member)s OFFSET 0)
+          AND (t.votes = 0 OR NOT EXISTS ( -- an imported vote has no assignment
+                 SELECT FROM annotations_annotation v
+                 WHERE v.trace_id = t.id AND v.kind = 'human' AND v.counts AND %(member)s = (
+                   SELECT member_id FROM annotations_source WHERE id = v.source_id) OFFSET 0))
+        ORDER BY t.rank, t.id LIMIT 1"""
+
+
+_TAKEABLE = _takeable("%(rank)s, %(position)s", "%(teams)s::bigint[]")
+# It takes no lock on a trace, so the cursor never passes one that is merely locked.
+_ADVANCE = f"""
+    WITH was AS MATERIALIZED (
+      SELECT mine.teams, coalesce(c.rank, {START}) AS rank, coalesce(c.position, 0) AS position
+      FROM (SELECT array(SELECT team_id FROM tenants_teammember
+                         WHERE member_id = %(member)s ORDER BY 1) AS teams OFFSET 0) mine
+      LEFT JOIN annotations_cursor c
+        ON c.project_id = %(project)s AND c.member_id = %(member)s AND c.teams = mine.teams),
+    place AS (
+      SELECT was.teams, coalesce(first.rank, {END}) AS rank, coalesce(first.id, 0) AS position
+      FROM was LEFT JOIN LATERAL (
+        SELECT t.rank, t.id {_takeable("was.rank, was.position", "was.teams")}) first ON true),
+    moved AS (
+      INSERT INTO annotations_cursor (org_id, project_id, member_id, rank, position, teams)
+      SELECT %(org)s, %(project)s, %(member)s, place.rank, place.position, place.teams
+      FROM place, was
+      WHERE %(may_move)s AND (place.rank, place.position) <> (was.rank, was.position)
+      ON CONFLICT (project_id, member_id) DO UPDATE
+      SET rank = excluded.rank, position = excluded.position, teams = excluded.teams)
+    SELECT teams, rank, position FROM place"""
 
 
 def take_seat(org_pk: int, project_pk: int, member_pk: int, gated: bool = False) -> int | None:
@@ -52,28 +78,8 @@ def _advance(org_pk: int, project_pk: int, member_pk: int, gated: bool) -> dict[
     """
     who = {"org": org_pk, "project": project_pk, "member": member_pk}
     [(may_move,)] = run("SELECT pg_try_advisory_xact_lock_shared(%(project)s)", who)
-    [(teams, *stored)] = run(
-        """SELECT mine.teams, c.rank, c.position
-           FROM (SELECT array(SELECT team_id FROM tenants_teammember
-                              WHERE member_id = %(member)s ORDER BY 1) AS teams) mine
-           LEFT JOIN annotations_cursor c ON c.project_id = %(project)s
-            AND c.member_id = %(member)s AND c.teams = mine.teams""",
-        who,
-    )
-    rank, position = (START, 0) if stored[0] is None else stored
-    place = who | {"teams": teams, "rank": rank, "position": position, "before": END}
-    # The peek takes no lock, so the cursor never passes a trace that is merely locked.
-    first = run(f"SELECT t.rank, t.id {_TAKEABLE}", place)
-    place["rank"], place["position"] = first[0] if first else (END, 0)
-    if may_move and [place["rank"], place["position"]] != stored:
-        run(
-            """INSERT INTO annotations_cursor
-                 (org_id, project_id, member_id, rank, position, teams)
-               VALUES (%(org)s, %(project)s, %(member)s, %(rank)s, %(position)s, %(teams)s)
-               ON CONFLICT (project_id, member_id) DO UPDATE
-               SET rank = excluded.rank, position = excluded.position, teams = excluded.teams""",
-            place,
-        )
+    [(teams, rank, position)] = run(_ADVANCE, who | {"may_move": may_move, "before": END})
+    place = who | {"teams": teams, "rank": rank, "position": position}
     place["before"] = -MAX_PRIORITY if gated else END
     return place if place["rank"] < place["before"] else None
 

@@ -3,6 +3,8 @@
 import os
 import socket
 import sys
+import threading
+import time
 from typing import Any
 
 from django.conf import settings
@@ -15,6 +17,7 @@ from prmplatform.wsgi import application
 from tenants.scratch import own_temporary_files
 
 _CLOSES_EVERY = 25  # requests
+_LONG_SECONDS = 0.1
 
 
 class WebServer(BaseApplication):
@@ -35,6 +38,7 @@ class WebServer(BaseApplication):
             "on_starting": _log_as_the_platform_does,
             "post_fork": _prepare_process,
             "pre_request": _before_request,
+            "post_request": _after_request,
             "control_socket_disable": True,
         }
         for name, value in options.items():
@@ -49,9 +53,7 @@ def _log_as_the_platform_does(arbiter: Any) -> None:
 
 
 def _prepare_process(arbiter: Any, worker: Any) -> None:
-    # A submit gives up the interpreter at each of its queries. Beside a request that computes,
-    # such as a preview, it would by default wait 5 ms each time to get it back.
-    sys.setswitchinterval(0.0003)
+    worker.began = {}  # by thread: when its present request did
     worker.shrink = Shrinker()
     # So that the process that replaces a killed one removes its half-received uploads.
     worker.temporary_files = own_temporary_files()
@@ -60,10 +62,25 @@ def _prepare_process(arbiter: Any, worker: Any) -> None:
 
 def _before_request(worker: Any, request: Any) -> None:
     worker.shrink()
+    _share_the_interpreter(worker.began)
     # A kept connection stays with its process, so that one could get all the work. Once closed,
     # it comes back to whichever process has time to accept it.
     if worker.nr % _CLOSES_EVERY == _CLOSES_EVERY - 1:
         request.force_close()
+
+
+def _after_request(worker: Any, request: Any) -> None:
+    worker.began.pop(threading.get_ident(), None)
+
+
+def _share_the_interpreter(began: dict[int, float]) -> None:
+    """A submit gives it up at each query, and beside a long request waits a turn to get it back.
+
+    Short turns cost a twentieth of the speed, so they are taken only then.
+    """
+    began[threading.get_ident()] = now = time.monotonic()
+    is_beside_a_long_one = now - min(began.copy().values()) > _LONG_SECONDS
+    sys.setswitchinterval(0.0003 if is_beside_a_long_one else 0.005)
 
 
 def preload() -> None:

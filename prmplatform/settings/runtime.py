@@ -46,7 +46,7 @@ PRM_OUTBOUND_HOSTS = [
     host.strip().lower() for host in _env.list("PRM_OUTBOUND_HOSTS", default=[]) if host.strip()
 ]
 PRM_METRICS_TOKEN = _env.str("PRM_METRICS_TOKEN", "")
-PRM_WEB_PROCESSES = _env.int("PRM_WEB_PROCESSES", min(os.cpu_count() or 1, 4))
+PRM_WEB_PROCESSES = _env.int("PRM_WEB_PROCESSES", min(2 * (os.cpu_count() or 1), 4))
 PRM_WEB_THREADS = _env.int("PRM_WEB_THREADS", 4)
 # Otherwise a job that fits a model keeps every core busy, with threads that mostly wait.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
