@@ -21,6 +21,7 @@ T = TypeVar("T")
 
 LOOK_SECONDS = 0.4  # how often a running call is asked whether it is still wanted
 CLEAN_UP_SECONDS = 1.0  # between the interruption and the kill
+NICENESS = 10  # Where they share cores, labelers come first, and so does a cancel.
 KEPT_IDLE = 3
 KEPT_GROWTH_BYTES = 32 * 2**20
 
@@ -121,7 +122,7 @@ def _fork_on_request(requests: Connection) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)  # The worker first hands the jobs back.
     signal.signal(signal.SIGCHLD, _collect_ended)
-    os.nice(10)  # Where they share cores, labelers come first, and so does a cancel.
+    os.nice(NICENESS)
     try:
         while True:
             with Connection(recv_handle(requests)) as pipe:

@@ -12,7 +12,7 @@ from tenants.bulk import cut, key_batches, stored_bytes, weighed
 
 # A request works through a few slices, and starts no further one once its time is up.
 SLICE_TRACES, SLICE_BYTES = 250, 500_000
-INLINE_SLICES, INLINE_SECONDS = 8, 1.0
+INLINE_SLICES, INLINE_SECONDS = 8, 0.3
 JOB_TRACES, JOB_BYTES = 1000, 1_000_000
 _DELETING_IS_CHEAPER = 32  # than parsing as many bytes
 

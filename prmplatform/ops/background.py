@@ -6,13 +6,14 @@ import signal
 import sys
 import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from django.conf import settings
 from django.db import connection
 from django.urls import get_resolver
 
-from jobs.processes import Processes
+from jobs.processes import NICENESS, Processes
 from jobs.runner import hand_back, use_processes
 from prmplatform.celery import app
 from prmplatform.ops.leftovers import tidy_forever
@@ -27,6 +28,11 @@ def run_worker(alive_file: Path | None = None) -> None:
 
 
 def run_worker_and_scheduler() -> None:
+    """Beside the web server, in a session of its own."""
+    # Linux may share the cores between sessions first, and heed `nice` only within each.
+    with suppress(OSError):
+        if os.getsid(0) == os.getpid():
+            Path("/proc/self/autogroup").write_text(str(NICENESS))
     processes = _prepare_processes()
     threading.Thread(target=run_scheduler, daemon=True).start()
     _serve(processes)

@@ -46,7 +46,8 @@ def _start(part: Callable[[], None]) -> BaseProcess:
 
 
 def _run(part: Callable[[], None], parent: int) -> None:
-    os.setpgid(0, 0)  # Ctrl-C reaches the parent alone, which stops things in order.
+    # Ctrl-C reaches the parent alone, which stops things in order.
+    os.setsid()
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_end_after, args=(parent,), daemon=True).start()
     with own_temporary_files():
