@@ -11,11 +11,14 @@ from hypothesis.stateful import rule
 from annotations.models import Trace
 from annotations.models.traces import MAX_PRIORITY
 from annotations.revisions import NewRevision, get_source, record_many
+from annotations.work import gate
 from judges.replies import Judgement, ReplyStatus, stored_content
 from judges.target import services
 from judges.target.stats import situation
 from judges.target.update import update
 from tests.work.machine.base import PROJECTS, Base
+
+MOST_UPDATES = 10
 
 
 class Targets(Base):
@@ -56,8 +59,10 @@ class Targets(Base):
 def a_target_claims_only_what_is_proven_and_is_never_idle(machine):
     for project in machine.projects:
         row, traces = machine.rows[project.slug], project.traces.values()
-        if project.target:
-            update(row)  # as the scheduler would
+        # As the scheduler would. Among a few traces, draw after draw can come up empty.
+        for _ in range(MOST_UPDATES):
+            if project.target and gate.has_changes(row.pk):
+                update(row)
         priorities = dict(Trace.objects.filter(project=row).values_list("pk", "priority"))
         for trace in traces:
             if max(trace.priority, priorities[trace.pk]) > MAX_PRIORITY:
