@@ -52,7 +52,10 @@ def assign(rules: Rules, traces: Sequence[Trace], member_pk: int) -> int:
     """Reserve a free seat of each trace for one person. It does not expire until they begin."""
     _refuse_barred_receiver(rules, member_pk)
     has_it = _already_with(traces, member_pk)
-    traces = [trace for trace in traces if trace.seats and trace.pk not in has_it]
+    return _reserve(rules, [t for t in traces if t.seats and t.pk not in has_it], member_pk)
+
+
+def _reserve(rules: Rules, traces: Sequence[Trace], member_pk: int) -> int:
     earlier = Assignment.objects.filter(trace__in=traces, member_id=member_pk)
     known = set(earlier.values_list("trace_id", flat=True))
     stages.apply_to_all(earlier, stages.REOPEN)  # answers to gold or a test
@@ -101,9 +104,8 @@ def reassign(
     idlest = held.order_by("trace_id", F("last_active_at").asc(nulls_first=True))
     moved = dict(idlest.distinct("trace_id").values_list("trace_id", "pk"))
     stages.apply_to_all(held.filter(pk__in=moved.values()), stages.RELEASE)
-    traces = [trace for trace in traces if trace.pk in moved]
-    settle(rules, traces)
-    return assign(rules, traces, member_pk)
+    # Settled in between, a trace that nobody holds could be flagged as skipped by everyone.
+    return _reserve(rules, [trace for trace in traces if trace.pk in moved], member_pk)
 
 
 def raise_overlap(rules: Rules, traces: Sequence[Trace], overlap: int) -> int:

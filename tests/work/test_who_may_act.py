@@ -143,3 +143,13 @@ def test_a_reassignment_that_is_left_out_takes_nothing_from_the_holder(world):
     body = {"action": "reassign", "traces": [held.trace_id], "member": "labeler2@acme.test"}
     assert world.api(world.lead).post("projects/p/traces/bulk/", body).json()["changed"] == 0
     assert Assignment.objects.get().stage == Stage.LEASED
+
+
+def test_a_trace_can_be_reassigned_to_the_only_other_labeler_who_has_skipped_it(world):
+    project = world.project(traces=1, overlap=2)
+    skipped, held = (world.take(project, who) for who in (world.labeler2, world.labeler))
+    skip_or_flag(rules_of(project), world.labeler2, skipped.pk, "")
+    body = {"action": "reassign", "traces": [held.trace_id], "member": "labeler2@acme.test"}
+    assert world.api(world.lead).post("projects/p/traces/bulk/", body).json()["changed"] == 1
+    assert world.take(project, world.labeler2).pk == skipped.pk
+    assert not world.trace(project).flag
