@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from matplotlib.ticker import MaxNLocator
-
 from analytics.tables import SHARE, Table, TableCell
 
 # The plot's edges inside the view box of `analytics/draw/axes.html`.
@@ -13,6 +11,13 @@ LEFT, RIGHT, TOP, BOTTOM = 52, 548, 12, 200
 MAX_SERIES = 8
 MAX_X_LABELS = 12
 _LETTER = 8  # its width on an axis
+
+
+def _locator(bins: int, **options: Any) -> Any:
+    # Templates load this module, so a process's first page of any kind would wait for Matplotlib.
+    from matplotlib.ticker import MaxNLocator
+
+    return MaxNLocator(bins, **options)
 
 
 @dataclass
@@ -25,7 +30,7 @@ class Axes:
     def around(cls, values: Sequence[float]) -> "Axes":
         whole = all(isinstance(value, int) for value in values)
         low, high = min(0, *values), max(0, *values)
-        ticks = MaxNLocator(4, integer=whole, steps=[1, 2, 5, 10]).tick_values(low, high or 1)
+        ticks = _locator(4, integer=whole, steps=[1, 2, 5, 10]).tick_values(low, high or 1)
         axes = cls(float(ticks[0]), float(ticks[-1]), [])
         axes.ticks = [(axes.y(tick), f"{tick + 0.0:,g}") for tick in ticks]
         return axes
@@ -95,7 +100,7 @@ def lines(table: Table) -> dict[str, Any] | None:
 
 def _zoomed(shares: Sequence[float]) -> Axes:
     """Shares near 1 would be flat against an axis that starts at 0."""
-    ticks = MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(min(*shares, 0.95), 1)
+    ticks = _locator(5, steps=[1, 2, 5, 10]).tick_values(min(*shares, 0.95), 1)
     axes = Axes(float(ticks[0]), float(ticks[-1]), [])
     axes.ticks = [(axes.y(tick), f"{tick:.0%}") for tick in ticks]
     return axes

@@ -77,6 +77,20 @@ class SameOrgKey(DatabaseRule):
         return f"ALTER TABLE {model._meta.db_table} DROP CONSTRAINT {self.name}"
 
 
+class Storage(DatabaseRule):
+    """How a column's large values are kept: MAIN within their row, or EXTERNAL as they are."""
+
+    def create(self, model: Any) -> str:
+        return self._set(model, self.options["way"])
+
+    def drop(self, model: Any) -> str:
+        return self._set(model, "EXTENDED")
+
+    def _set(self, model: Any, way: str) -> str:
+        table, column = model._meta.db_table, self.options["column"]
+        return f'ALTER TABLE {table} ALTER "{column}" SET STORAGE {way}'
+
+
 class Immutable(DatabaseRule):
     """Rows are inserted and, with their project, deleted; never updated."""
 

@@ -7,7 +7,7 @@ from django.contrib.postgres.indexes import GinIndex
 from django.db import models
 
 from annotations.models.traces import Trace
-from tenants.constraints import DatabaseRule, SameOrgKey
+from tenants.constraints import DatabaseRule, SameOrgKey, Storage
 from tenants.models import Project, TenantModel
 
 
@@ -22,10 +22,15 @@ class IndexBacklog(TenantModel):
 class WordOrder(TenantModel):
     """The order of a trace's words, for phrases: character n stands for `WordSet.hashes[n]`."""
 
+    can_be_pointed_at = False
+
     trace = models.OneToOneField(Trace, models.CASCADE, primary_key=True, related_name="+")
     text = models.TextField()
     notes = models.TextField()
     text_words = models.IntegerField()  # the hashes after this many occur only in notes
+
+    class Meta:
+        constraints = [Storage(name="word_order_in_row", column="text", way="MAIN")]
 
 
 class FindsWords(DatabaseRule):
@@ -59,4 +64,5 @@ class WordSet(models.Model):
         constraints = [
             SameOrgKey(name="word_set_trace_fk", field="trace", on_delete="CASCADE"),
             FindsWords(name="traces_with_words"),
+            Storage(name="word_set_in_row", column="hashes", way="MAIN"),
         ]

@@ -8,7 +8,7 @@ from django.utils.translation import gettext_lazy as _
 
 from annotations.models.bodies import unpack
 from jobs.models import Job
-from tenants.constraints import ImmutableButForRemoval
+from tenants.constraints import ImmutableButForRemoval, Storage
 from tenants.fields import JSONText
 from tenants.models import Project, Team, TenantModel
 from traceformats import trace as formats
@@ -180,11 +180,16 @@ class Trace(TenantModel):
 
 
 class TraceBody(TenantModel):
+    can_be_pointed_at = False
+
     trace = models.OneToOneField(Trace, models.CASCADE, primary_key=True, related_name="body")
     data = models.BinaryField()
 
     class Meta:
-        constraints = [ImmutableButForRemoval(name="trace_body_immutable", columns="data")]
+        constraints = [
+            ImmutableButForRemoval(name="trace_body_immutable", columns="data"),
+            Storage(name="trace_body_is_compressed", column="data", way="EXTERNAL"),
+        ]
 
 
 class Reimport(TenantModel):

@@ -5,6 +5,7 @@ import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import accumulate, chain, islice
 from urllib.parse import urlencode
 
@@ -14,7 +15,7 @@ from annotations.audiences import reads_reasons
 from annotations.models import Trace
 from annotations.search.contents import contents_of
 from annotations.search.narrowing import terms_in
-from annotations.search.passages import Passage, notes_on, passages_of
+from annotations.search.passages import Passage, may_hold, notes_on, passages_of
 from annotations.search.word_filter import words_of
 from annotations.search.words import pattern_for
 from tenants.models import Membership
@@ -54,11 +55,14 @@ def hits_in(
     wanted = [term for term in terms_in(line) if not term.key and not term.negated]
     if not wanted:
         return None
-    patterns = [pattern_for(words_of(term)) for term in wanted]
+    phrases = [words_of(term) for term in wanted]
+    patterns = [pattern_for(words) for words in phrases]
+    may_match = partial(may_hold, [max(words, key=len) for words in phrases])
     notes = notes_on([trace.pk for trace in traces] if reads_reasons(member) else [])
     found: dict[int, list[Hit]] = {trace.pk: [] for trace in traces}
     for trace, content in contents_of(traces):
-        hits = chain(_hits(passages_of(content), patterns), _hits(notes[trace.pk], patterns))
+        passages = passages_of(content, may_match)
+        hits = chain(_hits(passages, patterns), _hits(notes[trace.pk], patterns))
         found[trace.pk] = list(islice(hits, most))
     return found
 

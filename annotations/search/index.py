@@ -97,9 +97,11 @@ def _entry(hashes: Hashes, text: Iterable[Passage], notes: Iterable[Passage]) ->
     signs = dict.fromkeys(listed[_LAST_CHARACTER:], "\x01")
     signs |= zip(listed, map(chr, range(1, _LAST_CHARACTER + 1)), strict=False)
     signs[0] = "\x01"
+    # The first passage is the task, which a prompt often holds word for word.
+    task, end, rest = "".join(map(signs.__getitem__, in_text)).partition("\x01")
     return {
         "hashes": "{" + ",".join(map(str, listed)) + "}",
-        "text": "".join(map(signs.__getitem__, in_text)),
+        "text": rest if task in rest else task + end + rest,
         "notes": "".join(map(signs.__getitem__, in_notes)),
         "text_words": text_words,
     }

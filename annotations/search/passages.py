@@ -3,17 +3,22 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from annotations.models import Annotation, Kind
 from annotations.schemes.stored import notes_in
+from annotations.search.words import holds_any
+from tenants.prepared import AMONG, run_among
 from traceformats.trace import Step, Trace
 
 _ESCAPE = re.compile(r'(?:\\u[0-9a-fA-F]{4})+|\\[\\"/bfnrt]')
 _COLOR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _JSON_START = re.compile(r'\s*[\[{"]')
 _DECODE = json.JSONDecoder(parse_int=str, parse_float=str).decode  # numbers as they were written
+_WRITTEN = f"""
+    SELECT a.trace_id, r.content, r.reason
+    FROM annotations_annotation a JOIN annotations_revision r ON r.id = a.current_id
+    WHERE a.trace_id = {AMONG} AND a.kind NOT IN ('model', 'consensus') ORDER BY a.id"""
 
 
 class Passage(NamedTuple):
@@ -22,19 +27,23 @@ class Passage(NamedTuple):
     is_note: bool = False
 
 
-def passages_of(trace: Trace) -> Iterator[Passage]:
+def passages_of(trace: Trace, wanted: Callable[[str], bool] = bool) -> Iterator[Passage]:
+    """`wanted` gets each text as it was written, before the cost of making it readable."""
     yield Passage(None, trace.task)
     for index, step in enumerate(trace.steps):
-        for message in step.context:
-            if message.content != trace.task:
-                yield Passage(index, _readable(message.content))
-        for text in _texts(step):
-            if text:
+        told = (message.content for message in step.context if message.content != trace.task)
+        for text in (*told, *_texts(step)):
+            if text and wanted(text):
                 yield Passage(index, _readable(text))
     closing = (message.content for message in trace.closing)
     for last in (*closing, trace.final_answer, trace.patch, trace.id, trace.task_id):
-        if last:
+        if last and wanted(last):
             yield Passage(None, _readable(last))
+
+
+def may_hold(words: Sequence[str], written: str) -> bool:
+    """False only if none of the words is in the text, once that is readable."""
+    return "\\u" in written or "\x1b" in written or holds_any(written, words)
 
 
 def _texts(step: Step) -> Iterator[str]:
@@ -84,10 +93,9 @@ def _leaves(value: Any, found: list[str]) -> list[str]:
 
 def notes_on(trace_pks: Collection[int]) -> defaultdict[int, list[Passage]]:
     """What people wrote in their current answers: notes, text answers and reasons."""
-    written = Annotation.objects.filter(trace_id__in=trace_pks).order_by("pk")
-    written = written.exclude(kind__in=(Kind.MODEL, Kind.CONSENSUS))
     found = defaultdict(list)
-    for pk, answer, reason in written.values_list("trace", "current__content", "current__reason"):
+    for pk, *written in run_among(_WRITTEN, list(trace_pks)) if trace_pks else ():
+        answer, reason = map(json.loads, written)
         for step, text in (*notes_in(answer), (None, reason)):
             if text:
                 found[pk].append(Passage(step, text, is_note=True))

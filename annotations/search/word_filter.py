@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from enum import Enum, auto
 from typing import Any
 
+from django.db import connection
 from django.db.models import BooleanField, F, Func, QuerySet
 from django.utils.translation import gettext as _
 
@@ -15,7 +16,7 @@ from annotations.search.viewer import Viewer
 from annotations.search.words import words_in
 
 MAX_WORDS = 100
-_SAMPLE, _COMMON = 40, 4
+_SAMPLE, _COMMON = 200, 5
 
 # OFFSET 0 keeps it a check of one trace at a time, which stops as soon as a page is full.
 _CHECK = """EXISTS (
@@ -24,6 +25,11 @@ _CHECK = """EXISTS (
 _LOOKUP = "{pk} = ANY((SELECT traces_with_words(%s::integer[]))::bigint[])"
 # IS TRUE keeps it from becoming a join: the matches are fetched once, into a hash table.
 _AMONG = "({pk} IN (SELECT unnest(traces_with_words(%s::integer[])))) IS TRUE"
+_AT_ONE_END = f"""EXISTS (
+    SELECT FROM (SELECT id FROM annotations_trace WHERE project_id = %(project)s
+                 ORDER BY id {{}} LIMIT {_SAMPLE}) t
+    WHERE (SELECT hashes @> %(words)s::integer[] FROM annotations_wordset WHERE trace_id = t.id)
+    OFFSET {_COMMON - 1})"""
 
 
 class Reads(Enum):
@@ -84,10 +90,9 @@ def _has(phrase: list[int], notes: bool) -> tuple[str, list[Any]]:
 
 def _is_common(viewer: Viewer, words: list[int]) -> bool:
     """Whether a page fills sooner by walking the traces than by fetching every match."""
-    pks = Trace.objects.filter(project=viewer.project).values("pk")
-    has_all = _Sql(_CHECK.format("s.hashes @> %s::integer[]"), [words])
-    return all(
-        Trace.objects.filter(has_all, pk__in=pks.order_by(end)[:_SAMPLE])[:_COMMON].count()
-        == _COMMON
-        for end in ("pk", "-pk")
-    )
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"SELECT {_AT_ONE_END.format('ASC')} AND {_AT_ONE_END.format('DESC')}",
+            {"project": viewer.project.pk, "words": words},
+        )
+        return bool(cursor.fetchone()[0])

@@ -16,10 +16,19 @@ _WORD = re.compile(rf"(?:[^\W{_SINGLE}]+|[{_MARKS}]+)+|[{_SINGLE}]")
 _IS_SINGLE = re.compile(f"[{_SINGLE}]").fullmatch
 _ASCII_GAPS = bytes(c if c > 127 or chr(c).isalnum() or c == ord("_") else 32 for c in range(256))
 _MAX_PARTS = 8
+FOLD_TO_ASCII = "ßİŉſǰẖẗẘẙẚẞ\u212aﬀﬁﬂﬃﬄﬅﬆ"  # in whole or in part
 
 
 def fold(text: str) -> str:
     return unicodedata.normalize("NFC", text).casefold()
+
+
+def holds_any(text: str, words: Sequence[str]) -> bool:
+    """Also inside a longer word. Lowering bytes is several times faster than folding."""
+    if all(map(str.isascii, words)) and not any(map(text.__contains__, FOLD_TO_ASCII)):
+        lowered = text.encode(errors="replace").lower()
+        return any(word.encode() in lowered for word in words)
+    return any(map(fold(text).__contains__, words))
 
 
 def words_in(text: str) -> list[str]:

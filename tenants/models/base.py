@@ -22,10 +22,9 @@ class Tenancy(ModelBase):
         if meta.abstract:
             return model
         table = meta.db_table
-        rules: list[models.BaseConstraint] = [
-            models.UniqueConstraint(fields=["org", meta.pk.name], name=f"{table}_key"),
-            RowSecurity(name=f"{table}_tenant"),
-        ]
+        rules: list[models.BaseConstraint] = [RowSecurity(name=f"{table}_tenant")]
+        if model.can_be_pointed_at:
+            rules.append(models.UniqueConstraint(fields=["org", meta.pk.name], name=f"{table}_key"))
         for field in meta.local_fields:
             if field.is_relation and field.name != "org":
                 field.db_constraint = False
@@ -40,6 +39,8 @@ class Tenancy(ModelBase):
 
 class TenantModel(models.Model, metaclass=Tenancy):
     """Its foreign keys may point at other tenant models and at `Membership`."""
+
+    can_be_pointed_at = True  # which takes an index
 
     org = models.ForeignKey(
         Organization, models.PROTECT, default=current_org, db_index=False, related_name="+"

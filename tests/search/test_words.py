@@ -7,6 +7,7 @@ from django.db import connection
 from annotations.models import IndexBacklog, WordOrder, WordSet
 from annotations.search.background import catch_up, resume_indexing
 from annotations.search.narrowing import matches, narrow
+from annotations.search.words import FOLD_TO_ASCII, fold, holds_any
 from annotations.traces.removal import delete_traces
 from annotations.visibility import traces_of
 from tenants.rls import tenant
@@ -127,3 +128,24 @@ def test_the_index_says_when_it_is_behind_and_catches_up(world, django_capture_o
     IndexBacklog.objects.create(project=project, traces=[10**9])
     catch_up(project)
     assert not IndexBacklog.objects.exists()
+
+
+def test_the_quick_look_for_a_word_misses_no_letter_that_folds_to_ascii():
+    letters = (chr(code) for code in range(0x80, 0x20000) if chr(code).isalpha())
+    to_ascii = {one for one in letters if re.search("[a-z]", fold(one))}
+    assert to_ascii == set(FOLD_TO_ASCII)
+    assert holds_any("Die STRAßE", ["strasse"]) and holds_any("配置 Café", ["café"])
+    assert not holds_any("配置 STREET", ["strasse"])
+
+
+def test_a_phrase_of_the_task_is_found_whether_or_not_a_prompt_repeats_it(world):
+    task = {"task_description": "Count the red boxes"}
+    prompt = [{"role": "user", "content": "Please count the red boxes now"}]
+    said = [{"role": "assistant", "content": "Three."}]
+    records = [
+        task | {"id": "repeated", "messages": prompt + said},
+        task | {"id": "once", "messages": [{"role": "user", "content": "boxes: red"}, *said]},
+    ]
+    project = indexed(world, traces=records)
+    for line, count in (('"the red boxes"', 2), ('"boxes now"', 1), ('"boxes boxes"', 0)):
+        assert narrow(world.lead, project, project.traces.all(), line).count() == count
