@@ -160,7 +160,9 @@ class Managing(Base):
     def make_gold(self, trace, answer):
         if not (trace.decision or trace.reference):
             self.set_reference(trace, answer)
-        self._set_purpose(trace, "gold", trace.decision or trace.reference)
+        # A reviewer may hold it. An agreed label then serves: see `make_agreed_label_gold`.
+        if (known := trace.decision or trace.reference) or not trace.agreed:
+            self._set_purpose(trace, "gold", known)
 
     @on_a_trace(lambda trace: trace.purpose == "gold")
     def make_work(self, trace):
