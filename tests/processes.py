@@ -173,6 +173,7 @@ class Api(httpx.Client):
             headers={"Authorization": f"Bearer {token}"},
             timeout=60,
             trust_env=False,
+            verify=False,  # There is no TLS, and loading the certificates takes long.
         )
 
     def finish(self, response, seconds=90):

@@ -2,6 +2,7 @@
 
 import json
 
+from django.contrib.auth.hashers import make_password
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client, TestCase
 
@@ -12,7 +13,7 @@ from annotations.work.queue import next_assignment
 from annotations.work.submit import submit
 from prmplatform.people.services.accounts import add_member
 from prmplatform.projects.services import create_project
-from tenants.models import ProjectAccess
+from tenants.models import Membership, Organization, ProjectAccess, User
 from tenants.rls import tenant
 from tenants.tokens import create_token
 from traceformats.reading import read_record
@@ -90,13 +91,20 @@ class World:
     """
 
     def __init__(self):
-        self.team = []
-        for role in ROLES:
-            setattr(self, role, self.person(role, role))
-        self.labeler2 = self.person("labeler2")
-        self.outsider = add_member("outsider@acme.test", "acme", "lead", PASSWORD)
-        self.stranger = add_member("owner@other.test", "other", "owner", PASSWORD)
-        self.org = self.owner.org
+        # Not through `add_member`, whose hundred queries would be a tenth of the tests' time.
+        self.org, other = Organization.objects.bulk_create(
+            Organization(slug=slug, name=slug) for slug in ("acme", "other")
+        )
+        roles = {role: role for role in ROLES} | {"labeler2": "labeler", "outsider": "lead"}
+        people = {name: (f"{name}@acme.test", self.org, role) for name, role in roles.items()}
+        people["stranger"] = ("owner@other.test", other, "owner")
+        members = [
+            Membership(user=User(email=email, password=make_password(PASSWORD)), org=org, role=role)
+            for email, org, role in people.values()
+        ]
+        User.objects.bulk_create(member.user for member in members)
+        vars(self).update(zip(people, Membership.objects.bulk_create(members), strict=True))
+        self.team = members[:-2]
 
     def tenant(self):
         return tenant(self.org.pk)

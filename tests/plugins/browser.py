@@ -13,6 +13,8 @@ from django.test import Client
 from playwright.sync_api import expect, sync_playwright
 
 AXE = Path(__file__).parents[1] / "vendor" / "axe-core" / "axe.min.js"
+# The headless shell is the same engine without a browser's windows, and much quicker to open a page.
+PROGRAMS = ["chromium-headless-shell", "chromium", "chromium-browser"]
 PATIENCE = 20_000  # milliseconds; only a failing test waits this long
 UNUSED_FEATURES = [
     # For each context, these would start processes that no test uses.
@@ -39,7 +41,7 @@ addEventListener("load", () => { document.documentElement.ariaDisabled = null; }
 
 @pytest.fixture(scope="session")
 def browser():
-    path = next(filter(None, map(shutil.which, ["chromium", "chromium-browser"])), None)
+    path = next(filter(None, map(shutil.which, PROGRAMS)), None)
     if path is None:
         stop = pytest.fail if os.environ.get("CI") else pytest.skip
         stop("the browser tests need `chromium` on PATH")
