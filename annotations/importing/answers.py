@@ -14,6 +14,7 @@ from annotations.revisions import NewRevision, derive, get_source, record_many
 from annotations.schemes import Config, ConfigError, StepScheme, StoredAnswer, parse_config
 from annotations.traces.store import content_of
 from annotations.work.gate import notice_change
+from annotations.work.grading import regrade_all
 from annotations.work.settle import lock_traces, settle
 from tenants.errors import Invalid
 from tenants.models import Membership
@@ -87,7 +88,9 @@ def store_answers(rules: Rules, lines: Sequence[LabelLine], by: Membership | Non
     for (kind, name), said in by_source.items():
         for source, theirs in _by_source(rules, kind, name, said):
             _record(rules, source, theirs, by, outcome)
-    settle(rules, [trace for trace in locked if trace.pk in voted_on])
+    labeled = [trace for trace in locked if trace.pk in voted_on]
+    settle(rules, labeled)
+    regrade_all(rules, labeled)
     if by_source and not voted_on:
         notice_change(rules)  # a target learns from a model's labels
     return outcome

@@ -1,6 +1,7 @@
 """What follows from a submit: a score, the end of the test, a pause, or a review."""
 
 import random
+from collections.abc import Sequence
 from statistics import fmean
 
 from django.db.models import Avg, Q, Value
@@ -63,6 +64,14 @@ def regrade(rules: Rules, trace: Trace) -> None:
     for assignment in answered.select_related("annotation__current", "version"):
         if assignment.annotation:
             _store(assignment, assignment.annotation.current, expected)
+
+
+def regrade_all(rules: Rules, traces: Sequence[Trace]) -> None:
+    """As `regrade`, in one query if nobody has answered any of them."""
+    known = {trace.pk: trace for trace in traces if trace.purpose != Purpose.WORK}
+    answered = Assignment.objects.filter(trace__in=known, stage=Stage.SUBMITTED)
+    for pk in answered.exclude(purpose=Purpose.WORK).values_list("trace", flat=True).distinct():
+        regrade(rules, known[pk])
 
 
 def _recent_scores(labeler: Labeler) -> list[float]:

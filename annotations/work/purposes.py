@@ -14,6 +14,7 @@ from annotations.released import lock_unsealed
 from annotations.reopening import purpose_warning, refuse_to_reopen, with_client
 from annotations.revisions import REFERENCE, NewRevision, get_source, record_many
 from annotations.work import stages
+from annotations.work.grading import regrade_all
 from annotations.work.known_answers import has_agreed_label, has_answer
 from annotations.work.settle import lock_traces, settle
 from tenants import audit
@@ -59,6 +60,7 @@ def set_purpose(
         for trace in traces:
             trace.purpose = purpose
         settle(rules, traces)
+        regrade_all(rules, traces)  # Their answers may have changed while they were work.
         audit.record(member, "traces.purpose_set", rules.project, purpose=purpose, traces=len(pks))
         if purpose == Purpose.PRACTICE:
             change_settings(member, rules.project, serve_practice=True)

@@ -13,6 +13,7 @@ from annotations.work.purposes import set_purpose
 from annotations.work.queue import NoWork
 from annotations.work.submit import save_draft, skip_or_flag, submit
 from tenants.errors import Conflict
+from tests.formats.files import lines
 from tests.quality.helpers import RIGHT, WRONG, configure, known, run_out
 from tests.world import rated
 
@@ -124,6 +125,22 @@ def test_mending_a_gold_answer_mends_the_scores(world):
     world.label(project, world.labeler, WRONG)
     adjudicate(rules_of(project), world.lead, trace.pk, WRONG)
     assert GoldResult.objects.get().score == 1
+
+
+def test_scores_also_follow_an_imported_answer_and_one_given_while_it_was_work(world):
+    project, api = world.project(traces=1), world.api(world.lead)
+    [trace] = known(world, project, "gold")
+    configure(world, project, gold_rate=1)
+    world.label(project, world.labeler, WRONG)
+    line = {"id": "gold0", "source": "reference", "kind": "reference", "annotations": WRONG}
+    api.result(api.upload("projects/p/label-imports/", lines(line)))
+    assert GoldResult.objects.get().score == 1
+
+    rules = rules_of(project)
+    set_purpose(world.lead, rules, [trace.pk], "work")
+    adjudicate(rules, world.lead, trace.pk, RIGHT)
+    set_purpose(world.lead, rules, [trace.pk], "gold")
+    assert GoldResult.objects.get().score == 0
 
 
 def test_gold_whose_answer_is_gone_is_neither_served_nor_resumed(world):
