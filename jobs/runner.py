@@ -175,7 +175,8 @@ def _reason(error: Exception) -> str:
     if is_disk_full(error):
         return DiskFull().detail
     if isinstance(error, OSError | BotoCoreError | ClientError):
-        cause = getattr(error, "strerror", None) or type(error).__name__
+        code = error.response.get("Error", {}).get("Code") if isinstance(error, ClientError) else ""
+        cause = code or getattr(error, "strerror", None) or type(error).__name__
         return f"The file store failed ({cause}). Start the job again once it works."
     return f"An internal error ({type(error).__name__})."
 

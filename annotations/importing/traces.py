@@ -41,7 +41,7 @@ from traceformats.trace import Parsed, Problem
 
 T = TypeVar("T")
 
-_WORTH_A_SECOND_CORE = MB
+_WORTH_A_SECOND_CORE = MB // 4  # as it was uploaded, and perhaps packed
 _COUNTED = (
     *("created", "unchanged", "rejected", "steps"),
     *("problems", "warnings", "replaced", "redacted"),

@@ -4,8 +4,10 @@ import os
 import signal
 
 import pytest
+from botocore.exceptions import ClientError
 
 from annotations.importing import batches, traces
+from annotations.importing.uploads import StoredFile
 from annotations.models import Rules, Trace
 from jobs import runner
 from jobs.models import Job
@@ -80,3 +82,12 @@ def test_a_job_whose_fork_is_killed_goes_on_at_its_next_attempt(world, api, monk
     Job.objects.update(state="queued")
     runner.run(world.org.pk, accepted.json()["id"])
     assert api.result(accepted)["created"] == 3
+
+
+def test_a_failure_of_s3_in_the_fork_keeps_its_name(api, monkeypatch):
+    def refuse(self):
+        raise ClientError({"Error": {"Code": "AccessDenied"}}, "GetObject")
+
+    monkeypatch.setattr(StoredFile, "open", refuse)
+    accepted = api.upload(IMPORTS, lines(*map(plain, "ab")))
+    assert "(AccessDenied)" in api.get(accepted.json()["url"]).json()["error"]
