@@ -3,6 +3,7 @@
 import json
 import re
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 from traceformats.trace import Call
@@ -89,21 +90,36 @@ def nested(attributes: Json, prefix: str) -> Any:
     start = f"{prefix}."
     if start not in "".join(attributes):
         return attributes.get(prefix)
-    for key in [key for key in attributes if key.startswith(start) and key.count(".") < 20]:
-        *path, last = [p for p in key[len(prefix) :].split(".") if p not in _WRAPPERS]
-        branch = tree
-        for part in path:
-            branch[part] = branch = mapping(branch.get(part))
-        branch[last] = attributes[key]
+    last_path, branch = None, tree
+    for key, value in attributes.items():
+        if key.startswith(start) and len(key) < 500 and (place := _place(key, len(prefix))):
+            path, name = place
+            if path != last_path:
+                last_path, branch = path, tree
+                for part in path:
+                    inner = branch.get(part)
+                    branch[part] = branch = inner if isinstance(inner, dict) else {}
+            branch[name] = value
     return _with_lists(tree.get("")) or attributes.get(prefix)
+
+
+@lru_cache(maxsize=4096)  # Every span repeats the keys of the one before it.
+def _place(key: str, skipped: int) -> tuple[list[str], str] | None:
+    *path, name = [part for part in key[skipped:].split(".") if part not in _WRAPPERS]
+    return (path, name) if key.count(".") < 20 else None
 
 
 def _with_lists(tree: Any) -> Any:
     if not isinstance(tree, dict):
         return tree
-    if all(key.isdecimal() for key in tree):
-        return [_with_lists(tree[key]) for key in sorted(tree, key=lambda key: (len(key), key))]
-    return {("content" if k == "contents" else k): _with_lists(v) for k, v in tree.items()}
+    if all(map(str.isdecimal, tree)):
+        return [_with_lists(tree[key]) for key in sorted(sorted(tree), key=len)]
+    return {
+        ("content" if key == "contents" else key): value
+        if type(value) is str
+        else _with_lists(value)
+        for key, value in tree.items()
+    }
 
 
 def recorded_messages(attributes: Json, role: str) -> Any:

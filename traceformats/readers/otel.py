@@ -54,9 +54,16 @@ def _value(wrapped: Any) -> Any:
 
 
 def _pairs(given: Any) -> Json:
-    if isinstance(given, list):
-        return {text(pair, "key"): _value(pair.get("value")) for pair in mappings(given)}
-    return mapping(unpacked(given))
+    if not isinstance(given, list):
+        return mapping(unpacked(given))
+    pairs = {}
+    for pair in mappings(given):
+        key, value = pair.get("key"), pair.get("value")
+        is_text = type(value) is dict and "stringValue" in value  # as nearly all are
+        pairs[key if type(key) is str else as_text(key)] = (
+            value["stringValue"] if is_text else _value(value)
+        )
+    return pairs
 
 
 def _flattened(key: str, value: Any) -> Iterator[tuple[str, Any]]:
