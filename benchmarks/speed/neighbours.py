@@ -1,9 +1,11 @@
 """What one organization's heavy use does to another's, and what a push and a cancel cost."""
 
 import json
+import multiprocessing
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from itertools import cycle
 
 from benchmarks.speed.long_traces import STEPS, change_rules, import_long, import_votes
@@ -66,6 +68,21 @@ def until(done: Callable[[], bool], action: Callable[[], object], pause: float) 
     return total
 
 
+@contextmanager
+def _labeling_apart(submit: Callable[[], object]) -> Iterator[Load]:
+    """In a process of its own, or the wait for this one's other threads would count as ours."""
+    forks = multiprocessing.get_context("fork")
+    done, results, total = forks.Event(), forks.SimpleQueue(), Load()
+    labeler = forks.Process(target=lambda: results.put(until(done.is_set, submit, SUBMIT_PAUSE)))
+    labeler.start()
+    try:
+        yield total
+    finally:
+        done.set()
+        vars(total).update(vars(results.get()))
+        labeler.join()
+
+
 def _longest_wait(ours: Ours) -> float:
     with ours.database() as db:
         [(wait,)] = db.execute(
@@ -102,7 +119,7 @@ def neighbours(setup: Setup) -> Rows:
         drive([submit], 1, SUBMIT_PAUSE)
         idle = drive([submit], 5, SUBMIT_PAUSE)
         file = ("small.jsonl", "\n".join(map(json.dumps, small_records(10))))
-        with ThreadPoolExecutor() as threads:
+        with _labeling_apart(submit) as busy, ThreadPoolExecutor() as threads:
             pushing = threads.submit(_push, ours, records[PUSHES_ALONE:])
             leading = threads.submit(_lead, ours, pushing)
             importing = threads.submit(
@@ -111,7 +128,6 @@ def neighbours(setup: Setup) -> Rows:
                 lambda: other.job("imports/", files={"file": file}),
                 IMPORT_PAUSE,
             )
-            busy = until(leading.done, submit, SUBMIT_PAUSE)
         pushing.result()
         stop, wait, ratio = max(leading.result()), _longest_wait(other), busy.high / idle.median
         errors = len(busy.errors + importing.result().errors)
