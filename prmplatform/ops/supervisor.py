@@ -46,12 +46,19 @@ def _start(part: Callable[[], None]) -> BaseProcess:
 
 
 def _run(part: Callable[[], None], parent: int) -> None:
-    # Ctrl-C reaches the parent alone, which stops things in order.
-    os.setsid()
+    start_session(parent)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    threading.Thread(target=_end_after, args=(parent,), daemon=True).start()
     with own_temporary_files():
         part()
+
+
+def start_session(parent: int) -> None:
+    """One that ends with `parent`. Ctrl-C then reaches that alone, which stops things in order.
+
+    Linux may also share the cores between sessions first, so that a busy one slows only itself.
+    """
+    os.setsid()
+    threading.Thread(target=_end_after, args=(parent,), daemon=True).start()
 
 
 def _end_after(parent: int) -> None:

@@ -12,7 +12,7 @@ from django.urls import get_resolver
 from gunicorn.app.base import BaseApplication
 
 from prmplatform.ops.memory import Shrinker, settle_in
-from prmplatform.ops.supervisor import GRACE_SECONDS
+from prmplatform.ops.supervisor import GRACE_SECONDS, start_session
 from prmplatform.wsgi import application
 from tenants.scratch import own_temporary_files
 
@@ -53,6 +53,7 @@ def _log_as_the_platform_does(arbiter: Any) -> None:
 
 
 def _prepare_process(arbiter: Any, worker: Any) -> None:
+    start_session(arbiter.pid)
     worker.began = {}  # by thread: when its present request did
     worker.shrink = Shrinker()
     # So that the process that replaces a killed one removes its half-received uploads.
