@@ -15,6 +15,7 @@ def test_a_repeated_filter_matches_any_of_its_values(world):
     assert ids("metadata=a=1&metadata=a=2&metadata=b=1") == ["t1"]
     assert api.get("projects/p/traces/?status=open&status=odd").status_code == 400
     assert api.get("projects/p/traces/?page_size=1&page_size=2").status_code == 400
+    world.person("newcomer")
     events = world.api(world.owner).get("audit/?action=member&action=project").json()["results"]
     assert {event["action"].split(".")[0] for event in events} == {"member", "project"}
 

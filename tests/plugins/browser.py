@@ -13,7 +13,7 @@ from django.test import Client
 from playwright.sync_api import expect, sync_playwright
 
 AXE = Path(__file__).parents[1] / "vendor" / "axe-core" / "axe.min.js"
-# The headless shell is the same engine without a browser's windows, and much quicker to open a page.
+# The headless shell is the same engine without a browser's windows, and opens a page sooner.
 PROGRAMS = ["chromium-headless-shell", "chromium", "chromium-browser"]
 PATIENCE = 20_000  # milliseconds; only a failing test waits this long
 UNUSED_FEATURES = [
