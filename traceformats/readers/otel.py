@@ -59,10 +59,10 @@ def _pairs(given: Any) -> Json:
     pairs = {}
     for pair in mappings(given):
         key, value = pair.get("key"), pair.get("value")
-        is_text = type(value) is dict and "stringValue" in value  # as nearly all are
-        pairs[key if type(key) is str else as_text(key)] = (
-            value["stringValue"] if is_text else _value(value)
-        )
+        if type(key) is str and type(value) is dict and "stringValue" in value:  # nearly all
+            pairs[key] = value["stringValue"]
+        else:
+            pairs[as_text(key)] = _value(value)
     return pairs
 
 
