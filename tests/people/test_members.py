@@ -149,4 +149,4 @@ def test_the_audit_log_says_who_changed_adjudicated_and_exported_what(world):
         ("owner@acme.test", "member.role_changed"),
     ]
     assert api.get("audit/", {"action": "export"}).json()["results"] == events[:1]
-    assert "acme" not in world.api(world.stranger).get("audit/").text
+    assert world.api(world.stranger).get("audit/").json()["results"] == []
