@@ -36,9 +36,10 @@ def columns_of(trace: Trace) -> dict[str, Any]:
 def _facets(metadata: dict[str, Any]) -> dict[str, str]:
     facets: dict[str, str] = {}
     for key, value in metadata.items():
-        if isinstance(value, _SINGLE) and len(key) <= MAX_FACET_LENGTH >= len(
-            text := as_text(value)
-        ):
+        if not isinstance(value, _SINGLE):
+            continue
+        text = as_text(value)
+        if len(key) <= MAX_FACET_LENGTH and len(text) <= MAX_FACET_LENGTH:
             facets[printable(key)] = printable(text)
             if len(facets) == MAX_FACETS:
                 break
@@ -74,7 +75,7 @@ def _values(level: list[tuple[str, Any]]) -> list[tuple[str, str]]:
                 deeper += [(path, inner) for inner in value[:MAX_VALUES]]
             elif value is not None:
                 text = value if kind is str else as_text(value)
-                if len(path) <= MAX_VALUE_LENGTH >= len(text):
+                if len(path) <= MAX_VALUE_LENGTH and len(text) <= MAX_VALUE_LENGTH:
                     found.append((path, text))
                     if len(found) == MAX_VALUES:
                         return found
