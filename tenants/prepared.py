@@ -13,6 +13,7 @@ import psycopg
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import Field, Model
 from django.http import Http404
+from psycopg.pq import Format
 
 M = TypeVar("M", bound=Model)
 Row = TypeVar("Row")
@@ -20,13 +21,17 @@ Row = TypeVar("Row")
 AMONG = "ANY(%(pks)s::bigint[])"
 
 
-def run(sql: str, params: Sequence[Any] | Mapping[str, Any]) -> list[Any]:
-    """The rows of a constant statement. Django's own cursor would inline the values."""
+def run(sql: str, params: Sequence[Any] | Mapping[str, Any], *, binary: bool = False) -> list[Any]:
+    """The rows of a constant statement. Django's own cursor would inline the values.
+
+    `binary` is faster for rows of bytes.
+    """
     db = connections[DEFAULT_DB_ALIAS]
     db.close_if_health_check_failed()
     db.ensure_connection()
     wrap = db.make_debug_cursor if db.queries_logged else db.make_cursor
     with db.wrap_database_errors, psycopg.Cursor(db.connection) as cursor:
+        cursor.format = Format.BINARY if binary else Format.TEXT
         wrap(cursor).execute(sql, params)  # type: ignore[arg-type]
         return cursor.fetchall() if cursor.rownumber is not None else []
 

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 
-from annotations.models import Trace, TraceBody
+from annotations.models import Trace
 from annotations.models.bodies import unpack
 from tenants.bulk import cut
+from tenants.prepared import run
 from traceformats import trace as formats
 from traceformats.updates import updated
 
 _TRACES_AT_ONCE, _STEPS_AT_ONCE = 1000, 2000
+_BODIES = "SELECT trace_id, data FROM annotations_tracebody WHERE trace_id = ANY(%s::bigint[])"
 
 
 def contents_of(traces: Sequence[Trace]) -> Iterator[tuple[Trace, formats.Trace]]:
@@ -16,6 +18,6 @@ def contents_of(traces: Sequence[Trace]) -> Iterator[tuple[Trace, formats.Trace]
     by_pk = {trace.pk: trace for trace in traces}
     sizes = [(trace.pk, trace.total_steps) for trace in traces]
     for pks in cut(sizes, _TRACES_AT_ONCE, _STEPS_AT_ONCE):
-        bodies = dict(TraceBody.objects.filter(pk__in=pks).values_list("pk", "data"))
+        bodies = dict(run(_BODIES, [pks], binary=True))
         for pk in filter(bodies.__contains__, pks):
             yield by_pk[pk], updated(unpack(bodies.pop(pk)), by_pk[pk].updates)

@@ -14,6 +14,7 @@ from django.utils.translation import gettext as _
 from annotations.audiences import reads_reasons
 from annotations.models import Trace
 from annotations.search.contents import contents_of
+from annotations.search.index import with_notes
 from annotations.search.narrowing import terms_in
 from annotations.search.passages import Passage, may_hold, notes_on, passages_of
 from annotations.search.word_filter import words_of
@@ -58,7 +59,7 @@ def hits_in(
     phrases = [words_of(term) for term in wanted]
     patterns = [pattern_for(words) for words in phrases]
     may_match = partial(may_hold, [max(words, key=len) for words in phrases])
-    notes = notes_on([trace.pk for trace in traces] if reads_reasons(member) else [])
+    notes = notes_on(with_notes([trace.pk for trace in traces]) if reads_reasons(member) else [])
     found: dict[int, list[Hit]] = {trace.pk: [] for trace in traces}
     for trace, content in contents_of(traces):
         passages = passages_of(content, may_match)

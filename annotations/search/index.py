@@ -8,7 +8,7 @@ from struct import Struct
 
 import psycopg
 from django.db import connection
-from django.db.models import BigIntegerField, F, Func, IntegerField, Sum
+from django.db.models import BigIntegerField, F, Func
 from django.utils.translation import gettext as _
 
 from annotations.models import IndexBacklog, Rules, Trace
@@ -23,6 +23,7 @@ from tenants.bulk import cut, stored_bytes, weighed
 from tenants.errors import Conflict
 from tenants.locks import take_lock
 from tenants.models import Membership, Project
+from tenants.prepared import run
 from tenants.roles import MANAGE
 
 TRACES_AT_ONCE = 50
@@ -157,8 +158,15 @@ def _oldest(project: Project) -> tuple[list[IndexBacklog], list[tuple[int, int]]
 
 def waiting(project: Project) -> int:
     """How many traces the index is behind, at most."""
-    size = Func(F("traces"), function="cardinality", output_field=IntegerField())
-    return int(IndexBacklog.objects.filter(project=project).aggregate(n=Sum(size))["n"] or 0)
+    sql = "SELECT sum(cardinality(traces)) FROM annotations_indexbacklog WHERE project_id = %s"
+    return int(run(sql, [project.pk])[0][0] or 0)
+
+
+def with_notes(trace_pks: list[int]) -> list[int]:
+    """Those on which a search can find what people wrote."""
+    sql = """SELECT trace_id FROM annotations_wordorder
+             WHERE trace_id = ANY(%s::bigint[]) AND octet_length(notes) > 0"""
+    return [pk for (pk,) in run(sql, [trace_pks])]
 
 
 def index_if_few(project: Project) -> None:
