@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
+import msgspec
 from django.utils import timezone
 
 from annotations.backlog import index_later
@@ -16,7 +17,8 @@ from tenants.bulk import insert_rows, reserve_all, reserve_ids
 from tenants.errors import Invalid
 from tenants.fields import printable
 from tenants.models import Membership, Project
-from tenants.prepared import AMONG, Select, run_among
+from tenants.prepared import AMONG, Select, run, run_among
+from tenants.rls import current_org
 from traceformats.trace import Trace
 
 REFERENCE = "reference"  # the name of the source that holds a trace's ground truth
@@ -68,9 +70,42 @@ def source_of(member: Membership, project: Project, kind: str) -> Source:
     )
 
 
+_GIVEN = """content, reason, suggestion_shown, labels, scores, polarities, first_error, outcome,
+    has_edits, created_at"""
+_FIRST = f"""
+    WITH new AS (
+      INSERT INTO annotations_annotation
+        (org_id, trace_id, source_id, kind, counts, created_at, current_id)
+      VALUES (%(org)s, %(trace)s, %(source)s, %(kind)s, %(counts)s, %(now)s,
+              nextval(pg_get_serial_sequence('annotations_revision', 'id')))
+      ON CONFLICT (trace_id, source_id) DO NOTHING RETURNING id, current_id)
+    INSERT INTO annotations_revision (id, annotation_id, org_id, version_id, author_id, {_GIVEN})
+    SELECT new.current_id, new.id, %(org)s, %(version)s, %(author)s::bigint, {_GIVEN}
+    FROM new, json_populate_record(NULL::annotations_revision, %(row)s::json)
+    RETURNING annotation_id, id"""
+
+
 def record(
     source: Source, version: SchemeVersion, answer: NewRevision, author: Membership | None = None
 ) -> Recorded:
+    """As `record_many`. A source's first answer on a trace takes one statement."""
+    now = timezone.now()
+    row = _revision_row(version.history.config, answer, Recorded(0, 0, changed=True), now)
+    values = {
+        "org": current_org(),
+        "trace": answer.trace_pk,
+        "source": source.pk,
+        "kind": str(source.kind),
+        "counts": answer.counts,
+        "now": now,
+        "version": version.pk,
+        "author": author.pk if author else None,
+        "row": msgspec.json.encode(row).decode(),
+    }
+    for annotation_pk, revision_pk in run(_FIRST, values):
+        if _is_searched(source) and _has_text(answer.content, answer.reason):
+            index_later(source.project_id, [answer.trace_pk])
+        return Recorded(annotation_pk, revision_pk, changed=True, created=True)
     return record_many(source, version, [answer], author)[0]
 
 
@@ -137,11 +172,15 @@ def record_many(
         Annotation.objects.bulk_update(
             [Annotation(pk=r.annotation_pk, current_id=r.revision_pk) for r in moved], ["current"]
         )
-    if source.kind not in (Kind.MODEL, Kind.CONSENSUS) and not new_traces:
+    if _is_searched(source) and not new_traces:
         noted = [a.trace_pk for a in changed if _has_text(a.content, a.reason)]
         noted += [a.trace_pk for a in revised if _has_text(*existing[a.trace_pk][1])]
         index_later(source.project_id, sorted(set(noted)))
     return [results[answer.trace_pk] for answer in answers]
+
+
+def _is_searched(source: Source) -> bool:
+    return source.kind not in (Kind.MODEL, Kind.CONSENSUS)
 
 
 def _has_text(content: StoredAnswer, reason: str) -> bool:

@@ -7,8 +7,8 @@ from django.template.loader import get_template
 from django.utils.safestring import mark_safe
 from django.utils.translation import gettext as _
 
+from annotations.display.cards import Footer
 from annotations.display.opinions import Opinion, opinions_on, step_footers
-from annotations.display.render import Footer
 from annotations.display.stored import renderer_for
 from annotations.guidelines.services import versions_of
 from annotations.models import BatchState

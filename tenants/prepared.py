@@ -5,35 +5,63 @@ key: a plan that is kept does not adapt to its arguments.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
-from itertools import islice
+from functools import cache, cached_property
+from itertools import chain
+from operator import length_hint
 from typing import Any, Generic, TypeVar
 
 import psycopg
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import Field, Model
+from django.db.models.base import ModelState
 from django.http import Http404
 from psycopg.pq import Format
 
 M = TypeVar("M", bound=Model)
 Row = TypeVar("Row")
+Params = Sequence[Any] | Mapping[str, Any]
 
 AMONG = "ANY(%(pks)s::bigint[])"
+_KEPT_CURSORS, _KEPT_ROWS, _KEPT_LENGTH = 100, 20, 30_000
+# psycopg's compiled loader. Django's own is in Python, and also gives times in UTC.
+_TIME = psycopg.adapters.types["timestamptz"].oid
+_TIME_LOADER: Any = psycopg.adapters.get_loader(_TIME, Format.TEXT)
 
 
-def run(sql: str, params: Sequence[Any] | Mapping[str, Any], *, binary: bool = False) -> list[Any]:
+def run(sql: str, params: Params, *, binary: bool = False) -> list[Any]:
     """The rows of a constant statement. Django's own cursor would inline the values.
 
     `binary` is faster for rows of bytes.
     """
-    db = connections[DEFAULT_DB_ALIAS]
-    db.close_if_health_check_failed()
-    db.ensure_connection()
+    return _run(connections[DEFAULT_DB_ALIAS], sql, params, binary)
+
+
+def _run(db: Any, sql: str, params: Params, binary: bool = False) -> list[Any]:
+    if not db.in_atomic_block or db.connection is None:
+        db.close_if_health_check_failed()
+        db.ensure_connection()
+    # A cursor that runs the same statement again knows how to convert its values.
+    kept = vars(db.connection).setdefault("kept_cursors", {})
     wrap = db.make_debug_cursor if db.queries_logged else db.make_cursor
-    with db.wrap_database_errors, psycopg.Cursor(db.connection) as cursor:
-        cursor.format = Format.BINARY if binary else Format.TEXT
-        wrap(cursor).execute(sql, params)  # type: ignore[arg-type]
-        return cursor.fetchall() if cursor.rownumber is not None else []
+    with db.wrap_database_errors:
+        sql, cursor = kept.pop(sql, None) or (sql, _cursor(db.connection, binary))
+        wrap(cursor).execute(sql, params)
+        rows = cursor.fetchall() if cursor.rownumber is not None else []
+    # It also holds on to those values.
+    values = chain(params.values() if isinstance(params, Mapping) else params, *rows[:_KEPT_ROWS])
+    is_small = len(rows) <= _KEPT_ROWS and sum(map(length_hint, values)) <= _KEPT_LENGTH
+    if is_small and len(kept) < _KEPT_CURSORS:
+        kept[sql] = sql, cursor
+    else:
+        cursor.close()
+    return rows
+
+
+def _cursor(connection: psycopg.Connection[Any], binary: bool) -> psycopg.Cursor[Any]:
+    cursor = psycopg.Cursor(connection)
+    cursor.format = Format.BINARY if binary else Format.TEXT
+    cursor.adapters.register_loader(_TIME, _TIME_LOADER)
+    return cursor
 
 
 def run_among(sql: str, pks: Sequence[int], **params: Any) -> list[Any]:
@@ -51,16 +79,21 @@ class _Table:
         self.fields = _columns(model)
         self.names = [field.attname for field in self.fields]
         self.converters = [
-            (index, convert)
-            for index, field in enumerate(self.fields)
+            (field.attname, convert)
+            for field in self.fields
             if (convert := getattr(field, "from_db_value", None))
         ]
 
-    def instance(self, row: Iterator[Any]) -> Any:
-        values = list(islice(row, len(self.fields)))
-        for index, convert in self.converters:
-            values[index] = convert(values[index], None, connections[DEFAULT_DB_ALIAS])
-        return self.model.from_db(DEFAULT_DB_ALIAS, self.names, values)
+    def instance(self, row: Iterator[Any], db: Any) -> Any:
+        """Made as unpickling does it: `Model.__init__` would cost more than the query."""
+        values = dict(zip(self.names, row, strict=False))
+        for name, convert in self.converters:
+            values[name] = convert(values[name], None, db)
+        made = self.model.__new__(self.model)
+        made.__dict__ = values
+        made._state = state = ModelState()
+        state.adding, state.db = False, DEFAULT_DB_ALIAS
+        return made
 
 
 class Select(Generic[M]):
@@ -87,10 +120,11 @@ class Select(Generic[M]):
         return f"SELECT {', '.join(columns)} FROM {source} WHERE {self.where}", tables
 
     def __call__(self, **params: Any) -> list[M]:
-        return [self._instance(iter(row)) for row in run(self._plan[0], params)]
+        db = connections[DEFAULT_DB_ALIAS]
+        return [self._instance(iter(row), db) for row in _run(db, self._plan[0], params)]
 
-    def _instance(self, row: Iterator[Any]) -> Any:
-        made = {path: table.instance(row) for path, table in self._plan[1].items()}
+    def _instance(self, row: Iterator[Any], db: Any) -> Any:
+        made = {path: table.instance(row, db) for path, table in self._plan[1].items()}
         for path in self.joined:
             above, _, name = path.rpartition("__")
             setattr(made[above], name, made[path])
@@ -103,22 +137,27 @@ def _columns(model: type[Model]) -> list[Any]:
 
 def save(row: Model, *names: str) -> None:
     """As `row.save()`, or with `names` as `update_fields`, for a model with no generated column."""
-    meta, db = row._meta, connections[DEFAULT_DB_ALIAS]
-    fields: list[Any] = [meta.get_field(name) for name in names]
-    fields = fields or [field for field in _columns(type(row)) if not field.primary_key]
-    adding = row._state.adding
+    db, adding = connections[DEFAULT_DB_ALIAS], row._state.adding
+    fields, insert, update = _saving(type(row), names)
     values = [field.get_db_prep_save(field.pre_save(row, adding), db) for field in fields]
-    columns = ", ".join(f'"{field.column}"' for field in fields)
-    slots = ", ".join(["%s"] * len(fields))
     if adding:
-        sql = f"INSERT INTO {meta.db_table} ({columns}) VALUES ({slots}) RETURNING id"
-        [(row.pk,)] = run(sql, values)
+        [(row.pk,)] = _run(db, insert, values)
         row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
     else:
-        run(
-            f"UPDATE {meta.db_table} SET ({columns}) = ROW({slots}) WHERE id = %s",
-            [*values, row.pk],
-        )
+        _run(db, update, [*values, row.pk])
+
+
+@cache
+def _saving(model: type[Model], names: tuple[str, ...]) -> tuple[list[Any], str, str]:
+    fields: list[Any] = [model._meta.get_field(name) for name in names]
+    fields = fields or [field for field in _columns(model) if not field.primary_key]
+    table, slots = model._meta.db_table, ", ".join(["%s"] * len(fields))
+    columns = ", ".join(f'"{field.column}"' for field in fields)
+    return (
+        fields,
+        f"INSERT INTO {table} ({columns}) VALUES ({slots}) RETURNING id",
+        f"UPDATE {table} SET ({columns}) = ROW({slots}) WHERE id = %s",
+    )
 
 
 def or_404(rows: list[Row]) -> Row:

@@ -11,9 +11,9 @@ from django.utils.safestring import mark_safe
 from django.utils.translation import gettext as _
 
 from annotations.audiences import commented_on
+from annotations.display.cards import Footer
 from annotations.display.comparison import agreed_answer, answers_under, places
 from annotations.display.opinions import Opinion, opinions_on
-from annotations.display.render import Footer
 from annotations.display.stored import render_stored, renderer_for
 from annotations.guidelines.holding_back import must_read_first
 from annotations.labeling.editor import editor_data, names_in

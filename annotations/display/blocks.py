@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from django.template.defaultfilters import filesizeformat
-from django.utils.html import format_html
-from django.utils.safestring import SafeString, mark_safe
+from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 
 from annotations.display import code, terminal, text, tree
@@ -105,7 +104,7 @@ def _draw(block: Block, content: str) -> str:
 def _wrapped(block: Block, markup: str) -> SafeString:
     direction = "auto" if block.kind in ("prose", "text") else "ltr"
     markup = text.mark_stand_ins(markup)
-    return mark_safe(f'<div class="{_CLASSES[block.kind]}" dir="{direction}">{markup}</div>')
+    return SafeString(f'<div class="{_CLASSES[block.kind]}" dir="{direction}">{markup}</div>')
 
 
 def render_whole(block: Block) -> SafeString:
@@ -128,16 +127,13 @@ def render_folded(block: Block, key: str | None) -> SafeString:
         return render_whole(block)
     else:
         start = _draw(block, text.head(block.text, characters, lines)) if key else ""
-    return format_html(
-        '<div class="fold {}" data-part="{}"><div class="fold-content">{}</div>'
+    more, less = _("Show all (%(size)s)") % {"size": _size(block)}, _("Show less")
+    return SafeString(
+        f'<div class="fold {block.fold}" data-part="{html.escape(key or "")}">'
+        f'<div class="fold-content">{_wrapped(block, start) if key else render_whole(block)}</div>'
         '<button type="button" class="fold-toggle" aria-expanded="false">'
-        "<span>{}</span><span>{}</span></button>{}</div>",
-        block.fold,
-        key or "",
-        _wrapped(block, start) if key else render_whole(block),
-        _("Show all (%(size)s)") % {"size": _size(block)},
-        _("Show less"),
-        _tail(block),
+        f"<span>{text.escape(more)}</span><span>{text.escape(less)}</span></button>"
+        f"{_tail(block)}</div>"
     )
 
 

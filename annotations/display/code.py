@@ -99,7 +99,8 @@ def is_listing(text: str) -> bool:
 
 def is_aligned(text: str) -> bool:
     """Whether this has columns or indentation, which only a fixed-width font keeps in line."""
-    return "\n" in text and len(_ALIGNED.findall(text[:2000])) > 1
+    start = text[:2000]
+    return "\n" in text and ("   " in start or "\t" in start) and len(_ALIGNED.findall(start)) > 1
 
 
 def render_listing(text: str, language: str) -> str:

@@ -10,7 +10,7 @@ from django.template.loader import render_to_string
 from django.utils.safestring import SafeString, mark_safe
 from rapidfuzz.distance import Indel
 
-from annotations.display.render import Footer
+from annotations.display.cards import Footer
 from annotations.display.text import escape, reveal
 from annotations.models import Annotation, Kind, Rules, Trace
 from annotations.models.reading import Reading

@@ -1,10 +1,9 @@
 """Turns a trace's layout into the page's HTML, and into the parts that the page loads later."""
 
 import base64
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from itertools import count
+from itertools import count, starmap
 
 from django.template.loader import render_to_string
 from django.utils.html import format_html
@@ -12,23 +11,16 @@ from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext as _
 
 from annotations.display.blocks import render_folded, render_whole
+from annotations.display.cards import Footer, render_card
 from annotations.display.landmarks import landmarks
 from annotations.display.layout import Layout, Section
 from annotations.display.raw import raw_group
-from annotations.display.text import reveal
-from traceformats.trace import Image, Step, Trace
+from annotations.display.text import escape, reveal
+from tenants.fragments import render_kept
+from traceformats.trace import Image, Trace
 
 # Characters of steps in the first response. Later steps load as the reader nears them.
 _FIRST_PAGE = 50_000
-_MOST_BADGES = 4
-
-
-@dataclass
-class Footer:
-    """What a read-only page shows where a card's controls would be."""
-
-    html: SafeString
-    color: str = ""
 
 
 @dataclass
@@ -39,42 +31,37 @@ class Renderer:
 
     def trace(self, footers: Mapping[int, Footer] | None = None) -> SafeString:
         layout, footers = self.layout, footers or {}
-        steps, size = [], 0
+        steps, cards, size = layout.trace.steps, [], 0
         for index, marks in enumerate(landmarks(layout.trace)):
-            step = layout.trace.steps[index]
-            is_deferred = bool(self.base_url) and size > _FIRST_PAGE
-            context, body = ("", "") if is_deferred else self._step(index)
-            size += len(context) + len(body)
-            steps.append(
-                {
-                    "index": str(index),
-                    "number": str(index + 1),
-                    "speaker": reveal(step.speaker[:80]),
-                    "badges": _badges(step),
-                    "failed": marks.failed,
-                    "repeats": "" if marks.repeats is None else str(marks.repeats + 1),
-                    "marks": " ".join(marks.kinds),
-                    "thumbnail": self._source(step.web.screenshot) if step.web else "",
-                    "is_deferred": is_deferred,
-                    "context": context,
-                    "body": body,
-                    "footer": footers.get(index),
-                }
-            )
+            drawn = None if self.base_url and size > _FIRST_PAGE else self._step(index)
+            size += sum(map(len, drawn or ()))
+            cards.append(render_card(index, steps[index], marks, drawn, footers.get(index)))
         titles = layout.panels | ({"files": _("Files")} if layout.files else {})
         if self.base_url and layout.trace.task.strip():
             titles = {"task": _("Task")} | titles
+        panels, is_stored = tuple(titles.items()), bool(self.base_url)
         closing, final = self._group("end")
         page = {
             "base_url": self.base_url,
+            "bar": render_kept("trace/bar.html", panels=panels, is_stored=is_stored),
+            "thumbnails": [
+                (str(index), str(index + 1), source)
+                for index, step in enumerate(steps)
+                if step.web and (source := self._source(step.web.screenshot))
+            ],
             "task": self._group("task")[1],
-            "steps": steps,
-            "has_screenshots": any(step["thumbnail"] for step in steps),
+            "cards": mark_safe("".join(cards)),
             "closing": closing,
             "final": final,
-            "panels": [(n, t, "" if self.base_url else self.part(n)) for n, t in titles.items()],
+            "panels": mark_safe("".join(starmap(self._panel, panels))),
         }
         return mark_safe(render_to_string("trace/trace.html", page))
+
+    def _panel(self, name: str, title: str) -> str:
+        if self.base_url:
+            return render_kept("trace/panel.html", name=name, title=title, is_stored=True)
+        panel = {"name": name, "title": title, "content": self.part(name)}
+        return render_to_string("trace/panel.html", panel)
 
     def part(self, key: str) -> str | None:
         """A whole block, a step, a panel, or a group's raw text, as in "raw:3".
@@ -133,18 +120,15 @@ class Renderer:
                 key = f"{name}.{next(places)}" if self.base_url else None
                 blocks.append(render_folded(block, key) if fold else render_whole(block))
             (context if section.is_context else body).append(self._section(section, blocks))
-        return mark_safe("".join(context)), mark_safe("".join(body))
+        return SafeString("".join(context)), SafeString("".join(body))
 
     def _section(self, section: Section, blocks: list[SafeString]) -> str:
         # Not a template: a long trace has thousands of these, and they would take most of the time.
         title = ""
         if section.title:
-            title = format_html(
-                '<div class="part-title"><b>{}</b><bdi>{}</bdi><em>{}</em></div>',
-                reveal(section.title),
-                reveal(section.subject),
-                section.warning,
-            )
+            name, subject = escape(section.title), escape(section.subject)
+            title = f"<b>{name}</b><bdi>{subject}</bdi><em>{escape(section.warning)}</em>"
+            title = f'<div class="part-title">{title}</div>'
         pictures = [
             render_to_string("trace/screenshot.html", {"source": self._source(image)})
             for image in section.images
@@ -157,15 +141,6 @@ class Renderer:
         if image and (content := self.images.get(image.sha256)):
             return f"data:{image.media_type};base64,{base64.b64encode(content).decode()}"
         return ""
-
-
-def _badges(step: Step) -> list[str]:
-    names = Counter(reveal(call.name[:60]) for call in step.calls)
-    if not names and step.web and step.web.action_type:
-        return [reveal(step.web.action_type[:60])]
-    badges = [name if times == 1 else f"{name} ×{times}" for name, times in names.items()]
-    hidden = len(badges) - _MOST_BADGES
-    return badges[:_MOST_BADGES] + ([f"+{hidden}"] if hidden > 0 else [])
 
 
 def render_trace(

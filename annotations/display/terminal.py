@@ -2,7 +2,7 @@
 
 import re
 
-from annotations.display.text import chunks, escape, join_chunks
+from annotations.display.text import chunks, escape, join_chunks, render_text
 
 _SEQUENCE = re.compile(
     r"\x1b(?:\[(?P<style>[0-9;:]{0,64})m"  # colours and weight
@@ -54,6 +54,8 @@ def _styled(text: str, style: dict[str, str]) -> str:
 
 
 def render_terminal(text: str) -> str:
+    if "\x1b" not in text:
+        return render_text(text)
     style: dict[str, str] = {}
     pieces = []
     for chunk in chunks(text):

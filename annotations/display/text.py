@@ -60,4 +60,6 @@ def join_chunks(pieces: Iterable[str]) -> str:
 
 
 def render_text(text: str) -> str:
+    if len(text) <= _CHUNK_SIZE:
+        return escape(text)
     return join_chunks(escape(chunk) for chunk in chunks(text))

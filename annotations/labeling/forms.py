@@ -38,6 +38,16 @@ class WorkForm(forms.Form):
         return float(self.cleaned_data["active_seconds"] or 0)
 
 
+class _SharedFields(dict[str, forms.Field]):
+    """No form changes its fields, so it needs no copies of them."""
+
+    def __deepcopy__(self, memo: Any) -> dict[str, forms.Field]:
+        return dict(self)
+
+
+WorkForm.base_fields = _SharedFields(WorkForm.base_fields)
+
+
 def posted(request: PageRequest) -> dict[str, Any]:
     form = WorkForm(request.POST)
     if not form.is_valid():

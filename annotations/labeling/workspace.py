@@ -26,6 +26,7 @@ from annotations.work.questions import thread_of
 from annotations.work.queue import NoWork
 from annotations.work.rework import objection_to
 from tenants import inbox
+from tenants.fragments import render_kept
 from tenants.pages import PageRequest
 
 
@@ -132,7 +133,14 @@ def show_work(
         "review": review,
         "objection": objection,
         "thread": thread,
-        "may_ask": assignment.purpose != Purpose.TEST,
+        "actions_html": render_kept(
+            "labeling/actions.html",
+            read_only=read_only,
+            is_submitted=is_submitted,
+            is_flagged=assignment.stage == Stage.FLAGGED,
+            may_ask=assignment.purpose != Purpose.TEST,
+            may_take_back=is_passed and not is_archived,
+        ),
         "is_submitted": is_submitted,
         "is_passed": is_passed,
         "is_closed": is_closed,

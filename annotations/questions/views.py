@@ -7,7 +7,7 @@ from django.utils.safestring import mark_safe
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from annotations.display.render import Footer
+from annotations.display.cards import Footer
 from annotations.display.stored import renderer_for
 from annotations.questions import examples
 from annotations.rules import rules_of

@@ -10,9 +10,9 @@ from django.utils.safestring import mark_safe
 from django.utils.translation import gettext as _
 
 from annotations.display import render_markdown
+from annotations.display.cards import Footer
 from annotations.display.comparison import answers_under, places
 from annotations.display.opinions import Opinion
-from annotations.display.render import Footer
 from annotations.display.stored import render_stored, renderer_for
 from annotations.guidelines.holding_back import must_read_first
 from annotations.labeling.editor import editor_data, names_in

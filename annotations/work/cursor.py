@@ -7,7 +7,6 @@ it afterwards. Rewind after taking trace locks, never before.
 
 import time
 from collections.abc import Sequence
-from typing import Any
 
 from django.db import connection
 
@@ -15,6 +14,7 @@ from annotations.models.traces import MAX_PRIORITY
 from tenants.prepared import run
 
 START, END = -(2**62), 2**62
+_MOST_BEHIND = 100  # traces. Passing these again costs less than moving a cursor at each claim.
 _PAUSES = (0.01, 0.02, 0.04, 0.08, 0.15, 0.2, 0.25, 0.25)  # seconds
 
 # Whoever answered a trace as gold or in the test was not told the answer, and may still vote on it.
@@ -36,15 +36,23 @@ def _takeable(start: str, teams: str) -> str:
         ORDER BY t.rank, t.id LIMIT 1"""
 
 
-_TAKEABLE = _takeable("%(rank)s, %(position)s", "%(teams)s::bigint[]")
-# It takes no lock on a trace, so the cursor never passes one that is merely locked.
-_ADVANCE = f"""
-    WITH was AS MATERIALIZED (
+_WAS = f"""was AS MATERIALIZED (
       SELECT mine.teams, coalesce(c.rank, {START}) AS rank, coalesce(c.position, 0) AS position
       FROM (SELECT array(SELECT team_id FROM tenants_teammember
                          WHERE member_id = %(member)s ORDER BY 1) AS teams OFFSET 0) mine
       LEFT JOIN annotations_cursor c
-        ON c.project_id = %(project)s AND c.member_id = %(member)s AND c.teams = mine.teams),
+        ON c.project_id = %(project)s AND c.member_id = %(member)s AND c.teams = mine.teams)"""
+_FROM_CURSOR = _takeable(
+    "(SELECT rank FROM was), (SELECT position FROM was)", "(SELECT teams FROM was)::bigint[]"
+)
+_CLAIM = f"""
+    WITH {_WAS}
+    UPDATE annotations_trace SET seats = seats - 1
+    WHERE id = (SELECT t.id {_FROM_CURSOR} FOR NO KEY UPDATE OF t SKIP LOCKED)
+    RETURNING id, (rank, id - {_MOST_BEHIND}) > (SELECT rank, position FROM was)"""
+# It takes no lock on a trace, so the cursor never passes one that is merely locked.
+_ADVANCE = f"""
+    WITH {_WAS},
     place AS (
       SELECT was.teams, coalesce(first.rank, {END}) AS rank, coalesce(first.id, 0) AS position
       FROM was LEFT JOIN LATERAL (
@@ -56,55 +64,42 @@ _ADVANCE = f"""
       WHERE %(may_move)s AND (place.rank, place.position) <> (was.rank, was.position)
       ON CONFLICT (project_id, member_id) DO UPDATE
       SET rank = excluded.rank, position = excluded.position, teams = excluded.teams)
-    SELECT teams, rank, position FROM place"""
+    SELECT rank FROM place"""
 
 
 def take_seat(org_pk: int, project_pk: int, member_pk: int, gated: bool = False) -> int | None:
-    """Lock the first trace that this person may take, and take one of its seats."""
-    place = _advance(org_pk, project_pk, member_pk, gated)
-    if place is None:
-        return None
-    return _claim(place) or _claim_when_unlocked(place)
+    """Lock the first trace that this person may take, and take one of its seats.
+
+    If every candidate is locked, one may still keep a seat: ten people ask at once for the last
+    trace. Waiting on the lock could deadlock, since the caller may hold the trace they submitted.
+    """
+    who = {"project": project_pk, "member": member_pk, "before": _end(gated)}
+    for pause in (*_PAUSES, 0):
+        for trace_pk, is_behind in run(_CLAIM, who):
+            if is_behind:
+                _advance(org_pk, project_pk, member_pk)
+            return int(trace_pk)
+        if not has_free_seat(org_pk, project_pk, member_pk, gated):
+            break
+        time.sleep(pause)
+    return None
 
 
 def has_free_seat(org_pk: int, project_pk: int, member_pk: int, gated: bool = False) -> bool:
-    return _advance(org_pk, project_pk, member_pk, gated) is not None
+    return _advance(org_pk, project_pk, member_pk) < _end(gated)
 
 
-def _advance(org_pk: int, project_pk: int, member_pk: int, gated: bool) -> dict[str, Any] | None:
-    """Move their cursor to the first trace that they may take, and return that place.
+def _end(gated: bool) -> int:
+    """Of a gated queue only the front is served. A cursor stops at the traces behind that."""
+    return -MAX_PRIORITY if gated else END
 
-    If the queue is `gated`, only its front is served. The cursor stops at the traces behind that.
-    """
+
+def _advance(org_pk: int, project_pk: int, member_pk: int) -> int:
+    """Move their cursor to the first trace that they may take, and return its rank."""
     who = {"org": org_pk, "project": project_pk, "member": member_pk}
     [(may_move,)] = run("SELECT pg_try_advisory_xact_lock_shared(%(project)s)", who)
-    [(teams, rank, position)] = run(_ADVANCE, who | {"may_move": may_move, "before": END})
-    place = who | {"teams": teams, "rank": rank, "position": position}
-    place["before"] = -MAX_PRIORITY if gated else END
-    return place if place["rank"] < place["before"] else None
-
-
-def _claim(place: dict[str, Any]) -> int | None:
-    taken = run(
-        f"""UPDATE annotations_trace SET seats = seats - 1
-            WHERE id = (SELECT t.id {_TAKEABLE} FOR NO KEY UPDATE OF t SKIP LOCKED) RETURNING id""",
-        place,
-    )
-    return taken[0][0] if taken else None
-
-
-def _claim_when_unlocked(place: dict[str, Any]) -> int | None:
-    """Every candidate is locked, but may keep a seat: ten people ask at once for the last trace.
-
-    Waiting on the lock could deadlock, since the caller may hold the trace that they submitted.
-    """
-    for pause in _PAUSES:
-        time.sleep(pause)
-        if taken := _claim(place):
-            return taken
-        if not run(f"SELECT 1 {_TAKEABLE}", place):
-            break
-    return None
+    [(rank,)] = run(_ADVANCE, who | {"may_move": may_move, "before": END})
+    return int(rank)
 
 
 def rewind_to(project_pk: int, priority: int, position: int) -> None:

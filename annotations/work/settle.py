@@ -38,25 +38,26 @@ def settle_ids(rules: Rules, pks: Iterable[int]) -> None:
     settle(rules, lock_traces(rules.project_id, pks))
 
 
-_COUNTING = f"""
+# The answers that count, oldest first, and each assignment's stage.
+_FACTS = f"""
     SELECT a.trace_id, a.kind, r.id, r.content, r.version_id
     FROM annotations_annotation a JOIN annotations_revision r ON r.id = a.current_id
     WHERE a.trace_id = {AMONG} AND a.counts AND a.kind NOT IN ('model', 'consensus')
-    ORDER BY r.id"""
-_STAGES = f"""
-    SELECT trace_id, member_id, stage FROM annotations_assignment
-    WHERE trace_id = {AMONG} AND purpose = 'work'"""
+    UNION ALL
+    SELECT trace_id, NULL, member_id, stage, NULL FROM annotations_assignment
+    WHERE trace_id = {AMONG} AND purpose = 'work'
+    ORDER BY 3"""
 
 
 def settle(rules: Rules, traces: Sequence[Trace]) -> None:
     """Bring locked traces up to date, in memory and in the database, with their `flag`."""
-    pks = [trace.pk for trace in traces]
     said: dict[int, dict[str, list[CountingAnswer]]] = defaultdict(lambda: defaultdict(list))
-    for trace_pk, kind, revision_pk, content, version_pk in run_among(_COUNTING, pks):
-        said[trace_pk][kind].append(CountingAnswer(revision_pk, json.loads(content), version_pk))
     stages: dict[int, dict[int, str]] = defaultdict(dict)
-    for trace_pk, member_pk, stage in run_among(_STAGES, pks):
-        stages[trace_pk][member_pk] = stage
+    for trace_pk, kind, pk, text, version_pk in run_among(_FACTS, [trace.pk for trace in traces]):
+        if kind:
+            said[trace_pk][kind].append(CountingAnswer(pk, json.loads(text), version_pk))
+        else:
+            stages[trace_pk][pk] = text
 
     opened = []
     for trace in traces:

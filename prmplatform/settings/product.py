@@ -61,6 +61,7 @@ TIME_ZONE = "UTC"
 LANGUAGE_CODE = "en"
 # Add a language here once `locale/` has its translation; half-translated pages help nobody.
 LANGUAGES = [("en", "English")]
+USE_I18N = len(LANGUAGES) > 1  # Looking up translations takes a twentieth of a page's time.
 LOCALE_PATHS = [_assets / "locale"]
 
 TEMPLATES = [
