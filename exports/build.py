@@ -28,7 +28,7 @@ from exports.writing.cases import ExportedTrace
 from exports.writing.format import DatasetVersion, Written, write
 from exports.writing.notices import warnings_of
 from jobs.runner import Run, Stopped
-from tenants.bulk import sized_batches, stored_bytes
+from tenants.bulk import key_batches, stored_bytes
 from tenants.disk import DiskFull, require_room
 from tenants.errors import Conflict
 from tenants.rls import tenant
@@ -90,7 +90,10 @@ def _entries(export: Export) -> Iterator[list[Entry]]:
     fields = [field.attname for field in Entry._meta.fields]
     entries: Any = Entry.objects.filter(export=export).values_list("pk", *fields, named=True)
     weight = Coalesce(stored_bytes("updates"), 0, output_field=BigIntegerField())
-    return sized_batches(export.org_id, entries, weight, BATCH, BATCH_BYTES)
+    for pks in key_batches(export.org_id, entries, weight, BATCH, BATCH_BYTES):
+        with tenant(export.org_id):
+            batch = list(entries.filter(pk__range=(pks[0], pks[-1])).order_by("pk"))
+        yield batch
 
 
 def _with_progress(run: Run, cases: Iterable[ExportedTrace], total: int) -> Iterator[ExportedTrace]:

@@ -9,10 +9,8 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 import msgspec
-import psycopg
 import zstandard
 from django.core.files.storage import default_storage
-from django.db import connection
 from django.utils.translation import gettext as _
 
 from annotations.models import Kind, SchemeVersion, Source
@@ -23,6 +21,7 @@ from exports.writing.changes import REMOVED
 from exports.writing.format import Snapshot
 from exports.writing.options import EVERYTHING, Options
 from jobs.ahead import read_ahead
+from tenants.bulk import read_by_keys
 from tenants.errors import Conflict
 from tenants.models import Project
 from tenants.rls import tenant
@@ -36,15 +35,15 @@ Reworded = set[tuple[int, int]]  # a revision, and a version under which it read
 # Subqueries and not joins, so that the plans stay good on tables without statistics.
 _TRACES = """
     SELECT id, external_id, task_key, (SELECT data FROM annotations_tracebody WHERE trace_id = t.id)
-    FROM annotations_trace t WHERE id = ANY(%b::bigint[])
+    FROM annotations_trace t WHERE id = ANY(%s::bigint[])
 """
-_STEPS = "SELECT id, total_steps FROM annotations_trace WHERE id = ANY(%b::bigint[])"
+_STEPS = "SELECT id, total_steps FROM annotations_trace WHERE id = ANY(%s::bigint[])"
 _REVISIONS = """
     SELECT r.id, source_id, content, reason, suggestion_shown, created_at, version_id,
         nullif(outcome, ''), labels, scores, polarities
     FROM annotations_revision r,
         LATERAL (SELECT source_id FROM annotations_annotation WHERE id = annotation_id OFFSET 0) a
-    WHERE r.id = ANY(%b::bigint[]) AND (source_id = ANY(%b::bigint[]) OR r.id = ANY(%b::bigint[]))
+    WHERE r.id = ANY(%s::bigint[]) AND (source_id = ANY(%s::bigint[]) OR r.id = ANY(%s::bigint[]))
 """
 
 
@@ -104,7 +103,7 @@ class SnapshotReader:
             return
         with tenant(self.project.org_id):
             pks = [entry.trace_pk for entry in entries]
-            sizes, steps = body_sizes(pks), dict(_fetch(_STEPS, pks))
+            sizes, steps = body_sizes(pks), dict(read_by_keys(_STEPS, pks))
 
         def weight(entry: Entry) -> int:
             marks = len(entry.revision_pks) + len(entry.earlier_revision_pks or ())
@@ -113,7 +112,7 @@ class SnapshotReader:
 
         for some in within_budget(entries, weight):
             with tenant(self.project.org_id):
-                traces = _fetch(_TRACES, [entry.trace_pk for entry in some])
+                traces = read_by_keys(_TRACES, [entry.trace_pk for entry in some])
                 marks, reworded = self._marks(some)
             yield _Group(some, sizes, traces, marks, reworded)
 
@@ -154,7 +153,7 @@ class SnapshotReader:
         if pk in self._bodies:
             return self._decompress(self._bodies[pk])
         with tenant(self.project.org_id):
-            found = _fetch(_TRACES, [pk])
+            found = read_by_keys(_TRACES, [pk])
         if not found:
             raise Conflict(_("A trace was deleted while the export ran. Build it again."))
         return self._decompress(found[0][-1])
@@ -167,7 +166,7 @@ class SnapshotReader:
         older = {e.earlier_scheme_version for e in entries} - {self.setting["scheme_version"]}
         versions = {number: pk for pk, number in self.numbers.items() if number in older}
         marks, reworded = {}, set()
-        for pk, source, text, reason, shown, time, version, outcome, *columns in _fetch(
+        for pk, source, text, reason, shown, time, version, outcome, *columns in read_by_keys(
             _REVISIONS, pks, self.wanted, fills
         ):
             given, carrier = msgspec.json.decode(text), self.history.carrier(version)
@@ -226,9 +225,3 @@ def _earlier(
             then.append(mark)
     before = replace(case, marks=then, status=entry.earlier_status or case.status)
     return Earlier(before, entry.earlier_narrowing or {}, bool(entry.earlier_was_first))
-
-
-def _fetch(sql: str, *lists: list[int]) -> list[tuple[Any, ...]]:
-    # psycopg's own cursor gets bodies as they are; Django's would have them spelt out in hex.
-    with psycopg.Cursor(connection.connection) as cursor, connection.wrap_database_errors:
-        return cursor.execute(sql, lists, binary=True, prepare=False).fetchall()

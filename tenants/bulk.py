@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
 import msgspec
+import psycopg
+from django.db import connection
 from django.db.models import BigIntegerField, Expression, Func, Model, QuerySet
 
 from tenants.prepared import run
@@ -44,6 +46,17 @@ def insert_rows(model: type[Model], rows: Sequence[dict[str, Any]], **shared: An
         f" FROM json_populate_recordset(NULL::{table}, %s)",
         [*shared.values(), msgspec.json.encode(rows).decode()],
     )
+
+
+def read_by_keys(sql: str, *keys: Iterable[int]) -> list[tuple[Any, ...]]:
+    """The rows of a statement with a `%s::bigint[]` for each of `keys`, which may be thousands.
+
+    Django would convert the keys one by one, and have bytes spelt out in hex.
+    """
+    arrays = ["{" + ",".join(map(str, listed)) + "}" for listed in keys]
+    connection.ensure_connection()
+    with psycopg.Cursor(connection.connection) as cursor, connection.wrap_database_errors:
+        return cursor.execute(sql, arrays, binary=True, prepare=False).fetchall()
 
 
 def batches(org_id: int, rows: QuerySet[M], size: int = 500) -> Iterator[list[M]]:

@@ -28,15 +28,12 @@ _TIME = psycopg.adapters.types["timestamptz"].oid
 _TIME_LOADER: Any = psycopg.adapters.get_loader(_TIME, Format.TEXT)
 
 
-def run(sql: str, params: Params, *, binary: bool = False) -> list[Any]:
-    """The rows of a constant statement. Django's own cursor would inline the values.
-
-    `binary` is faster for rows of bytes.
-    """
-    return _run(connections[DEFAULT_DB_ALIAS], sql, params, binary)
+def run(sql: str, params: Params) -> list[Any]:
+    """The rows of a constant statement. Django's own cursor would inline the values."""
+    return _run(connections[DEFAULT_DB_ALIAS], sql, params)
 
 
-def _run(db: Any, sql: str, params: Params, binary: bool = False) -> list[Any]:
+def _run(db: Any, sql: str, params: Params) -> list[Any]:
     if not db.in_atomic_block or db.connection is None:
         db.close_if_health_check_failed()
         db.ensure_connection()
@@ -44,7 +41,7 @@ def _run(db: Any, sql: str, params: Params, binary: bool = False) -> list[Any]:
     kept = vars(db.connection).setdefault("kept_cursors", {})
     wrap = db.make_debug_cursor if db.queries_logged else db.make_cursor
     with db.wrap_database_errors:
-        sql, cursor = kept.pop(sql, None) or (sql, _cursor(db.connection, binary))
+        sql, cursor = kept.pop(sql, None) or (sql, _cursor(db.connection))
         wrap(cursor).execute(sql, params)
         rows = cursor.fetchall() if cursor.rownumber is not None else []
     # It also holds on to those values.
@@ -57,9 +54,8 @@ def _run(db: Any, sql: str, params: Params, binary: bool = False) -> list[Any]:
     return rows
 
 
-def _cursor(connection: psycopg.Connection[Any], binary: bool) -> psycopg.Cursor[Any]:
+def _cursor(connection: psycopg.Connection[Any]) -> psycopg.Cursor[Any]:
     cursor = psycopg.Cursor(connection)
-    cursor.format = Format.BINARY if binary else Format.TEXT
     cursor.adapters.register_loader(_TIME, _TIME_LOADER)
     return cursor
 

@@ -4,8 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from annotations.models import Trace
 from annotations.models.bodies import unpack
-from tenants.bulk import cut
-from tenants.prepared import run
+from tenants.bulk import cut, read_by_keys
 from traceformats import trace as formats
 from traceformats.updates import updated
 
@@ -18,6 +17,6 @@ def contents_of(traces: Sequence[Trace]) -> Iterator[tuple[Trace, formats.Trace]
     by_pk = {trace.pk: trace for trace in traces}
     sizes = [(trace.pk, trace.total_steps) for trace in traces]
     for pks in cut(sizes, _TRACES_AT_ONCE, _STEPS_AT_ONCE):
-        bodies = dict(run(_BODIES, [pks], binary=True))
+        bodies = dict(read_by_keys(_BODIES, pks))
         for pk in filter(bodies.__contains__, pks):
             yield by_pk[pk], updated(unpack(bodies.pop(pk)), by_pk[pk].updates)

@@ -19,7 +19,7 @@ from annotations.search.passages import Passage, notes_on, passages_of
 from annotations.search.words import parts_of, words_in
 from annotations.traces.columns import COLUMNS, columns_of
 from annotations.work.settle import lock_traces
-from tenants.bulk import cut, stored_bytes, weighed
+from tenants.bulk import cut, read_by_keys, stored_bytes, weighed
 from tenants.errors import Conflict
 from tenants.locks import take_lock
 from tenants.models import Membership, Project
@@ -166,7 +166,7 @@ def with_notes(trace_pks: list[int]) -> list[int]:
     """Those on which a search can find what people wrote."""
     sql = """SELECT trace_id FROM annotations_wordorder
              WHERE trace_id = ANY(%s::bigint[]) AND octet_length(notes) > 0"""
-    return [pk for (pk,) in run(sql, [trace_pks])]
+    return [pk for (pk,) in read_by_keys(sql, trace_pks)]
 
 
 def index_if_few(project: Project) -> None:

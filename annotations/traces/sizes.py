@@ -4,23 +4,22 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeVar
 
 import zstandard
-from django.db.models import BinaryField, F, Func
 
-from annotations.models import TraceBody
-from tenants.bulk import cut
+from tenants.bulk import cut, read_by_keys
 from traceformats.limits import MB
 
 T = TypeVar("T")
 
 BATCH_BYTES = 16 * MB
 # A Zstandard frame states the size of its content in its first bytes.
-_HEADER = Func(F("data"), template="substring(%(expressions)s for 18)", output_field=BinaryField())
+_HEADERS = """
+    SELECT trace_id, substring(data for 18) FROM annotations_tracebody
+    WHERE trace_id = ANY(%s::bigint[])"""
 
 
 def body_sizes(pks: Iterable[int]) -> dict[int, int]:
     """The bytes of each trace as JSON, found without reading the traces."""
-    headers = TraceBody.objects.filter(pk__in=list(pks)).values_list("pk", _HEADER)
-    return {pk: zstandard.frame_content_size(header) for pk, header in headers}
+    return {pk: zstandard.frame_content_size(header) for pk, header in read_by_keys(_HEADERS, pks)}
 
 
 def within_budget(items: Sequence[T], size_of: Callable[[T], int]) -> Iterator[list[T]]:

@@ -30,7 +30,9 @@ def encode(value: Any) -> bytes:
     data = _ENCODER.encode(value)
     if not data.isascii():
         for char, escape in _LINE_BREAKS.items():
-            if char[-1] in data:  # one byte is found much faster than three
+            # One byte is found much faster than three.
+            first, last = data.find(char[-1]), data.rfind(char[-1])
+            if first >= 0 and data.find(char, max(first - 2, 0), last + 1) >= 0:
                 data = data.replace(char, escape)
     return data
 
