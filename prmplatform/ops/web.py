@@ -11,6 +11,7 @@ from django.conf import settings
 from django.urls import get_resolver
 from gunicorn.app.base import BaseApplication
 
+from prmplatform.celery import app as celery
 from prmplatform.ops.memory import Shrinker, settle_in
 from prmplatform.ops.supervisor import GRACE_SECONDS, start_session
 from prmplatform.wsgi import application
@@ -87,6 +88,8 @@ def _share_the_interpreter(began: dict[int, float]) -> None:
 def preload() -> None:
     """Import every view before forking, so that the processes share that memory and time."""
     get_resolver().reverse_dict  # noqa: B018
+    celery.finalize()
+    celery.connection_for_write()  # It loads the broker's client, and does not yet connect.
     settle_in()
 
 
