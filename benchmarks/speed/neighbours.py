@@ -2,6 +2,7 @@
 
 import json
 import multiprocessing
+import os
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -70,10 +71,15 @@ def until(done: Callable[[], bool], action: Callable[[], object], pause: float) 
 
 @contextmanager
 def _labeling_apart(submit: Callable[[], object]) -> Iterator[Load]:
-    """In a process of its own, or the wait for this one's other threads would count as ours."""
+    """In a process and a session of its own, or its wait for this one would count as ours."""
+
+    def label() -> None:
+        os.setsid()
+        results.put(until(lambda: done.is_set() or os.getppid() != parent, submit, SUBMIT_PAUSE))
+
     forks = multiprocessing.get_context("fork")
     done, results, total = forks.Event(), forks.SimpleQueue(), Load()
-    labeler = forks.Process(target=lambda: results.put(until(done.is_set, submit, SUBMIT_PAUSE)))
+    parent, labeler = os.getpid(), forks.Process(target=label)
     labeler.start()
     try:
         yield total

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-PIECE = 4 << 20
+PIECE = 1 << 20
 
 
 def _synced(path: str, flags: int) -> int:

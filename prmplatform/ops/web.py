@@ -4,7 +4,6 @@ import os
 import socket
 import sys
 import threading
-import time
 from typing import Any
 
 from django.conf import settings
@@ -18,7 +17,6 @@ from prmplatform.wsgi import application
 from tenants.scratch import own_temporary_files
 
 _CLOSES_EVERY = 25  # requests
-_LONG_SECONDS = 0.1
 
 
 class WebServer(BaseApplication):
@@ -55,7 +53,7 @@ def _log_as_the_platform_does(arbiter: Any) -> None:
 
 def _prepare_process(arbiter: Any, worker: Any) -> None:
     start_session(arbiter.pid)
-    worker.began = {}  # by thread: when its present request did
+    worker.may_be_long = set()  # the threads that are at anything but a submit
     worker.shrink = Shrinker()
     # So that the process that replaces a killed one removes its half-received uploads.
     worker.temporary_files = own_temporary_files()
@@ -64,7 +62,9 @@ def _prepare_process(arbiter: Any, worker: Any) -> None:
 
 def _before_request(worker: Any, request: Any) -> None:
     worker.shrink()
-    _share_the_interpreter(worker.began)
+    if not request.path.endswith("/submit/"):
+        worker.may_be_long.add(threading.get_ident())
+    _share_the_interpreter(worker)
     # A kept connection stays with its process, so that one could get all the work. Once closed,
     # it comes back to whichever process has time to accept it.
     if worker.nr % _CLOSES_EVERY == _CLOSES_EVERY - 1:
@@ -72,17 +72,16 @@ def _before_request(worker: Any, request: Any) -> None:
 
 
 def _after_request(worker: Any, request: Any) -> None:
-    worker.began.pop(threading.get_ident(), None)
+    worker.may_be_long.discard(threading.get_ident())
+    _share_the_interpreter(worker)
 
 
-def _share_the_interpreter(began: dict[int, float]) -> None:
+def _share_the_interpreter(worker: Any) -> None:
     """A submit gives it up at each query, and beside a long request waits a turn to get it back.
 
-    Short turns cost a twentieth of the speed, so they are taken only then.
+    Short turns cost a twentieth of the speed, so submits among themselves take long ones.
     """
-    began[threading.get_ident()] = now = time.monotonic()
-    is_beside_a_long_one = now - min(began.copy().values()) > _LONG_SECONDS
-    sys.setswitchinterval(0.0003 if is_beside_a_long_one else 0.005)
+    sys.setswitchinterval(0.0003 if worker.may_be_long else 0.005)
 
 
 def preload() -> None:
