@@ -18,6 +18,7 @@ from tests.processes import wait_for
 
 TRACES, PUSHES, PUSHES_ALONE = 100, 2000, 500
 SUBMIT_PAUSE, IMPORT_PAUSE, LEAD_PAUSE = 0.1, 2, 0.5  # seconds
+IDLE_SECONDS = 10  # before and again afterwards, since the machine's speed drifts
 
 
 def _push(ours: Ours, records: list[Record]) -> None:
@@ -122,8 +123,8 @@ def neighbours(setup: Setup) -> Rows:
         ]
 
         submit = other.labeler(0)
-        drive([submit], 1, SUBMIT_PAUSE)
-        idle = drive([submit], 5, SUBMIT_PAUSE)
+        drive([submit], 2)  # warms caches and pools
+        idle = drive([submit], IDLE_SECONDS, SUBMIT_PAUSE)
         file = ("small.jsonl", "\n".join(map(json.dumps, small_records(10))))
         with _labeling_apart(submit) as busy, ThreadPoolExecutor() as threads:
             pushing = threads.submit(_push, ours, records[PUSHES_ALONE:])
@@ -135,6 +136,8 @@ def neighbours(setup: Setup) -> Rows:
                 IMPORT_PAUSE,
             )
         pushing.result()
+        ours.wait_for_index()
+        idle.latencies += drive([submit], IDLE_SECONDS, SUBMIT_PAUSE).latencies
         stop, wait, ratio = max(leading.result()), _longest_wait(other), busy.high / idle.median
         errors = len(busy.errors + importing.result().errors)
     times = f"{busy.high * 1000:.0f} ms, {ratio:.1f} times the idle median"
