@@ -19,7 +19,7 @@ from traceformats.reading import read_record
 from traceformats.steptext import content_text, observation_text
 
 REAL, SHORT, BESIDE = 100_000, 1_000_000, 10_000
-QUICK, REPEATS, SUBMIT_SECONDS, SUBMIT_PAUSE = 1000, 30, 20, 0.1
+QUICK, REPEATS, SUBMIT_SECONDS, SUBMIT_PAUSE = 1000, 30, 30, 0.1
 RARE, RARE_TRACES, PAGE = "quokka", 6, 50
 WITHOUT_SEARCH = "2821219"  # the first release
 
@@ -106,23 +106,32 @@ def _first_pages(ours: Ours, title: str, common: str, phrase: str, repeats: int)
         yield [name, *cells, verdict(max(ratios) <= 2) if queries[name] else "", f"{menus:.0f} ms"]
 
 
-def _submits(submit: Callable[[], object], seconds: int, go_on: Callable[[], bool]) -> list[float]:
-    """Only seconds at whose end `go_on` still holds are counted."""
-    latencies = []
-    for _ in range(seconds):
-        load = drive([submit], 1, SUBMIT_PAUSE)
-        assert not load.errors, load.errors
-        if not go_on():
-            break
-        latencies += load.latencies
-    return latencies
+def _submits(ours: Ours, submit: Callable[[], object], rounds: int) -> tuple[Load, Load]:
+    """While the index builds, and while it is held up: a second of each, in turns."""
+    building, held_up = Load(), Load()
+    with ours.database() as db:
+        for _ in range(rounds):
+            busy = drive([submit], 1, SUBMIT_PAUSE)
+            with db.transaction():
+                db.execute("LOCK TABLE annotations_wordorder IN SHARE MODE")
+                time.sleep(0.5)  # The indexer runs on until its next write.
+                idle = drive([submit], 1, SUBMIT_PAUSE)
+            assert not busy.errors + idle.errors, busy.errors + idle.errors
+            if not _is_behind(ours):
+                break
+            building.latencies += busy.latencies
+            held_up.latencies += idle.latencies
+    return building, held_up
 
 
-def _text_bytes(count: int) -> int:
-    """Of the tasks and the steps, without JSON."""
+def _text_bytes(count: int) -> tuple[int, int]:
+    """Without JSON: of the tasks and the steps, and of the prompts and users' messages."""
     traces = [read_record(record).trace for record in chat_records(QUICK)]
-    steps = (content_text(s) + observation_text(s) for trace in traces for s in trace.steps)
-    return len("".join([*steps, *(trace.task for trace in traces)]).encode()) * count // QUICK
+    steps = [step for trace in traces for step in trace.steps]
+    own = [*(t.task for t in traces), *(content_text(s) + observation_text(s) for s in steps)]
+    around = [m.content for t in traces for s in t.steps for m in s.context if m.content != t.task]
+    first, second = (len("".join(texts).encode()) * count // QUICK for texts in (own, around))
+    return first, second
 
 
 def _index_bytes(ours: Ours) -> int:
@@ -134,10 +143,9 @@ def _index_bytes(ours: Ours) -> int:
     return int(total)
 
 
-def _submit_row(name: str, latencies: list[float], idle: Load) -> list[str]:
-    if len(latencies) < 2:
+def _submit_row(name: str, load: Load, idle: Load) -> list[str]:
+    if len(load.latencies) < 2:
         return [name, "The index was built too soon to tell", "", ""]
-    load = Load(latencies)
     ratio = load.median / idle.median
     times = f"{load.median * 1000:.0f} ms against {idle.median * 1000:.0f} ms"
     highs = f"95th percentiles {load.high * 1000:.0f} and {idle.high * 1000:.0f} ms"
@@ -152,19 +160,18 @@ def search(setup: Setup) -> Rows:
         drive([ours.labeler(0)], 2)
         ours.fill("real", _marked(chat_records(count), count))
         with measure(ours.pids) as building:
-            submit = ours.labeler(0)
-            busy = _submits(submit, seconds, partial(_is_behind, ours))
+            busy, idle = _submits(ours, ours.labeler(0), seconds)
             _wait_for_index(ours)
         _settle(ours)
-        idle = Load(_submits(submit, seconds, lambda: True))
         yield from _first_pages(ours, f"{count:,} real traces", "american", "new york", repeats)
-        index, text = _index_bytes(ours), _text_bytes(count)
+        index, (steps, prompts) = _index_bytes(ours), _text_bytes(count)
     yield []
     yield ["Their index", "Measured", "Target", ""]
     yield ["Built after the import in", str(building), "", ""]
-    sizes = f"{index / 1e6:,.0f} MB for {text / 1e6:,.0f} MB of text: {index / text:.0%}"
-    yield ["Size", sizes, "50%", verdict(index <= text / 2)]
-    yield _submit_row("A submit while it builds, and afterwards", busy, idle)
+    for name, text in (("all messages", steps + prompts), ("the text without prompts", steps)):
+        sizes = f"{index / 1e6:,.0f} MB for {text / 1e6:,.0f} MB of text: {index / text:.0%}"
+        yield [f"Size, to {name}", sizes, "50%", verdict(index <= text / 2)]
+    yield _submit_row("A submit while it builds, and while it is held up", busy, idle)
 
 
 def search_million(setup: Setup) -> Rows:
