@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any, TypeVar
 
-from botocore.exceptions import BotoCoreError, ClientError
+from botocore.exceptions import ClientError
 from django.conf import settings
 from django.db import Error, InterfaceError, OperationalError, connection
 from django.db.models import QuerySet
@@ -25,6 +25,7 @@ from tenants.errors import Refused
 from tenants.fields import printable
 from tenants.rls import tenant
 from tenants.scratch import own_temporary_files, remove_abandoned
+from tenants.store import STORE_ERRORS
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
@@ -174,7 +175,7 @@ def _reason(error: Exception) -> str:
     """For the job's owner, so it names no path or address of the operator's."""
     if is_disk_full(error):
         return DiskFull().detail
-    if isinstance(error, OSError | BotoCoreError | ClientError):
+    if isinstance(error, STORE_ERRORS):
         code = error.response.get("Error", {}).get("Code") if isinstance(error, ClientError) else ""
         cause = code or getattr(error, "strerror", None) or type(error).__name__
         return f"The file store failed ({cause}). Start the job again once it works."

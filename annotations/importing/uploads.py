@@ -13,6 +13,7 @@ from typing import IO, Any
 from django.conf import settings
 from django.core.files.base import ContentFile, File
 from django.core.files.storage import default_storage
+from django.db import transaction
 from django.http import Http404
 from django.utils.translation import gettext as _
 
@@ -21,6 +22,7 @@ from tenants.disk import DiskFull
 from tenants.errors import TooLarge
 from tenants.fields import printable
 from tenants.models import Project
+from tenants.store import STORE_ERRORS
 from traceformats.limits import MB, size_text
 
 KEPT_SECONDS, KEPT_SECONDS_IF_REDACTED = 24 * 3600, 3600
@@ -98,6 +100,12 @@ def get_upload(project: Project, key: str) -> Upload:
 
 
 def discard_upload(project: Project, key: str) -> None:
+    """A failing store must not change what became of the import: the sweep tries again."""
+    with suppress(*STORE_ERRORS), transaction.atomic():
+        _delete(project, key)
+
+
+def _delete(project: Project, key: str) -> None:
     with suppress(FileNotFoundError):
         for name in default_storage.listdir(project.path("uploads", key))[1]:
             default_storage.delete(project.path("uploads", key, name))
@@ -112,4 +120,4 @@ def discard_forgotten(project: Project, seconds: float = KEPT_SECONDS) -> None:
         for key in default_storage.listdir(project.path("uploads"))[0]:
             is_old = _KEY.fullmatch(key) and int(key[:10]) < time.time() - seconds
             if is_old and key not in in_use:
-                discard_upload(project, key)
+                _delete(project, key)

@@ -2,8 +2,10 @@
 
 from typing import cast
 
+from botocore.exceptions import BotoCoreError, ClientError
 from django.core.files.storage import default_storage
 
 from tenants.store.base import Store
 
 store = cast(Store, default_storage)
+STORE_ERRORS = (OSError, BotoCoreError, ClientError)

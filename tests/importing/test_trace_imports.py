@@ -6,6 +6,7 @@ from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from annotations.importing import batches, traces
+from annotations.importing.uploads import discard_forgotten
 from annotations.models import Trace
 from annotations.progress import progress_of
 from jobs import runner
@@ -168,6 +169,22 @@ def test_a_worker_that_dies_after_the_last_batch_loses_no_result(world, api):
     Job.objects.update(state="queued", result=None)
     runner.run(world.org.pk, started.json()["id"])
     assert api.result(started) == first
+
+
+def test_a_store_that_fails_after_the_last_batch_does_not_fail_the_import(
+    api, project, monkeypatch
+):
+    def fail(name):
+        raise NotADirectoryError
+
+    with monkeypatch.context() as broken:
+        broken.setattr(default_storage, "delete_now", fail)
+        assert counts(api.result(api.upload(IMPORTS, lines(*map(plain, "abc"))))) == (3, 0, 0)
+        with pytest.raises(NotADirectoryError):  # Removing a secret must know that it failed.
+            discard_forgotten(project, seconds=0)
+    assert default_storage.children(project.path("uploads"))[0]
+    discard_forgotten(project, seconds=0)
+    assert not default_storage.children(project.path("uploads"))[0]
 
 
 def test_an_import_can_be_undone_until_someone_has_labeled_it(world, project, api):
