@@ -11,7 +11,7 @@ from django.db import connection
 from django.db.models import BinaryField, JSONField, TextField
 from django.http import Http404
 
-from annotations.importing.uploads import Upload, discard_upload, get_upload
+from annotations.importing.uploads import Upload, get_upload, try_to_discard
 from annotations.models import Annotation, Revision, Trace, TraceBody
 from annotations.redacting.redactor import Redactor
 from annotations.rules import rules_of
@@ -112,7 +112,7 @@ def with_upload(run: Run, work: Callable[[Run, Project, Upload], Result]) -> Res
         run.progress(1, (run.job.checkpoint or {}) | {"result": result})
     # Replacing misread traces needs the files again, but they hold what was redacted.
     if not result.get("misread", {}).get("replaceable") or redactor_of(project):
-        discard_upload(project, key)
+        try_to_discard(project, key)
     return result
 
 
@@ -126,7 +126,7 @@ def _work_through(
     try:
         return work(run, project, upload)
     except (Refusal, Refused) as refusal:
-        discard_upload(project, key)
+        try_to_discard(project, key)
         raise Refused(redactor_of(project).message(str(refusal))) from None
 
 

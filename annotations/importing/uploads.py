@@ -61,7 +61,7 @@ def save_upload(project: Project, files: Sequence[File]) -> Upload:
     try:
         return _store(project, key, files)
     except DiskFull:
-        discard_upload(project, key)
+        try_to_discard(project, key)
         raise
 
 
@@ -99,13 +99,13 @@ def get_upload(project: Project, key: str) -> Upload:
         return Upload(key, [StoredFile(**entry) for entry in json.load(index)])
 
 
-def discard_upload(project: Project, key: str) -> None:
+def try_to_discard(project: Project, key: str) -> None:
     """A failing store must not change what became of the import: the sweep tries again."""
     with suppress(*STORE_ERRORS), transaction.atomic():
-        _delete(project, key)
+        discard_upload(project, key)
 
 
-def _delete(project: Project, key: str) -> None:
+def discard_upload(project: Project, key: str) -> None:
     with suppress(FileNotFoundError):
         for name in default_storage.listdir(project.path("uploads", key))[1]:
             default_storage.delete(project.path("uploads", key, name))
@@ -120,4 +120,4 @@ def discard_forgotten(project: Project, seconds: float = KEPT_SECONDS) -> None:
         for key in default_storage.listdir(project.path("uploads"))[0]:
             is_old = _KEY.fullmatch(key) and int(key[:10]) < time.time() - seconds
             if is_old and key not in in_use:
-                _delete(project, key)
+                discard_upload(project, key)

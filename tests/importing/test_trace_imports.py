@@ -4,6 +4,7 @@ import json
 import pytest
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import transaction
 
 from annotations.importing import batches, traces
 from annotations.importing.uploads import discard_forgotten
@@ -180,7 +181,8 @@ def test_a_store_that_fails_after_the_last_batch_does_not_fail_the_import(
     with monkeypatch.context() as broken:
         broken.setattr(default_storage, "delete_now", fail)
         assert counts(api.result(api.upload(IMPORTS, lines(*map(plain, "abc"))))) == (3, 0, 0)
-        with pytest.raises(NotADirectoryError):  # Removing a secret must know that it failed.
+        # Removing a secret must know that it failed.
+        with pytest.raises(NotADirectoryError), transaction.atomic():
             discard_forgotten(project, seconds=0)
     assert default_storage.children(project.path("uploads"))[0]
     discard_forgotten(project, seconds=0)
