@@ -109,3 +109,10 @@ def test_the_table_keeps_to_its_project(world):
     pk = world.trace(other, "z").pk
     assert pages.get(f"{TABLE}{pk}/preview/").status_code == 404
     assert pages.get(f"/o/acme/p/q/traces/{pk}/task/").context["count"] == 1
+
+
+def test_a_direction_override_is_shown_and_not_obeyed(world):
+    indexed(world, traces=[chat("a", "pay \u202e the kiwi", task="the \u202e kiwi invoice")])
+    for query in ({"search": "kiwi"}, {"group": "task"}):
+        page = world.browser(world.lead).get(TABLE, query).text
+        assert "⟨U+202E⟩" in page and "\u202e" not in page
