@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any
+from typing import Any, cast
 from zoneinfo import ZoneInfo
 
 import msgspec
@@ -14,6 +14,7 @@ from django.core.files.storage import default_storage
 from django.utils.translation import gettext as _
 
 from annotations.models import Kind, SchemeVersion, Source
+from annotations.schemes.history import Ratings
 from annotations.traces.sizes import body_sizes, within_budget
 from exports.models import Entry
 from exports.writing.cases import Earlier, ExportedLabels, ExportedTrace, Mark
@@ -165,12 +166,15 @@ class SnapshotReader:
         fills = [pk for e in entries for pk in (e.fill_pk, e.earlier_final_pk) if pk]
         older = {e.earlier_scheme_version for e in entries} - {self.setting["scheme_version"]}
         versions = {number: pk for pk, number in self.numbers.items() if number in older}
+        carriers = {pk: self.history.carrier(pk) for pk in self.numbers}
         marks, reworded = {}, set()
         for pk, source, text, reason, shown, time, version, outcome, *columns in read_by_keys(
             _REVISIONS, pks, self.wanted, fills
         ):
-            given, carrier = msgspec.json.decode(text), self.history.carrier(version)
-            content, ratings = carrier.answer(given), carrier.ratings(*columns)
+            content = given = msgspec.json.decode(text)
+            carrier, ratings = carriers[version], cast(Ratings, tuple(columns))
+            if carrier.source is not carrier.target:
+                content, ratings = carrier.answer(given), carrier.ratings(*columns)
             first_error = ratings[2].index(-1) if -1 in ratings[2] else None
             marks[pk] = Mark(
                 *self.sources[source],
@@ -180,7 +184,7 @@ class SnapshotReader:
                 suggestion_shown=shown,
                 labeled_at=time.astimezone(self.zone),
                 scheme_version=self.numbers[version],
-                as_given=None if content == given else given,
+                as_given=None if content is given or content == given else given,
             )
             for number, earlier in versions.items():
                 then = self.history.carrier(version, earlier) if version <= earlier else carrier

@@ -29,7 +29,9 @@ def _write(rows: Iterator[Row], out: Output, options: Options) -> None:
     for _id, group in groupby(rows, lambda row: row.case.id):
         body = b""
         for row in group:
-            record = _record(row) | ({"origin": row.origin} if options.certified else {})
+            record = _record(row)
+            if options.certified:
+                record["origin"] = row.origin
             if row.mark.scheme_version in schemes:
                 record["scheme"] = schemes.pop(row.mark.scheme_version)
             if not body:

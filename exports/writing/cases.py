@@ -32,7 +32,7 @@ class ExportedLabels(msgspec.Struct):
         return bool(self.polarities) and None not in self.polarities
 
 
-@dataclass
+@dataclass(slots=True)
 class Mark:
     """One annotation, as it stood when the snapshot was taken."""
 
@@ -99,7 +99,7 @@ class Earlier:
     was_first: bool
 
 
-@dataclass
+@dataclass(slots=True)
 class Row:
     """A trace with one annotation that was chosen for the export."""
 

@@ -3,11 +3,13 @@
 import hashlib
 import io
 import os
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 PIECE = 1 << 20
+_WAITING = 8  # pieces, so that a slow write does not stop the making of the next ones
 
 
 def _synced(path: str, flags: int) -> int:
@@ -19,20 +21,21 @@ def _synced(path: str, flags: int) -> int:
 
 
 class Pieces(io.RawIOBase):
-    """A piece that could not be written raises its error at the next one, or at the close."""
+    """A piece that could not be written raises its error at a later one, or at the close."""
 
     def __init__(self, path: Path, *, synced: bool) -> None:
         self._file = open(path, "wb", opener=_synced if synced else None)  # noqa: SIM115
         self._thread = ThreadPoolExecutor(1)
         self.digest = hashlib.sha256()
-        self._last = self._thread.submit(self._store, b"")
+        self._waiting: deque[Future[None]] = deque()
 
     def writable(self) -> bool:
         return True
 
     def write(self, data: Any) -> int:
-        self._last.result()
-        self._last = self._thread.submit(self._store, piece := bytes(data[:PIECE]))
+        if len(self._waiting) == _WAITING:
+            self._waiting.popleft().result()
+        self._waiting.append(self._thread.submit(self._store, piece := bytes(data[:PIECE])))
         return len(piece)
 
     def _store(self, piece: bytes) -> None:
@@ -43,4 +46,5 @@ class Pieces(io.RawIOBase):
         if not self.closed:
             super().close()
             with self._file, self._thread:
-                self._last.result()
+                for piece in self._waiting:
+                    piece.result()
