@@ -1,17 +1,16 @@
 """The folder that a format writes into."""
 
 import hashlib
-import io
 from collections import Counter
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import Any, BinaryIO, TypedDict
+from typing import Any, TypedDict
 
 import msgspec
 
 from exports.writing.changes import Withdrawal
 from exports.writing.ledger import Ledger
-from exports.writing.pieces import PIECE, Pieces
+from exports.writing.pieces import Pieces
 
 _ENCODER = msgspec.json.Encoder()
 # JSON allows these in a string, and many readers of lines take them for line ends.
@@ -40,7 +39,7 @@ def encode(value: Any) -> bytes:
 class Stream:
     """A file that is written piece by piece, and counts its rows."""
 
-    def __init__(self, out: "Output", name: str, file: BinaryIO) -> None:
+    def __init__(self, out: "Output", name: str, file: Pieces) -> None:
         self.out, self.name, self.file = out, name, file
 
     def line(self, record: Any) -> None:
@@ -83,7 +82,7 @@ class Output(ExitStack):
 
     def stream(self, name: str) -> Stream:
         self._streamed[name] = pieces = Pieces(self.path(name), synced=not self.trial)
-        return Stream(self, name, self.enter_context(io.BufferedWriter(pieces, PIECE)))
+        return Stream(self, name, self.enter_context(closing(pieces)))
 
     def document(self, name: str, value: Any) -> None:
         self.path(name).write_bytes(msgspec.json.format(encode(value)) + b"\n")

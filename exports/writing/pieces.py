@@ -1,15 +1,13 @@
 """Writing a large file to the disk while its next piece is being made."""
 
 import hashlib
-import io
 import os
 from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
 
 PIECE = 1 << 20
-_WAITING = 8  # pieces, so that a slow write does not stop the making of the next ones
+_AHEAD = 8  # pieces, so that a slow write does not stop the making of the next ones
 
 
 def _synced(path: str, flags: int) -> int:
@@ -20,31 +18,34 @@ def _synced(path: str, flags: int) -> int:
     return os.open(path, flags | os.O_DSYNC, 0o666)
 
 
-class Pieces(io.RawIOBase):
+class Pieces:
     """A piece that could not be written raises its error at a later one, or at the close."""
 
     def __init__(self, path: Path, *, synced: bool) -> None:
         self._file = open(path, "wb", opener=_synced if synced else None)  # noqa: SIM115
         self._thread = ThreadPoolExecutor(1)
         self.digest = hashlib.sha256()
+        self._parts: list[bytes] = []
+        self._size = 0
         self._waiting: deque[Future[None]] = deque()
 
-    def writable(self) -> bool:
-        return True
+    def write(self, data: bytes) -> None:
+        for start in range(0, len(data), PIECE):
+            self._parts.append(part := data[start : start + PIECE])
+            self._size += len(part)
+            if self._size >= PIECE:
+                self._hand_over(leaving=_AHEAD)
 
-    def write(self, data: Any) -> int:
-        if len(self._waiting) == _WAITING:
+    def _hand_over(self, leaving: int) -> None:
+        self._waiting.append(self._thread.submit(self._store, self._parts))
+        self._parts, self._size = [], 0
+        while len(self._waiting) > leaving:
             self._waiting.popleft().result()
-        self._waiting.append(self._thread.submit(self._store, piece := bytes(data[:PIECE])))
-        return len(piece)
 
-    def _store(self, piece: bytes) -> None:
-        self._file.write(piece)
+    def _store(self, parts: list[bytes]) -> None:
+        self._file.write(piece := b"".join(parts))
         self.digest.update(piece)
 
     def close(self) -> None:
-        if not self.closed:
-            super().close()
-            with self._file, self._thread:
-                for piece in self._waiting:
-                    piece.result()
+        with self._file, self._thread:
+            self._hand_over(leaving=0)

@@ -54,7 +54,7 @@ def test_any_text_takes_one_line_and_comes_back(text):
 
 @pytest.mark.parametrize("name", FORMATS)
 def test_memory_does_not_grow_with_the_number_of_traces(name, tmp_path, monkeypatch):
-    monkeypatch.setattr("exports.writing.output.PIECE", 8192)  # Both files fill it.
+    monkeypatch.setattr("exports.writing.pieces.PIECE", 1024)  # Both files fill it.
 
     trace = read_record(chat("t", ("look", {"page": 1}), answer="word " * 400)).trace
     trace.patch = "diff --git a/w b/w\n" * 100
