@@ -17,6 +17,7 @@ from prmplatform.wsgi import application
 from tenants.scratch import own_temporary_files
 
 _CLOSES_EVERY = 25  # requests
+_TURN_SECONDS = 0.05  # the longest that one submit waits for another
 
 
 class WebServer(BaseApplication):
@@ -54,6 +55,7 @@ def _log_as_the_platform_does(arbiter: Any) -> None:
 def _prepare_process(arbiter: Any, worker: Any) -> None:
     start_session(arbiter.pid)
     worker.may_be_long = set()  # the threads that are at anything but a submit
+    worker.turn = threading.Lock()
     worker.shrink = Shrinker()
     # So that the process that replaces a killed one removes its half-received uploads.
     worker.temporary_files = own_temporary_files()
@@ -64,6 +66,9 @@ def _before_request(worker: Any, request: Any) -> None:
     worker.shrink()
     if not request.path.endswith("/submit/"):
         worker.may_be_long.add(threading.get_ident())
+    elif settings.PRM_EMBEDDED_DATABASE:
+        # With Postgres on the same cores, threads have no wait to fill, and only slow each other.
+        request.has_turn = worker.turn.acquire(timeout=_TURN_SECONDS)
     _share_the_interpreter(worker)
     # A kept connection stays with its process, so that one could get all the work. Once closed,
     # it comes back to whichever process has time to accept it.
@@ -72,6 +77,8 @@ def _before_request(worker: Any, request: Any) -> None:
 
 
 def _after_request(worker: Any, request: Any) -> None:
+    if getattr(request, "has_turn", False):
+        worker.turn.release()
     worker.may_be_long.discard(threading.get_ident())
     _share_the_interpreter(worker)
 
