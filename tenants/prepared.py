@@ -8,10 +8,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, cached_property
 from itertools import chain
 from operator import length_hint
+from types import NoneType
 from typing import Any, Generic, TypeVar
 
 import psycopg
-from django.db import DEFAULT_DB_ALIAS, connections
+from django.db import DEFAULT_DB_ALIAS, connections, models
 from django.db.models import Field, Model
 from django.db.models.base import ModelState
 from django.http import Http404
@@ -22,6 +23,15 @@ Row = TypeVar("Row")
 Params = Sequence[Any] | Mapping[str, Any]
 
 AMONG = "ANY(%(pks)s::bigint[])"
+# The kinds of value that a field would hand to psycopg unchanged.
+_AS_THEY_ARE: dict[type, tuple[type, ...]] = {
+    models.ForeignKey: (int, NoneType),
+    models.BooleanField: (bool,),
+    models.CharField: (str,),
+    models.TextField: (str,),
+    models.FloatField: (float, NoneType),
+    models.DateTimeField: (NoneType,),
+}
 _KEPT_CURSORS, _KEPT_ROWS, _KEPT_LENGTH = 100, 20, 30_000
 # psycopg's compiled loader. Django's own is in Python, and also gives times in UTC.
 _TIME = psycopg.adapters.types["timestamptz"].oid
@@ -88,7 +98,7 @@ class _Table:
         made = self.model.__new__(self.model)
         made.__dict__ = values
         made._state = state = ModelState()
-        state.adding, state.db = False, DEFAULT_DB_ALIAS
+        state.adding, state.db, state.fields_cache = False, DEFAULT_DB_ALIAS, {}
         return made
 
 
@@ -123,7 +133,7 @@ class Select(Generic[M]):
         made = {path: table.instance(row, db) for path, table in self._plan[1].items()}
         for path in self.joined:
             above, _, name = path.rpartition("__")
-            setattr(made[above], name, made[path])
+            made[above]._state.fields_cache[name] = made[path]
         return made[""]
 
 
@@ -135,7 +145,12 @@ def save(row: Model, *names: str) -> None:
     """As `row.save()`, or with `names` as `update_fields`, for a model with no generated column."""
     db, adding = connections[DEFAULT_DB_ALIAS], row._state.adding
     fields, insert, update = _saving(type(row), names)
-    values = [field.get_db_prep_save(field.pre_save(row, adding), db) for field in fields]
+    values = [
+        value
+        if type(value := field.pre_save(row, adding)) in as_they_are
+        else field.get_db_prep_save(value, db)
+        for field, as_they_are in fields
+    ]
     if adding:
         [(row.pk,)] = _run(db, insert, values)
         row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
@@ -150,7 +165,7 @@ def _saving(model: type[Model], names: tuple[str, ...]) -> tuple[list[Any], str,
     table, slots = model._meta.db_table, ", ".join(["%s"] * len(fields))
     columns = ", ".join(f'"{field.column}"' for field in fields)
     return (
-        fields,
+        [(field, _AS_THEY_ARE.get(type(field), ())) for field in fields],
         f"INSERT INTO {table} ({columns}) VALUES ({slots}) RETURNING id",
         f"UPDATE {table} SET ({columns}) = ROW({slots}) WHERE id = %s",
     )

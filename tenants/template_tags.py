@@ -1,14 +1,15 @@
 from typing import Any
 
 from django import template
-from django.urls import reverse
+
+from tenants.fragments import address_of
 
 register = template.Library()
 
 
 @register.simple_tag(takes_context=True)
 def org_url(context: Any, name: str, /, *args: Any) -> str:
-    return reverse(name, args=[context["request"].org.slug, *args])
+    return address_of(name, context["request"].org.slug, *args)
 
 
 @register.simple_tag(takes_context=True)

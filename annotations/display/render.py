@@ -1,6 +1,7 @@
 """Turns a trace's layout into the page's HTML, and into the parts that the page loads later."""
 
 import base64
+import html
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import count, starmap
@@ -41,21 +42,31 @@ class Renderer:
             titles = {"task": _("Task")} | titles
         panels, is_stored = tuple(titles.items()), bool(self.base_url)
         closing, final = self._group("end")
-        page = {
-            "base_url": self.base_url,
-            "bar": render_kept("trace/bar.html", panels=panels, is_stored=is_stored),
-            "thumbnails": [
-                (str(index), str(index + 1), source)
-                for index, step in enumerate(steps)
-                if step.web and (source := self._source(step.web.screenshot))
-            ],
-            "task": self._group("task")[1],
-            "cards": mark_safe("".join(cards)),
-            "closing": closing,
-            "final": final,
-            "panels": mark_safe("".join(starmap(self._panel, panels))),
-        }
-        return mark_safe(render_to_string("trace/trace.html", page))
+        bar = render_kept("trace/bar.html", panels=panels, is_stored=is_stored)
+        task, filmstrip = self._group("task")[1], self._filmstrip()
+        task_html = task and f'<section class="trace-task" tabindex="0">{task}</section>'
+        final_html = final and (
+            f'<section class="trace-final"><div class="step-body">{final}</div>'
+            '<div class="final-controls"></div></section>'
+        )
+        return mark_safe(
+            f'<div class="trace{filmstrip and " with-filmstrip"}"'
+            f' data-url="{html.escape(self.base_url)}">\n'
+            f'<div class="trace-bar">{bar}{filmstrip}</div>\n{task_html}\n'
+            f"{''.join(cards) or render_kept('trace/no_steps.html')}\n"
+            f'<div class="trace-context">{closing}</div>\n{final_html}\n'
+            f"{''.join(starmap(self._panel, panels))}\n</div>\n"
+        )
+
+    def _filmstrip(self) -> str:
+        thumbnails = [
+            (str(index), str(index + 1), source)
+            for index, step in enumerate(self.layout.trace.steps)
+            if step.web and (source := self._source(step.web.screenshot))
+        ]
+        if not thumbnails:
+            return ""
+        return render_to_string("trace/filmstrip.html", {"thumbnails": thumbnails})
 
     def _panel(self, name: str, title: str) -> str:
         if self.base_url:

@@ -2,7 +2,6 @@
 
 from django.core.files.storage import default_storage
 from django.http import FileResponse, Http404
-from django.urls import reverse
 from django.utils.safestring import SafeString
 
 from annotations.display.layout import Layout
@@ -10,6 +9,7 @@ from annotations.display.render import Renderer
 from annotations.models import Rules, Trace
 from annotations.rules import rules_of
 from annotations.visibility import get_trace, is_blind
+from tenants.fragments import address_of
 from tenants.models import Membership, Project
 from tenants.pages import PageRequest
 
@@ -19,7 +19,7 @@ def renderer_for(
 ) -> Renderer:
     blind = blind or is_blind(request.member, trace)
     ground_truth = not blind or (rules or rules_of(request.project)).show_ground_truth
-    base_url = reverse("trace", args=[request.org.slug, request.project.slug, trace.pk])
+    base_url = address_of("trace", request.org.slug, request.project.slug, trace.pk)
     return Renderer(Layout(trace.content, ground_truth, metadata=not blind), base_url)
 
 

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Container, Iterator
 from typing import Any
 
@@ -9,6 +10,7 @@ from annotations.display.code import is_aligned
 from annotations.display.terminal import render_terminal
 from annotations.display.text import escape, join_chunks
 
+_OPENING = re.compile(r'\s{0,63}"?[{[]')
 _DEEPEST = 24
 _LARGEST = 4_000_000
 _ROWS_PER_CHUNK = 100
@@ -30,8 +32,7 @@ _DECODER = json.JSONDecoder(
 
 def parse(text: str, depth: int = 0, keep: Container[str] = ()) -> list[Any] | None:
     """The object or array that the text holds, or None. Strings under a `keep` key stay text."""
-    opening = text[:64].lstrip()[:2]
-    if not opening.startswith(("{", "[", '"{', '"[')) or len(text) > _LARGEST:
+    if not _OPENING.match(text) or len(text) > _LARGEST:
         return None
     try:
         value = _opened(_DECODER.decode(text), depth, keep)
@@ -43,14 +44,16 @@ def parse(text: str, depth: int = 0, keep: Container[str] = ()) -> list[Any] | N
 def _opened(value: Any, depth: int, keep: Container[str]) -> Any:
     if depth > _DEEPEST:
         raise ValueError("too deep to read as a tree")
-    if isinstance(value, Fields):
-        return Fields(
-            (key, item if key in keep and type(item) is str else _opened(item, depth + 1, keep))
-            for key, item in value
-        )
-    if isinstance(value, list):
+    kind = type(value)
+    if kind is str:
+        return (_OPENING.match(value) and parse(value, depth + 1)) or value
+    if kind is Fields:
+        for place, (key, item) in enumerate(value):
+            if key not in keep or type(item) is not str:
+                value[place] = key, _opened(item, depth + 1, keep)
+    elif kind is list:
         return [_opened(item, depth + 1, keep) for item in value]
-    return (parse(value, depth + 1) or value) if type(value) is str else value
+    return value
 
 
 def is_json(text: str) -> bool:

@@ -9,7 +9,6 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
-from django.urls import reverse
 from django.utils.translation import gettext as _
 from django_htmx.http import HttpResponseClientRedirect, replace_url
 
@@ -26,7 +25,7 @@ from annotations.work.questions import thread_of
 from annotations.work.queue import NoWork
 from annotations.work.rework import objection_to
 from tenants import inbox
-from tenants.fragments import render_kept
+from tenants.fragments import address_of, render_kept
 from tenants.pages import PageRequest
 
 
@@ -45,7 +44,7 @@ class Previous:
 
 
 def address(request: PageRequest, name: str, *args: int) -> str:
-    return reverse(name, args=[request.org.slug, request.project.slug, *args])
+    return address_of(name, request.org.slug, request.project.slug, *args)
 
 
 def show_no_work(

@@ -22,7 +22,7 @@ from annotations.work.grading import conclude_test
 from annotations.work.known_answers import known_answer
 from annotations.work.labelers import lock_labeler
 from tenants.models import Membership, TeamMember
-from tenants.prepared import Select, save
+from tenants.prepared import Select, run, save
 
 
 class NoWork(StrEnum):
@@ -42,10 +42,15 @@ def _open_to(member_pk: int) -> Q:
     return Q(trace__team=None) | Q(trace__team__in=teams)
 
 
+_THEIRS = """t.project_id = %(project)s AND t.member_id = %(member)s
+    AND t.stage IN ('assigned', 'leased', 'returned', 'parked', 'answered', 'expired')"""
+_ANY_LEFT = f"""
+    SELECT EXISTS (SELECT FROM annotations_assignment
+                   WHERE project_id = %(project)s AND stage = 'leased' AND expires_at <= %(now)s),
+           EXISTS (SELECT FROM annotations_assignment t WHERE {_THEIRS})"""
 _waiting = Select(
     Assignment,
-    f"""t.project_id = %(project)s AND t.member_id = %(member)s
-       AND t.stage IN ('assigned', 'leased', 'returned', 'parked', 'answered', 'expired')
+    f"""{_THEIRS}
        AND (t.stage NOT IN ('assigned', 'expired') OR t.purpose <> 'work' OR (
          SELECT CASE t.stage WHEN 'assigned' THEN status = 'open' ELSE seats > 0 AND (
            team_id IS NULL OR team_id IN (
@@ -71,8 +76,7 @@ def next_assignment(
         return NoWork.PAUSED
     if must_acknowledge(labeler.quality, member, on_page=on_page):
         return NoWork.GUIDELINES
-    leases.expire_leases(rules)
-    unfinished = _waiting(project=rules.project_id, member=member.pk)
+    unfinished = _unfinished(rules, member)
     waiting = [one for one in unfinished if one.stage != Stage.PARKED]
     while waiting and waiting[0].stage == Stage.ANSWERED:
         answered = waiting.pop(0)
@@ -90,6 +94,15 @@ def next_assignment(
     if is_capped(rules, labeler, parked):
         return NoWork.CAPPED
     return _more_work(rules, member, labeler, waiting)
+
+
+def _unfinished(rules: Rules, member: Membership) -> list[Assignment]:
+    """Once leases that ran out have ended. After a submit there is usually neither kind."""
+    who = {"project": rules.project_id, "member": member.pk}
+    [(any_overdue, any_waiting)] = run(_ANY_LEFT, who | {"now": timezone.now()})
+    if any_overdue:
+        leases.expire_leases(rules)
+    return _waiting(**who) if any_waiting else []
 
 
 def is_capped(rules: Rules, labeler: Labeler, unfinished: int = 0) -> bool:

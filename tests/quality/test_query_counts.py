@@ -10,9 +10,9 @@ from tests.quality.helpers import RIGHT, configure, known
 @pytest.mark.parametrize(
     ("chosen", "queries"),
     [
-        ({}, 14),
-        ({"gold_rate": 1e-9, "review_rate": 1e-9, "min_accuracy": 0.8}, 14),
-        ({"serve_practice": True}, 15),
+        ({}, 13),
+        ({"gold_rate": 1e-9, "review_rate": 1e-9, "min_accuracy": 0.8}, 13),
+        ({"serve_practice": True}, 14),
     ],
 )
 def test_submit_and_next_pays_only_for_the_control_that_acts(
