@@ -13,11 +13,12 @@ from gunicorn.app.base import BaseApplication
 from prmplatform.celery import app as celery
 from prmplatform.ops.memory import Shrinker, settle_in
 from prmplatform.ops.supervisor import GRACE_SECONDS, start_session
+from prmplatform.ops.turns import Turns
 from prmplatform.wsgi import application
 from tenants.scratch import own_temporary_files
 
 _CLOSES_EVERY = 25  # requests
-_TURN_SECONDS = 0.05  # the longest that one submit waits for another
+_TURN_SECONDS = 0.1  # the longest that one submit holds up another
 
 
 class WebServer(BaseApplication):
@@ -55,7 +56,7 @@ def _log_as_the_platform_does(arbiter: Any) -> None:
 def _prepare_process(arbiter: Any, worker: Any) -> None:
     start_session(arbiter.pid)
     worker.may_be_long = set()  # the threads that are at anything but a submit
-    worker.turn = threading.Lock()
+    worker.turns = Turns(_TURN_SECONDS)
     worker.shrink = Shrinker()
     # So that the process that replaces a killed one removes its half-received uploads.
     worker.temporary_files = own_temporary_files()
@@ -68,7 +69,7 @@ def _before_request(worker: Any, request: Any) -> None:
         worker.may_be_long.add(threading.get_ident())
     elif settings.PRM_EMBEDDED_DATABASE:
         # With Postgres on the same cores, threads have no wait to fill, and only slow each other.
-        request.has_turn = worker.turn.acquire(timeout=_TURN_SECONDS)
+        request.has_turn = worker.turns.take()
     _share_the_interpreter(worker)
     # A kept connection stays with its process, so that one could get all the work. Once closed,
     # it comes back to whichever process has time to accept it.
@@ -78,7 +79,7 @@ def _before_request(worker: Any, request: Any) -> None:
 
 def _after_request(worker: Any, request: Any) -> None:
     if getattr(request, "has_turn", False):
-        worker.turn.release()
+        worker.turns.give_back()
     worker.may_be_long.discard(threading.get_ident())
     _share_the_interpreter(worker)
 
