@@ -25,12 +25,14 @@ def reveal(text: str) -> str:
 
 
 def mark_stand_ins(markup: str) -> str:
+    if markup.isascii():
+        return markup
     return _STAND_INS.sub(r'<span class="control">\g<0></span>', markup)
 
 
 def escape(text: str) -> str:
     """For use between tags only: quotes stay as they are."""
-    return html.escape(reveal(text), quote=False)
+    return text if text.isalnum() else html.escape(reveal(text), quote=False)
 
 
 def head(text: str, characters: int, lines: int) -> str:

@@ -103,16 +103,21 @@ class Tree:
         self.complete = True
 
     def render(self, value: Any) -> str:
-        if not _nests(value):
-            if type(value) is str and len(value) > self.left:
+        if type(value) is str:
+            if len(value) > self.left:
                 value, self.complete = value[: max(int(self.left), 1)], False
-            self.left -= len(value) if isinstance(value, str) else 0
-            font = " aligned" if type(value) is str and is_aligned(value) else ""
+            self.left -= len(value)
+            font = " aligned" if is_aligned(value) else ""
             return f'<div class="value{font}" dir="auto">{_scalar(value)}</div>'
+        if not _nests(value):
+            self.left -= len(value) if isinstance(value, Number) else 0
+            return f'<div class="value" dir="auto">{_scalar(value)}</div>'
         if not isinstance(value, Fields) and 1 < len(value) <= 12 and all(map(_is_small, value)):
             items = '<span class="muted">, </span>'.join(map(_scalar, value))
             return f'<div class="value list">{items}</div>'
         rows = list(self._rows(value))
+        if len(rows) <= _ROWS_PER_CHUNK:
+            return f'<div class="branch">{"".join(rows)}</div>'
         groups = (rows[at : at + _ROWS_PER_CHUNK] for at in range(0, len(rows), _ROWS_PER_CHUNK))
         return f'<div class="branch">{join_chunks("".join(group) for group in groups)}</div>'
 

@@ -39,6 +39,10 @@ class Previous:
     news: str = ""
 
     @property
+    def id(self) -> str:
+        return str(self.assignment.pk)
+
+    @property
     def can_reopen(self) -> bool:
         return self.assignment.purpose not in ONBOARDING
 
@@ -146,7 +150,11 @@ def show_work(
         "is_archived": is_archived,
         "trace_html": render_stored(request, trace, rules, blind=True),
         "editor": editor_data(config, trace.content, answer, read_only=read_only),
+        "guidelines_url": work["guidelines_url"],
+        "secret_url": address(request, "report-secret", trace.pk),
         "work": work,
+        "auto": False,  # A template is slow to find that a name is missing.
+        "actions": None,
         "work_json": json_text(work),
     }
     own_url = address(request, "label") if from_queue else url
@@ -160,6 +168,11 @@ def _milliseconds(moment: datetime | None) -> int:
 def _respond(
     request: PageRequest, template: str, context: dict[str, Any], own_url: str
 ) -> HttpResponse:
+    home, recent = address(request, "project"), address(request, "my-work")
+    context |= {
+        "brand_html": render_kept("labeling/brand.html", url=home, name=request.project.name),
+        "links_html": render_kept("labeling/links.html", url=recent, has_keys="work" in context),
+    }
     if request.htmx:
         # Without context processors: the fragment has no navigation to pay for.
         html = render_to_string(template, context | {"request": request})
