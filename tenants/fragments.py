@@ -12,7 +12,7 @@ _ANY_NUMBER = "987654321"
 
 
 def render_kept(template: str, **context: Hashable) -> SafeString:
-    """The template sees nothing but `context`, which should hold nobody's text."""
+    """The template sees nothing but `context`, which stays in memory: give it no trace's text."""
     return _render(template, get_language(), **context)
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 import re
 import secrets
 import time
@@ -29,6 +30,8 @@ KEPT_SECONDS, KEPT_SECONDS_IF_REDACTED = 24 * 3600, 3600
 _KEY = re.compile(r"[0-9]{10}-[0-9a-f]{16}")
 _INDEX = "files.json"
 _PIECES = 16
+
+logger = logging.getLogger(__name__)
 
 
 def check_size(size: int, limit: int | None = None) -> None:
@@ -101,8 +104,11 @@ def get_upload(project: Project, key: str) -> Upload:
 
 def try_to_discard(project: Project, key: str) -> None:
     """A failing store must not change what became of the import: the sweep tries again."""
-    with suppress(*STORE_ERRORS), transaction.atomic():
-        discard_upload(project, key)
+    try:
+        with transaction.atomic():
+            discard_upload(project, key)
+    except STORE_ERRORS:
+        logger.exception("Upload %s of project %s could not be deleted", key, project.pk)
 
 
 def discard_upload(project: Project, key: str) -> None:

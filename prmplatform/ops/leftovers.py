@@ -13,7 +13,7 @@ from exports.store import delete_folder
 from jobs.models import UNFINISHED
 from tenants.models import Organization, Project
 from tenants.rls import tenant
-from tenants.store import store
+from tenants.store import STORE_ERRORS, store
 
 logger = logging.getLogger(__name__)
 
@@ -38,13 +38,18 @@ def remove_leftovers() -> None:
         with tenant(org_pk):
             projects = list(Project.objects.all())
         for project in projects:
-            with tenant(org_pk):
-                rules = Rules.objects.filter(project=project).first()
-                is_redacted = rules and rules.redactor
-                discard_forgotten(
-                    project, KEPT_SECONDS_IF_REDACTED if is_redacted else KEPT_SECONDS
-                )
-            _remove_broken_off_exports(project)
+            try:
+                _remove_forgotten_uploads(project)
+                _remove_broken_off_exports(project)
+            except STORE_ERRORS:
+                logger.exception("Leftover files of project %s could not be removed", project.pk)
+
+
+def _remove_forgotten_uploads(project: Project) -> None:
+    with tenant(project.org_id):
+        rules = Rules.objects.filter(project=project).first()
+        is_redacted = rules and rules.redactor
+        discard_forgotten(project, KEPT_SECONDS_IF_REDACTED if is_redacted else KEPT_SECONDS)
 
 
 def _remove_broken_off_exports(project: Project) -> None:

@@ -173,7 +173,7 @@ def test_a_worker_that_dies_after_the_last_batch_loses_no_result(world, api):
 
 
 def test_a_store_that_fails_after_the_last_batch_does_not_fail_the_import(
-    api, project, monkeypatch
+    api, project, monkeypatch, caplog
 ):
     def fail(name):
         raise NotADirectoryError
@@ -181,6 +181,7 @@ def test_a_store_that_fails_after_the_last_batch_does_not_fail_the_import(
     with monkeypatch.context() as broken:
         broken.setattr(default_storage, "delete_now", fail)
         assert counts(api.result(api.upload(IMPORTS, lines(*map(plain, "abc"))))) == (3, 0, 0)
+        assert "could not be deleted" in caplog.text
         # Removing a secret must know that it failed.
         with pytest.raises(NotADirectoryError), transaction.atomic():
             discard_forgotten(project, seconds=0)

@@ -140,3 +140,23 @@ def test_stored_files_that_nothing_names_are_removed(world, settings, monkeypatc
     monkeypatch.setattr(on_disk, "ABANDONED_SECONDS", -1)
     remove_leftovers()
     assert set(files_in(settings.MEDIA_ROOT)) == kept
+
+
+def test_a_file_that_cannot_be_deleted_is_logged_and_stops_no_other_project(
+    world, monkeypatch, caplog
+):
+    projects = [world.project(slug=slug) for slug in "abc"]
+    paths = [project.path("uploads", f"1000000000-{'a' * 16}", "0") for project in projects]
+    for path in paths:
+        store.save(path, ContentFile(b"x"))
+    delete = store.delete_now
+
+    def refuse_one(name):
+        if name == paths[1]:
+            raise PermissionError
+        delete(name)
+
+    monkeypatch.setattr(store, "delete_now", refuse_one)
+    remove_leftovers()
+    assert [store.exists(path) for path in paths] == [False, True, False]
+    assert f"project {projects[1].pk} could not be removed" in caplog.text
