@@ -65,15 +65,17 @@ def _prepare_process(arbiter: Any, worker: Any) -> None:
 
 def _before_request(worker: Any, request: Any) -> None:
     worker.shrink()
-    if not request.path.endswith("/submit/"):
+    is_submit = request.path.endswith("/submit/")
+    if not is_submit:
         worker.may_be_long.add(threading.get_ident())
     elif settings.PRM_EMBEDDED_DATABASE:
         # With Postgres on the same cores, threads have no wait to fill, and only slow each other.
         request.has_turn = worker.turns.take()
     _share_the_interpreter(worker)
     # A kept connection stays with its process, so that one could get all the work. Once closed,
-    # it comes back to whichever process has time to accept it.
-    if worker.nr % _CLOSES_EVERY == _CLOSES_EVERY - 1:
+    # it comes back to whichever process has time to accept it, which also takes a labeler away
+    # from a process that is busy with other work.
+    if worker.nr % _CLOSES_EVERY == _CLOSES_EVERY - 1 or (is_submit and worker.may_be_long):
         request.force_close()
 
 
