@@ -46,7 +46,7 @@ def _opened(value: Any, depth: int, keep: Container[str]) -> Any:
         raise ValueError("too deep to read as a tree")
     kind = type(value)
     if kind is str:
-        return (_OPENING.match(value) and parse(value, depth + 1)) or value
+        return parse(value, depth + 1) or value
     if kind is Fields:
         for place, (key, item) in enumerate(value):
             if key not in keep or type(item) is not str:
@@ -116,8 +116,6 @@ class Tree:
             items = '<span class="muted">, </span>'.join(map(_scalar, value))
             return f'<div class="value list">{items}</div>'
         rows = list(self._rows(value))
-        if len(rows) <= _ROWS_PER_CHUNK:
-            return f'<div class="branch">{"".join(rows)}</div>'
         groups = (rows[at : at + _ROWS_PER_CHUNK] for at in range(0, len(rows), _ROWS_PER_CHUNK))
         return f'<div class="branch">{join_chunks("".join(group) for group in groups)}</div>'
 

@@ -150,7 +150,6 @@ def show_work(
         "is_archived": is_archived,
         "trace_html": render_stored(request, trace, rules, blind=True),
         "editor": editor_data(config, trace.content, answer, read_only=read_only),
-        "guidelines_url": work["guidelines_url"],
         "secret_url": address(request, "report-secret", trace.pk),
         "work": work,
         "auto": False,  # A template is slow to find that a name is missing.

@@ -29,8 +29,7 @@ def choose(
         marks = _final(case, edits)
     if not marks:
         raise LeftOut("unlabeled")
-    if options.labeler or options.from_ or options.to:
-        marks = [mark for mark in marks if _passes(case, mark, options, is_final)]
+    marks = [mark for mark in marks if _passes(case, mark, options, is_final)]
     if not marks:
         raise LeftOut("filtered")
     return [Row(case, mark, is_final=is_final) for mark in marks]
