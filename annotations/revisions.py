@@ -126,18 +126,17 @@ def record_many(
     answers: Sequence[NewRevision],
     author: Membership | None = None,
     *,
-    new_traces: bool = False,  # which are about to be indexed anyway
+    new_traces: bool = False,  # which have no answers yet, and are about to be indexed anyway
 ) -> list[Recorded]:
     """Store one answer per trace. One that equals the current revision changes nothing."""
     history = version.history
+    current = [] if new_traces else _current(source.pk, [answer.trace_pk for answer in answers])
     existing = {
         trace_pk: (
             Recorded(pk, revision_pk, changed=False),
             (history.carrier(made_under).answer(content), reason),
         )
-        for trace_pk, pk, revision_pk, made_under, content, reason in _current(
-            source.pk, [answer.trace_pk for answer in answers]
-        )
+        for trace_pk, pk, revision_pk, made_under, content, reason in current
     }
     results = {trace_pk: recorded for trace_pk, (recorded, _) in existing.items()}
     first = [a for a in answers if a.trace_pk not in existing]

@@ -6,7 +6,7 @@ import signal
 import threading
 import traceback
 from collections.abc import Generator, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from multiprocessing.connection import Connection
 from typing import TypeVar
 
@@ -43,15 +43,18 @@ def made_ahead(items: Iterator[T]) -> Generator[T, None, None]:
         ours.close()
         then_exit(lambda pipe: _send(items, pipe), theirs)
     theirs.close()
-    try:
-        while not isinstance(item := _receive(ours), StopIteration):
-            if isinstance(item, Exception):
-                raise item
-            yield item
-    finally:
-        os.kill(pid, signal.SIGKILL)
-        os.waitpid(pid, 0)
-        ours.close()
+    # The thread unpickles the next item while the job waits for Postgres.
+    with ours, ThreadPoolExecutor(1) as receiver:
+        try:
+            coming: Future[T | Exception] = receiver.submit(_receive, ours)
+            while not isinstance(item := coming.result(), StopIteration):
+                if isinstance(item, Exception):
+                    raise item
+                coming = receiver.submit(_receive, ours)
+                yield item
+        finally:
+            os.kill(pid, signal.SIGKILL)
+            os.waitpid(pid, 0)
 
 
 def _receive(pipe: Connection) -> T | Exception:

@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.core.exceptions import PermissionDenied
 from django.urls import reverse
 from drf_spectacular.utils import extend_schema
@@ -32,15 +34,24 @@ class JobSerializer(serializers.ModelSerializer):
 
     def get_url(self, job: Job) -> str:
         path = reverse("api-job", kwargs={"org": job.org.slug, "pk": job.pk})
-        return str(self.context["request"].build_absolute_uri(path))
+        request = self.context.get("request")
+        return str(request.build_absolute_uri(path)) if request else path
 
     def get_error(self, job: Job) -> str | None:
         return job.error or None
 
 
+_SHARED = JobSerializer()  # Building its fields costs more than the rest of a push's answer.
+
+
+def _described(request: Request, job: Job) -> dict[str, Any]:
+    data: dict[str, Any] = _SHARED.to_representation(job)
+    return data | {"url": request.build_absolute_uri(data["url"])}
+
+
 def accepted(request: Request, job: Job) -> Response:
     """The 202 that answers a request for background work."""
-    data = JobSerializer(job, context={"request": request}).data
+    data = _described(request, job)
     return Response(data, status=202, headers={"Location": data["url"]})
 
 
@@ -59,7 +70,7 @@ class JobDetail(OrgAPI):
     serializer_class = JobSerializer
 
     def get(self, request: Request, pk: int) -> Response:
-        return Response(self.get_serializer(get_job(self.member, pk)).data)
+        return Response(_described(request, get_job(self.member, pk)))
 
 
 class JobCancel(OrgAPI):
@@ -74,4 +85,4 @@ class JobCancel(OrgAPI):
         if token and token.read_only and job.kind not in READING_KINDS:
             raise PermissionDenied("This token may only read.")
         cancel_job(job)
-        return Response(self.get_serializer(job).data)
+        return Response(_described(request, job))

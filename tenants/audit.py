@@ -4,19 +4,17 @@ from django.http import HttpRequest, HttpResponseBase
 from django.utils.http import parse_header_parameters
 
 from tenants.models import AuditEvent, Membership, Project
+from tenants.prepared import save
 
 
 def record(
     actor: Membership | None, action: str, project: Project | None = None, /, **details: Any
 ) -> None:
     """Log an act such as "export.created". `details` are JSON values, never trace text or keys."""
-    AuditEvent.objects.create(
-        actor=actor,
-        action=action,
-        project_pk=project.pk if project else None,
-        project_slug=project.slug if project else "",
-        details=details,
-    )
+    event = AuditEvent(actor=actor, action=action, details=details)
+    if project:
+        event.project_pk, event.project_slug = project.pk, project.slug
+    save(event)
 
 
 def record_download(

@@ -48,12 +48,17 @@ def insert_rows(model: type[Model], rows: Sequence[dict[str, Any]], **shared: An
     )
 
 
+def array_of(numbers: Iterable[int]) -> str:
+    """For a `%s::bigint[]`. A list would be converted one by one, to a type that fits its values."""
+    return "{" + ",".join(map(str, numbers)) + "}"
+
+
 def read_by_keys(sql: str, *keys: Iterable[int]) -> list[tuple[Any, ...]]:
     """The rows of a statement with a `%s::bigint[]` for each of `keys`, which may be thousands.
 
-    Django would convert the keys one by one, and have bytes spelt out in hex.
+    Django would have bytes spelt out in hex.
     """
-    arrays = ["{" + ",".join(map(str, listed)) + "}" for listed in keys]
+    arrays = list(map(array_of, keys))
     connection.ensure_connection()
     with psycopg.Cursor(connection.connection) as cursor, connection.wrap_database_errors:
         return cursor.execute(sql, arrays, binary=True, prepare=False).fetchall()

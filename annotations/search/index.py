@@ -19,7 +19,7 @@ from annotations.search.passages import Passage, notes_on, passages_of
 from annotations.search.words import parts_of, words_in
 from annotations.traces.columns import COLUMNS, columns_of
 from annotations.work.settle import lock_traces
-from tenants.bulk import cut, read_by_keys, stored_bytes, weighed
+from tenants.bulk import array_of, cut, read_by_keys, stored_bytes, weighed
 from tenants.errors import Conflict
 from tenants.locks import take_lock
 from tenants.models import Membership, Project
@@ -101,7 +101,7 @@ def _entry(hashes: Hashes, text: Iterable[Passage], notes: Iterable[Passage]) ->
     # The first passage is the task, which a prompt often holds word for word.
     task, end, rest = "".join(map(signs.__getitem__, in_text)).partition("\x01")
     return {
-        "hashes": "{" + ",".join(map(str, listed)) + "}",
+        "hashes": array_of(listed),
         "text": rest if task in rest else task + end + rest,
         "notes": "".join(map(signs.__getitem__, in_notes)),
         "text_words": text_words,

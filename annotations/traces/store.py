@@ -67,7 +67,13 @@ class Packed:
         names: dict[str, Any] = names_of(trace)
         outline = formats.Trace(id=trace.id, steps=[_BLANK] * len(trace.steps), **names)
         item = msgspec.structs.replace(self.item, trace=outline)
-        return Packed, (item, *(getattr(self, name) for name in self.__slots__[1:]))
+        # They go on to Postgres as JSON, which saves building them anew.
+        columns = self.columns | {
+            name: msgspec.Raw(msgspec.json.encode(self.columns[name]))
+            for name in ("facets", "more_facets")
+        }
+        rest = self.redactor, self.redacted, self.problem
+        return Packed, (item, self.task_key, self.body, self.digest, columns, *rest)
 
 
 def pack(config: Config, found: Iterable[Parsed], redactor: Redactor = _NOTHING) -> list[Packed]:
@@ -125,12 +131,7 @@ def store_packed(rules: Rules, found: Sequence[Packed], job: Job | None) -> Stor
         for packed in outdated:
             packed.item.trace = bodies.unpack(packed.body)
         _fill(rules.config, outdated, redactor)
-    ids = [packed.item.trace.id for packed in found if is_valid_id(packed.item.trace.id)]
-    known = dict(
-        Trace.objects.filter(project_id=rules.project_id, external_id__in=ids).values_list(
-            "external_id", "digest"
-        )
-    )
+    known = _digests(rules, filter(is_valid_id, (packed.item.trace.id for packed in found)))
     stored = Stored()
     new: list[Packed] = []
     differing: list[Parsed] = []
@@ -160,6 +161,20 @@ def store_packed(rules: Rules, found: Sequence[Packed], job: Job | None) -> Stor
     if differing:
         _reject_differing(rules, differing, job, stored)
     return stored
+
+
+def _digests(rules: Rules, ids: Iterable[str]) -> dict[str, str]:
+    """Of those that the project has.
+
+    The planner takes a new project for empty, and would as soon read all of its traces. Only the
+    index of ids has them in order.
+    """
+    sql = """SELECT external_id, digest FROM annotations_trace WHERE project_id = %s
+             AND external_id = ANY(array(SELECT json_array_elements_text(%s))) ORDER BY 1"""
+    run("SET LOCAL enable_sort = off", [])
+    found = run(sql, [rules.project_id, msgspec.json.encode(list(ids)).decode()])
+    run("SET LOCAL enable_sort = DEFAULT", [])
+    return dict(found)
 
 
 def _reject_differing(rules: Rules, items: list[Parsed], job: Job | None, stored: Stored) -> None:

@@ -104,13 +104,12 @@ def _advance(org_pk: int, project_pk: int, member_pk: int) -> int:
 
 def rewind_to(project_pk: int, priority: int, position: int) -> None:
     """Move every cursor back to a place in the queue, as new traces need."""
-    with connection.cursor() as db:
-        db.execute("SELECT pg_advisory_xact_lock(%s)", [project_pk])
-        db.execute(
-            """UPDATE annotations_cursor SET rank = %(rank)s, position = %(position)s
-               WHERE project_id = %(project)s AND (rank, position) > (%(rank)s, %(position)s)""",
-            {"project": project_pk, "rank": -priority, "position": position},
-        )
+    run("SELECT pg_advisory_xact_lock(%s::bigint)", [project_pk])
+    run(
+        """UPDATE annotations_cursor SET rank = %(rank)s, position = %(position)s
+           WHERE project_id = %(project)s AND (rank, position) > (%(rank)s, %(position)s)""",
+        {"project": project_pk, "rank": -priority, "position": position},
+    )
 
 
 def rewind_for(project_pk: int, trace_pks: Sequence[int]) -> None:

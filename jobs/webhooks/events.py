@@ -3,7 +3,6 @@
 from typing import Any
 
 from django.conf import settings
-from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
@@ -12,6 +11,7 @@ from jobs.notices import tell_of_failure
 from jobs.webhooks.models import Delivery, Event, Webhook
 from jobs.webhooks.sending import wake
 from tenants.models import Project
+from tenants.prepared import Select
 
 _ON_SUCCESS = {
     "export": Event.EXPORT_READY,
@@ -19,12 +19,15 @@ _ON_SUCCESS = {
     "label_import": Event.IMPORT_FINISHED,
     "score_import": Event.IMPORT_FINISHED,
 }
+_wanting = Select(
+    Webhook,
+    "is_active AND %(event)s = ANY(events) AND (project_id IS NULL OR project_id = %(project)s)",
+)
 
 
 def emit(project: Project | None, event: str, data: dict[str, Any]) -> None:
     """Queue a message for each webhook that wants it. `data` holds JSON values, no trace text."""
-    wanting = Webhook.objects.filter(is_active=True, events__contains=[Event(event)])
-    for webhook in wanting.filter(Q(project=None) | Q(project=project)):
+    for webhook in _wanting(event=Event(event).value, project=project.pk if project else None):
         queue(webhook, project, event, data)
 
 
