@@ -49,7 +49,7 @@ def insert_rows(model: type[Model], rows: Sequence[dict[str, Any]], **shared: An
 
 
 def array_of(numbers: Iterable[int]) -> str:
-    """For a `%s::bigint[]`. A list would be converted one by one, to a type that fits its values."""
+    """For a `%s::bigint[]`. A list would be converted item by item."""
     return "{" + ",".join(map(str, numbers)) + "}"
 
 

@@ -8,6 +8,7 @@ from rest_framework.response import Response
 
 from annotations.assigning import batches, bulk
 from annotations.assigning.actions import ACTIONS
+from annotations.assigning.previews import preview
 from annotations.assigning.selectors import in_progress, passed_on
 from annotations.base_view import ProjectAPI
 from annotations.models import Assignment, Batch, BatchState, Purpose
@@ -18,6 +19,7 @@ from annotations.released import batches_for
 from annotations.reopening import confirmation_field
 from annotations.traces.serializers import CountsSerializer
 from jobs.api import JobSerializer, accepted
+from jobs.models import Job
 from jobs.selectors import get_job
 from tenants.errors import Invalid
 from tenants.rest.pagination import NewestFirst
@@ -35,6 +37,11 @@ class BulkSerializer(serializers.Serializer):
         child=serializers.CharField(),  # a blank one would match every trace
         required=False,
         help_text="Instead of `traces`: filters of the trace list. `{}` is every trace.",
+    )
+    up_to = _id(
+        required=False,
+        allow_null=True,
+        help_text="With `filter`: the preview's, which leaves out newer traces.",
     )
     member = serializers.EmailField(required=False, help_text="For `assign` and `reassign`.")
     holder = serializers.EmailField(
@@ -97,6 +104,7 @@ class BulkEffectsSerializer(serializers.Serializer):
     reopens_released = serializers.IntegerField(
         help_text="Traces of released or accepted batches that would be reopened or set aside."
     )
+    up_to = serializers.IntegerField(allow_null=True, help_text="The highest `pk` among them.")
 
 
 class BulkAPI(ProjectAPI):
@@ -110,14 +118,19 @@ class BulkAPI(ProjectAPI):
 
 
 class BulkPreview(BulkAPI):
-    @extend_schema(request=BulkSerializer, responses=BulkEffectsSerializer)
+    @extend_schema(
+        request=BulkSerializer, responses={200: BulkEffectsSerializer, 202: JobSerializer}
+    )
     def post(self, request: Request) -> Response:
-        """What `traces/bulk/` would do with the same body. Nothing is changed."""
+        """What `traces/bulk/` would do with the same body. Nothing is changed.
+
+        For many traces, a job has the same result.
+        """
         body = self.body()
-        who = (self.project, self.member)
-        traces = bulk.chosen_traces(*who, body.get("traces"), body.get("filter", {}))
-        effects = bulk.effects_of(self.project, body["action"], traces, body)
-        return Response(BulkEffectsSerializer(effects).data)
+        found = preview(self.member, self.project, body, body.get("traces"), body.get("filter", {}))
+        if isinstance(found, Job):
+            return accepted(request, found)
+        return Response(BulkEffectsSerializer(found).data)
 
 
 class Bulk(BulkAPI):

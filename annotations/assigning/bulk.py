@@ -39,7 +39,7 @@ def teams_of(project: Project) -> QuerySet[Team]:
     return Team.objects.filter(places__member__in=labelers_of(project)).distinct().order_by("name")
 
 
-def _arguments(project: Project, action: str, given: dict[str, Any]) -> dict[str, Any]:
+def arguments_of(project: Project, action: str, given: dict[str, Any]) -> dict[str, Any]:
     """The action's own arguments, with people, teams and batches checked and as ids."""
     spec = ACTIONS[action]
     found = {k: given[k] for k in spec.needs + spec.takes if given.get(k) not in (None, "")}
@@ -86,7 +86,7 @@ def chosen_traces(
 def effects_of(
     project: Project, action: str, traces: QuerySet[Trace], given: dict[str, Any]
 ) -> Effects:
-    arguments, tell = _arguments(project, action, given), ACTIONS[action].effects
+    arguments, tell = arguments_of(project, action, given), ACTIONS[action].effects
     found = Effects(traces.count(), *tell(traces, **arguments)) if tell else Effects(traces.count())
     if reopens := ACTIONS[action].reopens:
         found.reopens_released = reopens(traces, **arguments)
@@ -104,7 +104,7 @@ def apply_to_chosen(
     rules: Rules, by: Membership, action: str, pks: Sequence[int], given: dict[str, Any]
 ) -> dict[str, int]:
     """Past a request's budget, `job` in the result does the rest, and its counts cover all."""
-    project, arguments = rules.project, _arguments(rules.project, action, given)
+    project, arguments = rules.project, arguments_of(rules.project, action, given)
     chosen = Trace.objects.filter(project=project, pk__in=pks)
     _refuse_unconfirmed(action, chosen, given, arguments)
     counts: list[int] = []
@@ -130,7 +130,7 @@ def apply_to_matching(
     project: Project, by: Membership, action: str, filters: dict[str, Any], given: dict[str, Any]
 ) -> Job:
     matching(Viewer(by, project), Trace.objects.none(), filters)
-    arguments = _arguments(project, action, given)
+    arguments = arguments_of(project, action, given)
     if ACTIONS[action].reopens:
         _refuse_unconfirmed(action, chosen_traces(project, by, None, filters), given, arguments)
     audit.record(by, f"traces.{action}", project, filters=filters, **arguments)

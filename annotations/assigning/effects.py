@@ -23,14 +23,6 @@ class Effects:
     people: Counter[str] = field(default_factory=Counter)
     reopens_released: int = 0  # traces that the client has, and that would be reopened or set aside
 
-    @property
-    def left_out(self) -> int:
-        return 0 if self.changes is None else self.traces - self.changes
-
-    @property
-    def most_affected(self) -> list[tuple[str, int]]:
-        return self.people.most_common()
-
 
 def _holders(assignments: QuerySet[Assignment]) -> Counter[str]:
     return Counter(dict(assignments.values_list("member__user__email").annotate(Count("pk"))))

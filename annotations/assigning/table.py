@@ -36,7 +36,7 @@ from annotations.search.sorting import BadCursor, sorted_page
 from annotations.search.summary import MAX_VALUES, summarize
 from annotations.search.viewer import Viewer
 from annotations.visibility import traces_of
-from jobs.selectors import jobs_of
+from jobs.large import awaited
 from tenants.errors import Invalid
 from tenants.pages import PageRequest, page
 from tenants.paging import Page, paginate
@@ -157,9 +157,8 @@ def _for_leads(request: PageRequest, viewer: Viewer, address: Address) -> dict[s
         "bulk": BulkForm(viewer.project),
         "saved": [(v, urlencode(v.filters), v.filters == address.settings) for v in views],
     }
-    if (job := request.GET.get("job", "")).isascii() and job.isdigit():
-        context["job"] = found = jobs_of(viewer.member).filter(kind="bulk", pk=job).first()
-        context["left_out"] = found and ACTIONS[found.params["action"]].left_out
+    if job := awaited(request, "bulk"):
+        context |= {"job": job, "left_out": ACTIONS[job.params["action"]].left_out}
     return context
 
 

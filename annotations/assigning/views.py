@@ -5,25 +5,28 @@ from urllib.parse import urlencode
 
 from django import forms
 from django.contrib import messages
-from django.db.models import Max
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from annotations.assigning import batches, bulk
+from annotations.assigning import batches, bulk, previews
 from annotations.assigning.actions import ACTIONS
 from annotations.assigning.address import Address
 from annotations.assigning.forms import BatchForm, BulkForm, SaveFilterForm
 from annotations.assigning.selectors import passed_on
 from annotations.models import Batch
 from annotations.models.traces import SavedFilter
+from annotations.reopening import CONFIRMATION
 from annotations.rules import rules_of
 from annotations.search.index import refuse_while_behind
 from annotations.search.narrowing import needs_index
 from annotations.search.saved import save_view
+from annotations.search.summary import MAX_COUNT
 from annotations.search.viewer import Viewer
+from jobs import large
+from jobs.models import Job
 from tenants.errors import Invalid
 from tenants.pages import PageRequest, page, to
 from tenants.paging import paginate
@@ -44,41 +47,71 @@ def _to_table(request: PageRequest, **more: Any) -> HttpResponse:
     if request.GET.get("back") == "skips":
         return to(request, "skips")
     table = reverse("traces", args=[request.org.slug, request.project.slug])
-    query = {name: value for name, value in request.GET.dict().items() if value}
-    return redirect(f"{table}?{urlencode(query | more)}")
+    query = {name: value for name, value in (request.GET.dict() | more).items() if value}
+    return redirect(f"{table}?{urlencode(query)}")
 
 
 @page(MANAGE)
 def count(request: PageRequest) -> HttpResponse:
-    n = bulk.chosen_traces(request.project, request.member, None, _filters(request)).count()
-    text = ngettext("%s trace selected", "All %s matching traces selected", n) % f"{n:,}"
+    traces = bulk.chosen_traces(request.project, request.member, None, _filters(request))
+    if (n := traces.order_by()[: MAX_COUNT + 1].count()) > MAX_COUNT:
+        text = _("All matching traces selected: more than %s") % f"{MAX_COUNT:,}"
+    else:
+        text = ngettext("%s trace selected", "All %s matching traces selected", n) % f"{n:,}"
     return HttpResponse(text, "text/plain; charset=utf-8")
 
 
-@page(MANAGE, ["POST"])
+@page(MANAGE, ["GET", "POST"])
 def confirm(request: PageRequest) -> HttpResponse:
-    """Asks first if the action takes something from people or the client, or leaves this page."""
+    """Asks first if the action takes something from people or the client, or leaves this page.
+
+    Where a job counts, the question waits at an address that names the job.
+    """
+    if request.method != "POST":
+        job = large.awaited(request, previews.KIND)
+        if not job or job.params["filters"] != _filters(request):
+            return _to_table(request, job="")
+        return _ask(request, job.params["given"] | {"everything": True}, job.result, job)
     project, given = request.project, _cleaned(BulkForm(request.project, request.POST))
-    action, pks = given["action"], None if given["everything"] else given["traces"]
-    traces = bulk.chosen_traces(project, request.member, pks, _filters(request))
+    pks = None if given["everything"] else given["traces"]
     if pks is None and needs_index(Address.of(request).line):
         refuse_while_behind(project)
-    effects = bulk.effects_of(project, action, traces, given)
-    reopens = effects.reopens_released
-    if pks is not None and not (effects.people or reopens or (action == "remove" and pks)):
-        return _act(request, given)
-    context = {
-        "action": ACTIONS[action],
-        "removes": action == "remove",
-        "effects": effects,
-        "reopens": reopens and ACTIONS[action].warning(reopens),
-        "changes": effects.traces if effects.changes is None else effects.changes,
-        "filters": _filters(request) if pks is None else None,
-        "fields": [(k, v) for k, values in request.POST.lists() for v in values],
-        "up_to": traces.aggregate(last=Max("pk"))["last"],
-        "back": _to_table(request)["Location"],
-    }
+    found = previews.preview(request.member, project, given, pks, _filters(request))
+    if isinstance(found, Job):
+        return large.wait_for(request, found)
+    takes = found["people"] or found["reopens_released"] or (given["action"] == "remove" and pks)
+    return _ask(request, given, found) if takes or pks is None else _act(request, given)
+
+
+def _ask(
+    request: PageRequest, given: dict[str, Any], found: Any, job: Job | None = None
+) -> HttpResponse:
+    action = ACTIONS[given["action"]]
+    back = _to_table(request, job="")["Location"]
+    context: dict[str, Any] = {"action": action, "job": job, "back": back}
+    if found:
+        changes = found["traces"] if found["changes"] is None else found["changes"]
+        reopens = found["reopens_released"]
+        sent = given | {"up_to": found["up_to"], CONFIRMATION: bool(reopens)}
+        context |= {
+            "removes": given["action"] == "remove",
+            "people": list(found["people"].items()),
+            "reopens": reopens and action.warning(reopens),
+            "changes": changes,
+            "left_out": found["traces"] - changes,
+            "filters": _filters(request) if given["everything"] else None,
+            "fields": _hidden_fields(sent),
+        }
     return render(request, "assigning/confirm.html", context)
+
+
+def _hidden_fields(given: dict[str, Any]) -> list[tuple[str, str]]:
+    return [
+        (name, str(value))
+        for name, values in given.items()
+        for value in (values if isinstance(values, list) else [values])
+        if value is not None and value is not False
+    ]
 
 
 @page(MANAGE, ["POST"])

@@ -22,9 +22,10 @@ from annotations.importing.services import (
     start_import,
     start_label_import,
 )
-from annotations.importing.undo import plan_undo, undo_import
+from annotations.importing.undo import is_large, plan_undo, undo_import
 from annotations.importing.uploads import check_size, save_upload
 from jobs.api import JobSerializer, accepted
+from jobs.large import start_once
 from tenants.errors import Refused
 from tenants.rest.media import JSONParser
 from tenants.rest.pagination import NewestFirst
@@ -153,10 +154,14 @@ class UndoPlanSerializer(Serializer):
 
 
 class ImportUndo(ImportAPI):
-    @extend_schema(responses=UndoPlanSerializer)
+    @extend_schema(responses={200: UndoPlanSerializer, 202: JobSerializer})
     def get(self, request: Request, pk: int) -> Response:
-        """What an undo would do."""
-        return Response(UndoPlanSerializer(plan_undo(get_import(self.project, pk, "import"))).data)
+        """What an undo would do. For a large import, a job has the same result."""
+        job = get_import(self.project, pk, "import")
+        if is_large(job):
+            counting = start_once("undo_preview", self.project, self.member, {"import": pk})
+            return accepted(request, counting)
+        return Response(UndoPlanSerializer(plan_undo(job)).data)
 
     @extend_schema(request=None, responses={200: serializers.ImportSerializer, 202: JobSerializer})
     def post(self, request: Request, pk: int) -> Response:

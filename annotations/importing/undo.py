@@ -1,6 +1,6 @@
 """Taking back an import that nobody has worked on."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 from django.db.models import Exists, Min, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
@@ -12,12 +12,13 @@ from annotations.rules import lock_rules
 from annotations.traces.budget import fits_in_request, removal_bytes
 from annotations.traces.removal import delete_traces
 from annotations.work.human_work import has_human_work
+from jobs import large
 from jobs.models import Job
 from jobs.runner import Run
 from jobs.services import start_job
 from tenants import audit
 from tenants.errors import Conflict
-from tenants.models import Membership
+from tenants.models import Membership, Project
 from tenants.rls import tenant
 
 
@@ -50,6 +51,16 @@ def plan_undo(job: Job) -> UndoPlan:
     removes = _only_here(job).count()
     stay = Trace.objects.filter(imported_by=job).count() - removes
     return UndoPlan(removes, stay, _worked_on(job).count())
+
+
+def is_large(job: Job) -> bool:
+    """Then only a job counts what an undo would do."""
+    return large.are_many(Trace.objects.filter(imported_by=job))
+
+
+@large.handler
+def run_preview(by: Membership, project: Project, params: large.Params) -> dict[str, int]:
+    return asdict(plan_undo(project.jobs.get(pk=params["import"])))
 
 
 def _refuse_if_worked_on(job: Job) -> None:

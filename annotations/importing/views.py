@@ -20,7 +20,7 @@ from annotations.importing.services import (
     start_import,
     start_label_import,
 )
-from annotations.importing.undo import plan_undo, undo_import, undo_job_of
+from annotations.importing.undo import is_large, plan_undo, undo_import, undo_job_of
 from annotations.importing.uploads import discard_upload, get_upload, save_upload
 from annotations.models import Rules
 from annotations.redacting.spans import TITLES
@@ -114,6 +114,7 @@ def detail(request: PageRequest, pk: int) -> HttpResponse:
     job = get_import(request.project, pk)
     counts = job.result or job.checkpoint or {}
     names = counts.get("format", "").split(", ")
+    may_undo = job.kind == "import" and job.finished
     context = {
         "job": job,
         "counts": counts,
@@ -123,7 +124,7 @@ def detail(request: PageRequest, pk: int) -> HttpResponse:
         "redacted": [(TITLES[kind], n) for kind, n in counts.get("redacted", {}).items()],
         "redacts": bool(rules_of(request.project).redactor),
         "undoing": undo_job_of(job),
-        "undo": job.kind == "import" and job.finished and plan_undo(job),
+        "undo": may_undo and ({"uncounted": True} if is_large(job) else plan_undo(job)),
     }
     return render(request, "importing/import.html", context)
 

@@ -5,8 +5,10 @@ from rest_framework.response import Response
 
 from annotations.base_view import ProjectAPI
 from annotations.models import Drawn, Sample
-from annotations.samples import services
+from annotations.samples import drawing, services
 from annotations.samples.selectors import get_sample, samples_of
+from jobs.api import JobSerializer, accepted
+from jobs.models import Job
 from tenants.rest.pagination import NewestFirst
 from tenants.roles import MANAGE
 
@@ -70,12 +72,14 @@ class SampleDetail(SampleAPI):
     def get(self, request: Request, pk: int) -> Response:
         return self.shown(pk)
 
-    @extend_schema(request=SampleSizeSerializer)
+    @extend_schema(
+        request=SampleSizeSerializer, responses={200: SampleSerializer, 202: JobSerializer}
+    )
     def put(self, request: Request, pk: int) -> Response:
-        """Draw on until the sample has this many `tasks`."""
+        """Draw on until the sample has this many `tasks`. In a large project, a job does it."""
         sample = get_sample(self.project, pk)
-        services.resize(self.member, sample, **self.valid(SampleSizeSerializer))
-        return self.shown(pk)
+        drawn = drawing.draw_more(self.member, sample, **self.valid(SampleSizeSerializer))
+        return accepted(request, drawn) if isinstance(drawn, Job) else self.shown(pk)
 
     def delete(self, request: Request, pk: int) -> Response:
         services.delete_sample(self.member, get_sample(self.project, pk))

@@ -107,22 +107,31 @@ def add(sample: Sample, units: Sequence[Sequence[int]], chances: Sequence[float]
     sample.save(update_fields=["size"])
 
 
-def draw_to_compare(by: Membership, project: Project, tasks: int, search: str = "") -> Sample:
+def traces_to_compare(by: Membership, project: Project, search: str) -> QuerySet[Trace]:
     traces = narrow(by, project, Trace.objects.filter(project=project), search)
     if needs_index(search):
         refuse_while_behind(project)
     if not traces.filter(purpose=Purpose.WORK).exists():
         text = _("No trace matches this search.") if search else _("Import traces first.")
         raise Invalid({"search" if search else "tasks": text})
+    return traces
+
+
+def draw_to_compare(by: Membership, project: Project, tasks: int, search: str = "") -> Sample:
+    traces = traces_to_compare(by, project, search)
     sample = draw(project, by, traces, tasks, purpose=SamplePurpose.COMPARE, search=search)
     audit.record(by, "sample.drawn", project, sample=sample.pk, tasks=sample.size)
     return sample
 
 
-def resize(by: Membership, sample: Sample, tasks: int) -> Sample:
+def check_size(sample: Sample, tasks: int) -> None:
     _refuse_unless_to_compare(sample)
     if tasks < sample.size:
         raise Invalid({"tasks": _("This sample has %s tasks. It can only grow.") % sample.size})
+
+
+def resize(by: Membership, sample: Sample, tasks: int) -> Sample:
+    check_size(sample, tasks)
     sample = enlarge(sample, tasks)
     audit.record(by, "sample.enlarged", sample.project, sample=sample.pk, tasks=sample.size)
     return sample

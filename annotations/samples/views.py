@@ -3,8 +3,11 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils.translation import gettext_lazy as _
 
-from annotations.samples import services
+from annotations.models import Sample
+from annotations.samples import drawing, services
 from annotations.samples.selectors import get_sample, samples_of
+from jobs import large
+from jobs.models import Job
 from tenants.errors import Invalid
 from tenants.forms import explained_in
 from tenants.pages import PageRequest, page, posted, to
@@ -35,10 +38,17 @@ def samples(request: PageRequest) -> HttpResponse:
     form = SampleForm(posted(request))
     if form.is_valid():
         with explained_in(form):
-            services.draw_to_compare(request.member, request.project, **form.cleaned_data)
-            return to(request, "samples")
+            return _after(
+                request, drawing.draw(request.member, request.project, **form.cleaned_data)
+            )
     listing = paginate(request, samples_of(request.project), newest_first=True)
-    return render(request, "samples/samples.html", {"form": form, "listing": listing})
+    context = {"form": form, "listing": listing, "job": large.awaited(request, drawing.KIND)}
+    return render(request, "samples/samples.html", context)
+
+
+def _after(request: PageRequest, drawn: Sample | Job) -> HttpResponse:
+    back = to(request, "samples")
+    return large.wait_for(request, drawn, back["Location"]) if isinstance(drawn, Job) else back
 
 
 @page(MANAGE, ["POST"])
@@ -47,7 +57,9 @@ def change(request: PageRequest, pk: int) -> HttpResponse:
     if "delete" in request.POST:
         services.delete_sample(request.member, sample)
     elif form.is_valid():
-        services.resize(request.member, sample, form.cleaned_data["tasks"])
+        return _after(
+            request, drawing.draw_more(request.member, sample, form.cleaned_data["tasks"])
+        )
     else:
         raise Invalid({"tasks": str(form.errors["tasks"][0])})
     return to(request, "samples")

@@ -42,6 +42,10 @@ def _answers(project: Project, voter: Voter, since: datetime | None) -> QuerySet
     return found.filter(current__created_at__gte=since) if since else found
 
 
+def votes_of(project: Project, voter: Voter, since: datetime | None) -> QuerySet[Annotation]:
+    return _answers(project, voter, since).filter(counts=True)
+
+
 def to_void(voiding: Voiding) -> QuerySet[Annotation]:
     """Their votes, and their answers to gold, which would otherwise stand out to them as gold."""
     gold = Assignment.objects.filter(
@@ -67,9 +71,8 @@ class Reach:
 def reach_of(project: Project, voter: Voter, since: datetime | None) -> Reach:
     is_work, is_decided = Q(trace__purpose=Purpose.WORK), Q(trace__origin=Origin.ADJUDICATED)
     is_agreed = is_work & Q(trace__origin=Origin.AGREED)
-    votes = _answers(project, voter, since).filter(counts=True)
     return Reach(
-        **votes.aggregate(
+        **votes_of(project, voter, since).aggregate(
             votes=Count("pk"),
             undecided=Count("pk", filter=is_work & ~is_decided & Q(trace__flag="")),
             final_labels=Count("pk", filter=is_agreed),

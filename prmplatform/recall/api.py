@@ -8,9 +8,10 @@ from rest_framework.response import Response
 from annotations.base_view import ProjectAPI
 from annotations.models import Source, Voiding
 from annotations.models.voidings import Voter
-from annotations.work.voiding import reach_of
 from jobs.api import JobSerializer, accepted
+from jobs.models import Job
 from prmplatform.recall import selectors
+from prmplatform.recall.previews import preview
 from prmplatform.recall.services import start_undo, start_voiding
 from tenants.rest.pagination import NewestFirst
 from tenants.roles import MANAGE
@@ -73,12 +74,17 @@ class Void(RecallAPI):
     def voter(self, pk: int) -> Voter:
         return selectors.get_voter(self.project, pk)
 
-    @extend_schema(parameters=[VoidSinceSerializer], responses=VoidReachSerializer)
+    @extend_schema(
+        parameters=[VoidSinceSerializer], responses={200: VoidReachSerializer, 202: JobSerializer}
+    )
     def get(self, request: Request, pk: int) -> Response:
-        """How much voiding would affect. It changes nothing."""
+        """How much voiding would affect. It changes nothing. Many votes are counted by a job."""
         voter = self.voter(pk)
         since = self.valid(VoidSinceSerializer, data=request.query_params.dict())["since"]
-        return Response(VoidReachSerializer(reach_of(self.project, voter, since)).data)
+        found = preview(self.member, self.project, voter, since)
+        if isinstance(found, Job):
+            return accepted(request, found)
+        return Response(VoidReachSerializer(found).data)
 
     @extend_schema(request=VoidSerializer, responses={202: JobSerializer})
     def post(self, request: Request, pk: int) -> Response:

@@ -11,11 +11,13 @@ from annotations.models import Source
 from annotations.models.voidings import Voter
 from annotations.rules import rules_of
 from annotations.work.eligibility import labeler_in, why_barred
-from annotations.work.voiding import reach_of, relabeled
+from annotations.work.voiding import relabeled, votes_of
 from delivery.models import Recall
 from delivery.selectors import rejected_since
 from exports.selectors import exports_of
-from prmplatform.recall import selectors
+from jobs import large
+from jobs.models import Job
+from prmplatform.recall import previews, selectors
 from prmplatform.recall.services import start_undo, start_voiding
 from tenants.forms import explained_in
 from tenants.pages import PageRequest, page, posted, to
@@ -84,13 +86,22 @@ def _void(request: PageRequest, voter: Voter) -> HttpResponse:
         del form.fields["pause"], form.fields["tell"]
     elif why_barred(voter, labeler_in(project.pk, voter.pk)):
         del form.fields["pause"]
-    reach = reach_of(project, voter, _start_of_day(request, when)) if when.is_valid() else None
-    if form.is_valid() and reach and reach.votes:
+    context: dict[str, Any] = {"voter": voter, "when": when, "form": form}
+    if not when.is_valid():
+        return render(request, "recall/void.html", context)
+    since = _start_of_day(request, when)
+    if form.is_valid() and votes_of(project, voter, since).exists():
         with explained_in(form):
-            given: dict[str, Any] = form.cleaned_data | {"since": _start_of_day(request, form)}
+            given: dict[str, Any] = form.cleaned_data | {"since": since}
             made = start_voiding(request.member, rules_of(project), voter, **given)
             return to(request, "voiding", pk=made.pk)
-    context = {"voter": voter, "when": when, "form": form, "reach": reach}
+    job = large.awaited(request, previews.KIND)
+    if job and job.params == previews.params_of(voter, since) and not form.is_valid():
+        context |= {"job": job, "reach": job.result}
+    elif isinstance(found := previews.preview(request.member, project, voter, since), Job):
+        return large.wait_for(request, found)
+    else:
+        context["reach"] = found
     return render(request, "recall/void.html", context)
 
 

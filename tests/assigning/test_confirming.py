@@ -25,7 +25,10 @@ def test_removing_all_that_match_says_how_many_and_whose_work_and_spares_later_t
         assert text in asked.text
     preview = world.api(world.lead).post("projects/p/traces/bulk/preview/", body | {"filter": {}})
     effects = {"traces": 3, "changes": 3, "people": {"labeler@acme.test": 1}}
-    assert preview.json() == effects | {"reopens_released": 0}
+    assert preview.json() == effects | {
+        "reopens_released": 0,
+        "up_to": world.trace(project, "t2").pk,
+    }
     world.add(project, [plain("later")])
 
     agree(pages, asked)

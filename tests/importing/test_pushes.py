@@ -4,6 +4,7 @@ import gzip
 import json
 
 import pytest
+from django.db import connection
 
 from annotations.importing import pushes
 from annotations.models import Trace
@@ -43,3 +44,21 @@ def test_anything_else_is_left_whole_to_one_job(api, content, created):
     answer = api.upload(IMPORTS, content)
     assert (answer.json()["state"], api.result(answer)["created"]) == ("queued", created)
     assert (Trace.objects.count(), Job.objects.count()) == (1 + created, 2)
+
+
+def test_a_push_reads_none_of_the_projects_other_traces(world):
+    """However few of them the planner knows of."""
+
+    def rows_read():
+        with connection.cursor() as db:
+            db.execute(
+                """SELECT sum(pg_stat_get_xact_tuples_returned(oid)) FROM pg_class
+                   WHERE relname = 'annotations_trace' OR oid IN (SELECT indexrelid FROM pg_index
+                     WHERE indrelid = 'annotations_trace'::regclass)"""
+            )
+            return db.fetchone()[0]
+
+    world.project(traces=40)
+    api, before = world.api(world.lead), rows_read()
+    assert api.post(IMPORTS, [plain("a")]).json()["result"]["created"] == 1
+    assert rows_read() - before < 5

@@ -8,7 +8,7 @@ def batch(scene, member):
 
 ROUTES = {
     "traces-count": route(GET=MANAGE),
-    "traces-confirm": route(POST=MANAGE),
+    "traces-confirm": route(GET=MANAGE, POST=MANAGE),
     "api-bulk-preview": route(POST=MANAGE),
     "traces": route(GET=BROWSE),
     "traces-act": route(POST=MANAGE),
