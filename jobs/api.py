@@ -15,7 +15,7 @@ from tenants.rest.views import OrgAPI
 from tenants.roles import ANYONE
 
 # What a read-only token may start, and so may cancel.
-READING_KINDS = ("export", "report")
+READING_KINDS = ("export", "report", "undo_preview", "void_preview")
 
 
 class JobSerializer(serializers.ModelSerializer):

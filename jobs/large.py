@@ -1,13 +1,15 @@
 """Work that reads every row: a request does it for few rows, and a job for many."""
 
 from collections.abc import Callable
+from datetime import timedelta
 from typing import Any
 
 from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect
+from django.utils import timezone
 
-from jobs.models import UNFINISHED, Job
+from jobs.models import UNFINISHED, Job, State
 from jobs.runner import Run
 from jobs.selectors import jobs_of
 from jobs.services import start_job
@@ -16,6 +18,7 @@ from tenants.pages import PageRequest
 from tenants.rls import tenant
 
 MOST_IN_REQUEST = 25_000  # rows
+SHOWN_WITHIN = timedelta(minutes=5)
 
 Params = dict[str, Any]
 
@@ -51,6 +54,14 @@ def awaited(request: PageRequest, kind: str) -> Job | None:
     pk = request.GET.get("job", "")
     jobs = jobs_of(request.member).filter(kind=kind, project=request.project)
     return jobs.filter(pk=pk).first() if pk.isascii() and pk.isdigit() else None
+
+
+def is_outdated(job: Job) -> bool:
+    """A page shows a count once, and soon. A reload counts again, as it does for few rows."""
+    if job.state != State.SUCCEEDED:
+        return False
+    recent = Job.objects.filter(pk=job.pk, finished_at__gt=timezone.now() - SHOWN_WITHIN)
+    return not recent.filter(checkpoint__isnull=False).update(checkpoint=None)
 
 
 def wait_for(request: PageRequest, job: Job, path: str = "") -> HttpResponse:

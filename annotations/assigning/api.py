@@ -38,10 +38,11 @@ class BulkSerializer(serializers.Serializer):
         required=False,
         help_text="Instead of `traces`: filters of the trace list. `{}` is every trace.",
     )
-    up_to = _id(
+    up_to = serializers.IntegerField(
+        min_value=0,
+        max_value=2**62,
         required=False,
-        allow_null=True,
-        help_text="With `filter`: the preview's, which leaves out newer traces.",
+        help_text="With `filter`: the preview's `up_to`, which leaves out newer traces.",
     )
     member = serializers.EmailField(required=False, help_text="For `assign` and `reassign`.")
     holder = serializers.EmailField(
@@ -104,7 +105,7 @@ class BulkEffectsSerializer(serializers.Serializer):
     reopens_released = serializers.IntegerField(
         help_text="Traces of released or accepted batches that would be reopened or set aside."
     )
-    up_to = serializers.IntegerField(allow_null=True, help_text="The highest `pk` among them.")
+    up_to = serializers.IntegerField(help_text="The highest `pk` among them, or 0.")
 
 
 class BulkAPI(ProjectAPI):
@@ -114,6 +115,8 @@ class BulkAPI(ProjectAPI):
         body = self.valid(BulkSerializer)
         if ("traces" in body) == ("filter" in body):
             raise Invalid({"traces": "Give either traces or filter."})
+        if "up_to" in body and "traces" in body:
+            raise Invalid({"up_to": "Give this only with filter."})
         return body
 
 

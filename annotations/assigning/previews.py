@@ -35,6 +35,6 @@ def run(by: Membership, project: Project, params: large.Params) -> dict[str, Any
 
 
 def _count(project: Project, traces: QuerySet[Trace], given: dict[str, Any]) -> dict[str, Any]:
-    up_to = traces.aggregate(last=Max("pk"))["last"]
+    up_to = traces.aggregate(last=Max("pk", default=0))["last"]
     effects = bulk.effects_of(project, given["action"], traces, given)
     return vars(effects) | {"people": dict(effects.people.most_common()), "up_to": up_to}

@@ -67,12 +67,16 @@ def confirm(request: PageRequest) -> HttpResponse:
 
     Where a job counts, the question waits at an address that names the job.
     """
-    if request.method != "POST":
+    project = request.project
+    if request.method == "POST":
+        given = _cleaned(BulkForm(project, request.POST))
+    else:
         job = large.awaited(request, previews.KIND)
         if not job or job.params["filters"] != _filters(request):
             return _to_table(request, job="")
-        return _ask(request, job.params["given"] | {"everything": True}, job.result, job)
-    project, given = request.project, _cleaned(BulkForm(request.project, request.POST))
+        given = job.params["given"] | {"everything": True}
+        if not large.is_outdated(job):
+            return _ask(request, given, job.result, job)
     pks = None if given["everything"] else given["traces"]
     if pks is None and needs_index(Address.of(request).line):
         refuse_while_behind(project)

@@ -22,10 +22,9 @@ from annotations.importing.services import (
     start_import,
     start_label_import,
 )
-from annotations.importing.undo import is_large, plan_undo, undo_import
+from annotations.importing.undo import is_large, plan_undo, start_preview, undo_import
 from annotations.importing.uploads import check_size, save_upload
 from jobs.api import JobSerializer, accepted
-from jobs.large import start_once
 from tenants.errors import Refused
 from tenants.rest.media import JSONParser
 from tenants.rest.pagination import NewestFirst
@@ -159,8 +158,7 @@ class ImportUndo(ImportAPI):
         """What an undo would do. For a large import, a job has the same result."""
         job = get_import(self.project, pk, "import")
         if is_large(job):
-            counting = start_once("undo_preview", self.project, self.member, {"import": pk})
-            return accepted(request, counting)
+            return accepted(request, start_preview(job, self.member))
         return Response(UndoPlanSerializer(plan_undo(job)).data)
 
     @extend_schema(request=None, responses={200: serializers.ImportSerializer, 202: JobSerializer})

@@ -21,6 +21,8 @@ from tenants.errors import Conflict
 from tenants.models import Membership, Project
 from tenants.rls import tenant
 
+PREVIEW = "undo_preview"
+
 
 @dataclass
 class UndoPlan:
@@ -56,6 +58,11 @@ def plan_undo(job: Job) -> UndoPlan:
 def is_large(job: Job) -> bool:
     """Then only a job counts what an undo would do."""
     return large.are_many(Trace.objects.filter(imported_by=job))
+
+
+def start_preview(job: Job, by: Membership) -> Job:
+    assert job.project
+    return large.start_once(PREVIEW, job.project, by, {"import": job.pk})
 
 
 @large.handler

@@ -20,11 +20,20 @@ from annotations.importing.services import (
     start_import,
     start_label_import,
 )
-from annotations.importing.undo import is_large, plan_undo, undo_import, undo_job_of
+from annotations.importing.undo import (
+    PREVIEW,
+    is_large,
+    plan_undo,
+    start_preview,
+    undo_import,
+    undo_job_of,
+)
 from annotations.importing.uploads import discard_upload, get_upload, save_upload
 from annotations.models import Rules
 from annotations.redacting.spans import TITLES
 from annotations.rules import rules_of
+from jobs import large
+from jobs.models import Job
 from tenants.errors import Invalid
 from tenants.pages import PageRequest, page, to
 from tenants.paging import paginate
@@ -114,7 +123,6 @@ def detail(request: PageRequest, pk: int) -> HttpResponse:
     job = get_import(request.project, pk)
     counts = job.result or job.checkpoint or {}
     names = counts.get("format", "").split(", ")
-    may_undo = job.kind == "import" and job.finished
     context = {
         "job": job,
         "counts": counts,
@@ -124,9 +132,21 @@ def detail(request: PageRequest, pk: int) -> HttpResponse:
         "redacted": [(TITLES[kind], n) for kind, n in counts.get("redacted", {}).items()],
         "redacts": bool(rules_of(request.project).redactor),
         "undoing": undo_job_of(job),
-        "undo": may_undo and ({"uncounted": True} if is_large(job) else plan_undo(job)),
     }
+    if job.kind == "import" and job.finished:
+        context |= _undo_plan(request, job)
     return render(request, "importing/import.html", context)
+
+
+def _undo_plan(request: PageRequest, job: Job) -> dict[str, Any]:
+    """For a large import, only once someone has asked for it."""
+    if not is_large(job):
+        return {"undo": plan_undo(job)}
+    counting = large.awaited(request, PREVIEW)
+    if not counting or counting.params["import"] != job.pk or large.is_outdated(counting):
+        return {"may_count": True}
+    may_count = counting.finished and not counting.result
+    return {"undo": counting.result, "counting": counting, "may_count": may_count}
 
 
 def _title(format: str) -> str:
@@ -148,8 +168,11 @@ def remove_mapping(request: PageRequest) -> HttpResponse:
 
 @page(MANAGE, ["POST"])
 def undo(request: PageRequest, pk: int) -> HttpResponse:
-    undo_import(get_import(request.project, pk, "import"), request.member)
-    return to(request, "import", pk=pk)
+    job, back = get_import(request.project, pk, "import"), to(request, "import", pk=pk)
+    if "count" in request.POST:
+        return large.wait_for(request, start_preview(job, request.member), back["Location"])
+    undo_import(job, request.member)
+    return back
 
 
 @page(MANAGE, ["GET", "POST"])

@@ -7,7 +7,7 @@ from annotations.models import Sample
 from annotations.samples import drawing, services
 from annotations.samples.selectors import get_sample, samples_of
 from jobs import large
-from jobs.models import Job
+from jobs.models import UNFINISHED, Job
 from tenants.errors import Invalid
 from tenants.forms import explained_in
 from tenants.pages import PageRequest, page, posted, to
@@ -41,8 +41,10 @@ def samples(request: PageRequest) -> HttpResponse:
             return _after(
                 request, drawing.draw(request.member, request.project, **form.cleaned_data)
             )
+    running = request.project.jobs.filter(kind=drawing.KIND, state__in=UNFINISHED).first()
+    job = running or large.awaited(request, drawing.KIND)  # which may have failed
     listing = paginate(request, samples_of(request.project), newest_first=True)
-    context = {"form": form, "listing": listing, "job": large.awaited(request, drawing.KIND)}
+    context = {"form": form, "listing": listing, "job": job}
     return render(request, "samples/samples.html", context)
 
 

@@ -96,7 +96,10 @@ def _void(request: PageRequest, voter: Voter) -> HttpResponse:
             made = start_voiding(request.member, rules_of(project), voter, **given)
             return to(request, "voiding", pk=made.pk)
     job = large.awaited(request, previews.KIND)
-    if job and job.params == previews.params_of(voter, since) and not form.is_valid():
+    if job and job.params != previews.params_of(voter, since):
+        job = None
+    # A mistake in the form is shown beside the count that the form came with.
+    if job and (form.errors if form.is_bound else not large.is_outdated(job)):
         context |= {"job": job, "reach": job.result}
     elif isinstance(found := previews.preview(request.member, project, voter, since), Job):
         return large.wait_for(request, found)

@@ -2,6 +2,7 @@
 
 import pytest
 from django.test import Client
+from django.utils import timezone
 
 from annotations.assigning import views
 from annotations.models import Sample, Trace
@@ -64,6 +65,36 @@ def test_a_script_can_spare_the_traces_that_came_after_its_preview(world, projec
     world.add(project, [plain("later")])
     assert api.result(api.post(f"{P}traces/bulk/", body | {"up_to": up_to}))["changed"] == 3
     assert Trace.objects.get().external_id == "later"
+    body["filter"] = {"id": "new"}
+    body["up_to"] = api.post(f"{P}traces/bulk/preview/", body).json()["up_to"]
+    world.add(project, [plain("new")])
+    assert api.result(api.post(f"{P}traces/bulk/", body))["changed"] == 0
+    assert api.post(f"{P}traces/bulk/", REMOVE | {"traces": [1], "up_to": 1}).status_code == 400
+
+
+def test_a_reload_counts_again_and_so_does_a_late_look(world, project, be_large):
+    be_large()
+    pages = world.browser(world.lead)
+    counted = pages.post(CONFIRM, REMOVE | {"everything": True}).url
+    assert "labeler2" not in pages.get(counted).text
+    world.label(project, world.labeler2, first_error(0))
+    again = pages.get(counted).url
+    Job.objects.update(finished_at=timezone.now() - large.SHOWN_WITHIN)
+    last = pages.get(again).url
+    assert len({counted, again, last}) == 3
+    assert "labeler2@acme.test</bdi>: 1 trace" in pages.get(last).text
+
+
+def test_a_read_only_token_cancels_the_count_that_it_started(world, project, be_large, monkeypatch):
+    be_large()
+    monkeypatch.setattr("jobs.services.wake", lambda *ids: None)
+    api = world.api(world.lead, read_only=True)
+    for path in (
+        f"imports/{Job.objects.get().pk}/undo/",
+        f"quality/labelers/{world.labeler.pk}/void/",
+    ):
+        job = api.get(P + path).json()
+        assert api.post(f"{job['url']}cancel/").json()["state"] == "cancelled"
 
 
 def test_the_question_before_a_bulk_action_waits_for_its_count(world, project, be_large, unhurried):
@@ -98,14 +129,18 @@ def test_a_count_of_votes_is_shown_only_for_its_person_and_day(world, project, b
     assert "No votes to void" in pages.get(f"{counted}&since=2999-01-01", follow=True).text
     assert "at most 200 characters" in pages.post(counted, {"reason": "x" * 201}).text
     assert "/voidings/" in pages.post(counted).url
-    assert "No votes to void" in pages.post(counted, follow=True).text
+    for stale in (pages.get, pages.post):
+        assert "No votes to void" in stale(counted, follow=True).text
 
 
-def test_a_large_imports_page_offers_an_undo_that_is_checked_when_asked(world, project, be_large):
+def test_a_large_imports_page_counts_an_undo_when_asked(world, project, be_large):
     be_large()
     pages, page = world.browser(world.lead), f"{HOME}imports/{Job.objects.get().pk}/"
-    assert "Nothing is removed if someone has worked" in pages.get(page).text
-    assert "Someone has worked on 2 traces" in pages.post(f"{page}undo/", follow=True).text
+    assert "Undo this import" not in pages.get(page).text
+    counted = pages.post(f"{page}undo/", {"count": ""}).url
+    assert "people have worked on 2 of its traces" in pages.get(counted).text
+    assert "Check whether it can be undone" in pages.get(counted).text
+    assert "Someone has worked on 2 traces" in pages.post(f"{page}undo/").text
     assert Trace.objects.count() == 3
 
 
@@ -113,7 +148,9 @@ def test_a_job_draws_a_sample_once_and_draws_on(world, project, be_large, unhurr
     be_large()
     for _ in range(2):
         waiting = unhurried.post(f"{HOME}reports/samples/", {"tasks": 1}, follow=True)
-    assert "Drawing a sample" in waiting.text and not Sample.objects.exists()
+    for text in (waiting.text, unhurried.get(f"{HOME}reports/samples/").text):
+        assert "Drawing a sample" in text and "No samples yet" not in text
+    assert not Sample.objects.exists()
     jobs = Job.objects.filter(kind="sample")
     for _ in range(2):  # as if its worker had died just before it could say that it was done
         jobs.update(state=State.QUEUED)
