@@ -10,7 +10,7 @@ from annotations.models import Annotation, Trace
 from annotations.work.settle import lock_traces
 from tenants.bulk import cut, key_batches, stored_bytes, weighed
 
-# A request works through a few slices, and starts no further one once its time is up.
+# A request works through a few slices, for as long as it can expect to begin the last in time.
 SLICE_TRACES, SLICE_BYTES = 250, 500_000
 INLINE_SLICES, INLINE_SECONDS = 8, 0.3
 JOB_TRACES, JOB_BYTES = 1000, 1_000_000
@@ -45,15 +45,16 @@ def act_in_request(
 
     The caller limits how many `traces` there are.
     """
-    deadline = time.monotonic() + INLINE_SECONDS
+    started = time.monotonic()
     slices = list(cut(weighed(traces, weight), SLICE_TRACES, SLICE_BYTES))
     # All are locked first: acting may rewind the queue, after which no trace may be locked.
     affordable = [pk for pks in slices[:INLINE_SLICES] for pk in pks]
     locked = {trace.pk: trace for trace in lock_traces(project_pk, affordable)}
-    for _ in range(min(len(slices), INLINE_SLICES)):
+    total = len(slices)
+    for done in range(1, min(total, INLINE_SLICES) + 1):
         act([locked[pk] for pk in slices.pop(0) if pk in locked])
-        if time.monotonic() > deadline:
-            break
+        if (time.monotonic() - started) / done * (total - 1) > INLINE_SECONDS:
+            break  # A job is needed anyway, and it gives way to labelers.
     return [pk for pks in slices for pk in pks]
 
 

@@ -1,5 +1,7 @@
 """A request does a bounded amount of work, and a job does the rest with the same result."""
 
+from types import SimpleNamespace
+
 import pytest
 
 from annotations.models import Trace
@@ -39,6 +41,18 @@ def test_a_job_applies_the_rules_that_a_request_cannot_afford(
         assert change_rules(world.lead, project, overlap=2)
         assert list(seats.all()) == [1, 0, 0]
     assert list(seats.all()) == [1, 1, 1]
+
+
+@pytest.mark.parametrize(("seconds", "left"), [(0.09, 0), (0.11, 3)])
+def test_a_request_that_cannot_finish_in_time_stops_at_once(world, monkeypatch, seconds, left):
+    project, acts = world.project(traces=4), []
+    monkeypatch.setattr(budget, "SLICE_TRACES", 1)
+    monkeypatch.setattr(budget, "time", SimpleNamespace(monotonic=lambda: len(acts) * seconds))
+    with world.tenant():
+        rest = budget.act_in_request(
+            project.pk, Trace.objects.all(), budget.answer_bytes(), acts.append
+        )
+    assert (len(acts), len(rest)) == (4 - left, left)
 
 
 def test_a_job_finishes_a_bulk_action_and_counts_all_of_it(world, monkeypatch):
