@@ -99,7 +99,7 @@ class Dataset:
     def add(
         self, record: dict[str, Any], *rows: Row, keep_long: bool = True, forget: bool = False
     ) -> None:
-        """With `forget`, the trace's memory is freed before the record is written."""
+        """With `forget`, the trace's memory is freed first, and the record's lists may be too."""
         split = self._split(rows[0])
         if forget:
             rows[0].case.forget()
@@ -119,7 +119,7 @@ class Dataset:
             file.encoded_line(line)
         else:
             del line  # it can be many megabytes, and Arrow makes copies of its own
-            file.add(record, size)
+            file.add(record, size, forget=forget)
             self.out.rows[file.name] += 1
         self.lengths[size] += 1
         self.out.ledger.use(*rows, side=split)

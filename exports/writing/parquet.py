@@ -41,7 +41,8 @@ class ParquetFile:
             return self.arrow.list_(self._type(kind[0], json))
         return json if kind == "json" else self.arrow.type_for_alias(kind)
 
-    def add(self, record: dict[str, Any], size: int) -> None:
+    def add(self, record: dict[str, Any], size: int, *, forget: bool = False) -> None:
+        """With `forget`, a long record's lists are emptied once Arrow has copied them."""
         encoded = {
             name: [encode(item) for item in value]
             for name, value in record.items()
@@ -50,11 +51,16 @@ class ParquetFile:
         self.pending.append(record | encoded)
         self.size += size
         if self.size >= ROW_GROUP_BYTES:
-            self._flush()
+            self._flush(record if forget and size >= ROW_GROUP_BYTES else None)
 
-    def _flush(self) -> None:
+    def _flush(self, spent: dict[str, Any] | None = None) -> None:
         if self.pending:
             table = self.arrow.Table.from_pylist(self.pending, self.as_text)
+            if spent:
+                for value in spent.values():
+                    if isinstance(value, list):
+                        value.clear()
+                self.arrow.system_memory_pool().release_unused()
             self.writer.write_table(table.cast(self.schema))
         self.pending, self.size = [], 0
 

@@ -1,7 +1,9 @@
+import io
 import json
 import re
 from collections import Counter
 
+import pyarrow.parquet as pq
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -48,6 +50,16 @@ def test_the_cards_code_loads_the_rows_that_went_to_parquet(api, project, tmp_pa
     assert list(names["data"]["train"]["trace_id"]) == ["short", "long"]
     only_long = pull(api, "trl_prm", trace_id="long").save(tmp_path / "long")
     assert list(names["load_dataset"](str(only_long))["train"]["trace_id"]) == ["long"]
+
+
+def test_a_row_that_is_freed_early_reaches_parquet_whole(api, project, monkeypatch):
+    def rows():
+        file = pull(api, "trl_prm", container="parquet").files["train.parquet"]
+        return pq.read_table(io.BytesIO(file)).to_pylist()
+
+    usual = rows()
+    monkeypatch.setattr("exports.writing.parquet.ROW_GROUP_BYTES", 5000)
+    assert rows() == usual and [len(row["completions"]) for row in usual] == [7, 2]
 
 
 def test_shortening_brings_every_step_into_json_lines(api, project):
