@@ -76,7 +76,7 @@ def drill(
         "each label once": checks.labels_exist_once(deployment, load),
         "exact overlap": checks.overlap_is_exact(deployment, traces, OVERLAP),
         "jobs ended": checks.jobs_have_ended(deployment, load),
-        "whole imports": checks.imports_are_whole(deployment, api),
+        "whole imports": checks.imports_are_whole(deployment),
         "no span lost": checks.spans_are_stored(deployment, load),
         "whole files": checks.files_are_whole(load, api),
         **backup_restores(deployment, owner, backup_traces),

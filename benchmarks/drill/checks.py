@@ -45,20 +45,21 @@ def jobs_have_ended(deployment: Deployment, load: Load) -> Verdict:
     return ended and none_lost, "; ".join(seen)
 
 
-def imports_are_whole(deployment: Deployment, api: Api) -> Verdict:
-    jobs = api.get("jobs/", params={"page_size": 1000}).json()["results"]
-    created = [
-        job["result"]["created"]
-        for job in jobs
-        if job["project"] == IMPORTED and job["state"] == "succeeded"
-    ]
-    complete = deployment.query(
-        """SELECT 1 FROM annotations_trace WHERE external_id LIKE 'batch%%'
-           GROUP BY split_part(external_id, '-', 1) HAVING count(*) = %s""",
-        IMPORT_SIZE,
+def imports_are_whole(deployment: Deployment) -> Verdict:
+    """One that failed has stored what it says, which may be everything."""
+    jobs = deployment.query(
+        """SELECT j.state = 'succeeded', count(t.id),
+             coalesce((coalesce(j.result, j.checkpoint)::json ->> 'created')::int, 0)
+           FROM jobs_job j JOIN tenants_project p ON p.id = j.project_id AND p.slug = %s
+           LEFT JOIN annotations_trace t ON t.imported_by_id = j.id
+           WHERE j.kind = 'import' GROUP BY j.id""",
+        IMPORTED,
     )
-    whole = set(created) == {IMPORT_SIZE} and len(complete) == len(created)
-    return whole, f"{len(created)} succeeded, {len(complete)} complete in the database"
+    done = [stored for succeeded, stored, _ in jobs if succeeded]
+    truthful = sum(stored == said for _, stored, said in jobs)
+    seen = f"{done.count(IMPORT_SIZE)} of {len(done)} that succeeded are complete"
+    seen += f"; {truthful} of all {len(jobs)} stored what they say"
+    return set(done) == {IMPORT_SIZE} and truthful == len(jobs), seen
 
 
 def files_are_whole(load: Load, api: Api) -> Verdict:

@@ -101,8 +101,12 @@ def _actions(
 def _costs(
     ours: Ours, traces: int, steps: int, formats: list[str]
 ) -> Iterator[tuple[str, Cost, Any]]:
-    yield "Import", import_long(ours, f"long-{traces}-{steps}", traces, steps), None
-    yield "Search index", ours.wait_for_index(), None
+    # Indexing begins before the import is seen to end, so it cannot be timed alone.
+    with measure(ours.pids) as with_index:
+        imported = import_long(ours, f"long-{traces}-{steps}", traces, steps)
+        ours.wait_for_index()
+    yield "Import", imported, None
+    yield "Import and search index", with_index, None
     for name, action in _actions(ours, traces, steps, formats):
         with measure(ours.pids) as cost:
             result = action()
