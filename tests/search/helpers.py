@@ -1,5 +1,7 @@
 import json
+import uuid
 
+from annotations.models import Rules
 from annotations.search.background import catch_up
 
 
@@ -23,6 +25,10 @@ def chat(id, *turns, task="Help me", **fields):
 
 def indexed(world, *args, **options):
     project = world.project(*args, **options)
+    with world.tenant():  # Under a random key, two words now and then get the same hash.
+        Rules.objects.filter(project=project).update(
+            search_key=uuid.uuid5(uuid.NAMESPACE_URL, f"{project.org.slug}/{project.slug}")
+        )
     catch_up(project)
     return project
 
