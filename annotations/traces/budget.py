@@ -45,15 +45,15 @@ def act_in_request(
 
     The caller limits how many `traces` there are.
     """
-    started = time.monotonic()
+    deadline = time.monotonic() + INLINE_SECONDS
     slices = list(cut(weighed(traces, weight), SLICE_TRACES, SLICE_BYTES))
     # All are locked first: acting may rewind the queue, after which no trace may be locked.
     affordable = [pk for pks in slices[:INLINE_SLICES] for pk in pks]
     locked = {trace.pk: trace for trace in lock_traces(project_pk, affordable)}
-    total = len(slices)
+    total, began = len(slices), time.monotonic()
     for done in range(1, min(total, INLINE_SLICES) + 1):
         act([locked[pk] for pk in slices.pop(0) if pk in locked])
-        if (time.monotonic() - started) / done * (total - 1) > INLINE_SECONDS:
+        if began + (time.monotonic() - began) / done * (total - 1) > deadline:
             break  # A job is needed anyway, and it gives way to labelers.
     return [pk for pks in slices for pk in pks]
 

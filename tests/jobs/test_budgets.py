@@ -1,5 +1,6 @@
 """A request does a bounded amount of work, and a job does the rest with the same result."""
 
+from itertools import chain, repeat
 from types import SimpleNamespace
 
 import pytest
@@ -53,6 +54,15 @@ def test_a_request_that_cannot_finish_in_time_stops_at_once(world, monkeypatch, 
             project.pk, Trace.objects.all(), budget.answer_bytes(), acts.append
         )
     assert (len(acts), len(rest)) == (4 - left, left)
+
+
+def test_the_wait_for_its_locks_counts_once_against_a_request(world, monkeypatch):
+    project, clock = world.project(traces=4), chain([0], repeat(0.2))
+    monkeypatch.setattr(budget, "SLICE_TRACES", 1)
+    monkeypatch.setattr(budget, "time", SimpleNamespace(monotonic=lambda: next(clock)))
+    with world.tenant():
+        rest = budget.act_in_request(project.pk, Trace.objects.all(), budget.answer_bytes(), len)
+    assert rest == []
 
 
 def test_a_job_finishes_a_bulk_action_and_counts_all_of_it(world, monkeypatch):
