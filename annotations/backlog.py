@@ -2,19 +2,15 @@
 
 from collections.abc import Sequence
 
-from django.utils.timezone import now
+from django.utils import timezone
 
-from tenants.bulk import array_of
-from tenants.prepared import run
-from tenants.rls import current_org
+from annotations.models import IndexBacklog
+from tenants.bulk import insert_rows
 
 TRACES_PER_ROW = 200
 
 
 def index_later(project_pk: int, trace_pks: Sequence[int]) -> None:
-    for start in range(0, len(trace_pks), TRACES_PER_ROW):
-        run(
-            "INSERT INTO annotations_indexbacklog (org_id, project_id, traces, created_at)"
-            " VALUES (%s, %s, %s::bigint[], %s)",
-            [current_org(), project_pk, array_of(trace_pks[start : start + TRACES_PER_ROW]), now()],
-        )
+    starts = range(0, len(trace_pks), TRACES_PER_ROW)
+    rows = [{"traces": trace_pks[start : start + TRACES_PER_ROW]} for start in starts]
+    insert_rows(IndexBacklog, rows, project_id=project_pk, created_at=timezone.now())

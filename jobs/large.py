@@ -52,16 +52,17 @@ def handler(work: Callable[[Membership, Project, Params], Any]) -> Callable[[Run
 def awaited(request: PageRequest, kind: str) -> Job | None:
     """The job that the page's address names."""
     pk = request.GET.get("job", "")
-    jobs = jobs_of(request.member).filter(kind=kind, project=request.project)
-    return jobs.filter(pk=pk).first() if pk.isascii() and pk.isdigit() else None
+    if not (pk.isascii() and pk.isdigit()):
+        return None
+    return jobs_of(request.member).filter(kind=kind, project=request.project, pk=pk).first()
 
 
-def is_outdated(job: Job) -> bool:
-    """A page shows a count once, and soon. A reload counts again, as it does for few rows."""
+def show_once(job: Job) -> bool:
+    """False if its count is old or was shown, so that a reload counts again. Marks it as shown."""
     if job.state != State.SUCCEEDED:
-        return False
+        return True
     recent = Job.objects.filter(pk=job.pk, finished_at__gt=timezone.now() - SHOWN_WITHIN)
-    return not recent.filter(checkpoint__isnull=False).update(checkpoint=None)
+    return bool(recent.filter(checkpoint__isnull=False).update(checkpoint=None))
 
 
 def wait_for(request: PageRequest, job: Job, path: str = "") -> HttpResponse:

@@ -75,7 +75,7 @@ def confirm(request: PageRequest) -> HttpResponse:
         if not job or job.params["filters"] != _filters(request):
             return _to_table(request, job="")
         given = job.params["given"] | {"everything": True}
-        if not large.is_outdated(job):
+        if large.show_once(job):
             return _ask(request, given, job.result, job)
     pks = None if given["everything"] else given["traces"]
     if pks is None and needs_index(Address.of(request).line):

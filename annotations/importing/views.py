@@ -143,7 +143,7 @@ def _undo_plan(request: PageRequest, job: Job) -> dict[str, Any]:
     if not is_large(job):
         return {"undo": plan_undo(job)}
     counting = large.awaited(request, PREVIEW)
-    if not counting or counting.params["import"] != job.pk or large.is_outdated(counting):
+    if not counting or counting.params["import"] != job.pk or not large.show_once(counting):
         return {"may_count": True}
     may_count = counting.finished and not counting.result
     return {"undo": counting.result, "counting": counting, "may_count": may_count}

@@ -99,7 +99,7 @@ def _void(request: PageRequest, voter: Voter) -> HttpResponse:
     if job and job.params != previews.params_of(voter, since):
         job = None
     # A mistake in the form is shown beside the count that the form came with.
-    if job and (form.errors if form.is_bound else not large.is_outdated(job)):
+    if job and (form.errors if form.is_bound else large.show_once(job)):
         context |= {"job": job, "reach": job.result}
     elif isinstance(found := previews.preview(request.member, project, voter, since), Job):
         return large.wait_for(request, found)
